@@ -1,0 +1,1 @@
+"""Speed and memory, as whole processes beside their peers. See docs/benchmarks.md."""

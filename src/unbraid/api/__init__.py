@@ -1,0 +1,1 @@
+"""The public functions and results: read, run a method, return a result."""

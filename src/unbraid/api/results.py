@@ -1,0 +1,131 @@
+"""What the analyses return, and `load`, which gives it back from a folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from unbraid.errors import InputError
+from unbraid.io.folder import Tables, read_folder, write_folder
+from unbraid.io.text import PathLike
+from unbraid.report.preview import as_aligned_text, as_html
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The tables and the summary of one analysis.
+
+    Each table and each key of the summary is also an attribute: `result.h2`, `result.shrinkage`.
+
+    Attributes
+    ----------
+    tables
+        polars frames, named as in the result folder. The first is the main one.
+    summary
+        The content of `summary.json`: findings, options, checksums and what was dropped.
+    attachments
+        Other text files of the result folder, by name.
+    """
+
+    tables: Tables
+    summary: Mapping[str, Any]
+    attachments: Mapping[str, str] = field(default_factory=dict)
+
+    def to_polars(self, table: str | None = None) -> pl.DataFrame:
+        """Return the main table, or the one named."""
+        if table is not None and table not in self.tables:
+            raise InputError(f"no table is named {table!r}; choose from {', '.join(self.tables)}")
+        return self.tables[table or next(iter(self.tables))].clone()
+
+    def to_pandas(self, table: str | None = None) -> Any:
+        """Return the main table, or the one named, as a pandas frame."""
+        import pandas as pd
+
+        # Column by column, since polars' own conversion needs pyarrow.
+        return pd.DataFrame({column.name: column.to_numpy() for column in self.to_polars(table)})
+
+    def plot(self, figure: str | None = None) -> Any:
+        """Return the report's main figure, or the one named, as a matplotlib figure."""
+        from unbraid.report.build import draw_figure
+
+        return draw_figure(self._report_tables(), self.summary, figure)
+
+    def save(self, folder: PathLike, *, force: bool = False, report: bool = True) -> None:
+        """Write the result folder, whole or not at all. `force` replaces an earlier result."""
+        write_folder(
+            Path(folder).expanduser(),
+            self.tables,
+            self.summary,
+            self.attachments,
+            force=force,
+            add_files=self._write_report if report else None,
+        )
+
+    def _report_tables(self) -> Tables:
+        return self.tables
+
+    def _write_report(self, folder: Path) -> None:
+        from unbraid.report.build import write_report
+
+        write_report(self._report_tables(), self.summary, folder)
+
+    def __getattr__(self, name: str) -> Any:
+        for holder in ("tables", "summary"):
+            if name in vars(self).get(holder, ()):
+                return vars(self)[holder][name]
+        raise AttributeError(f"this result has no table or summary key {name!r}")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.tables, *self.summary]
+
+    def __repr__(self) -> str:
+        return f"{self._heading()}\n{as_aligned_text(self.to_polars(), most_rows=10)}"
+
+    def _repr_html_(self) -> str:
+        return as_html(self._heading(), self.to_polars(), most_rows=10)
+
+    def _heading(self) -> str:
+        sizes = ", ".join(f"{name} ({len(table):,})" for name, table in self.tables.items())
+        return f"unbraid {self.summary['command']}: {sizes}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network(Result):
+    """A result with a network.
+
+    It has the tables `edges` (strongest first) and `variables` (one row for each `node`).
+    `summary["network"]` names the `weight` and `observed` columns, and says if it is `directed`.
+    """
+
+    @cached_property
+    def nodes(self) -> pl.DataFrame:
+        """Each node with its attributes, degree, strength, module, Zi and Pi."""
+        from unbraid.network.nodes import node_table
+
+        return node_table(self.variables, self.edges, self.summary["network"]["weight"])
+
+    def to_networkx(self) -> Any:
+        """Return the edges as a networkx graph, with every column as an attribute."""
+        import networkx as nx
+
+        shape = self.summary["network"]
+        graph = nx.DiGraph() if shape["directed"] else nx.Graph()
+        graph.add_nodes_from((row.pop("node"), row) for row in self.nodes.iter_rows(named=True))
+        signed = pl.col(shape["weight"])
+        edges = self.edges.with_columns(weight=signed.abs(), sign=signed.sign().cast(pl.Int8))
+        graph.add_edges_from(
+            (row.pop("source"), row.pop("target"), row) for row in edges.iter_rows(named=True)
+        )
+        return graph
+
+    def _report_tables(self) -> Tables:
+        return {**self.tables, "nodes": self.nodes}
+
+
+def load(folder: PathLike) -> Result:
+    """Open a result folder that `--out` or `Result.save` wrote."""
+    tables, summary, attachments = read_folder(Path(folder).expanduser())
+    return (Network if "network" in summary else Result)(tables, summary, attachments)

@@ -1,0 +1,56 @@
+"""What every public function shares: its workers, and the record of how its result came about."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from unbraid import __version__
+from unbraid.io.folder import plain
+from unbraid.io.text import checksum
+from unbraid.runtime.journal import Journal, recording
+from unbraid.runtime.pool import Pool, open_pool
+
+
+@dataclass
+class Run:
+    """One call of a public function."""
+
+    command: str
+    options: Mapping[str, Any]
+    pool: Pool
+    journal: Journal
+    inputs: list[dict[str, Any]] = field(default_factory=list)
+    started: float = field(default_factory=time.perf_counter)
+
+    def add_input(self, source: object, sha256: str | None = None) -> None:
+        """Record a file's checksum. Data in memory, pipes and None are passed over."""
+        if isinstance(source, str | os.PathLike) and (sha256 or Path(source).is_file()):
+            self.inputs.append({"path": str(source), "sha256": sha256 or checksum(source)})
+
+    def summary(self, **findings: Any) -> dict[str, Any]:
+        """Return the content of summary.json, with `findings` as top-level keys."""
+        record: dict[str, Any] = plain(
+            {
+                "command": self.command,
+                **findings,
+                "version": __version__,
+                "options": self.options,
+                "inputs": self.inputs,
+                **asdict(self.journal),
+                "seconds": round(time.perf_counter() - self.started, 3),
+            }
+        )
+        return record
+
+
+@contextmanager
+def start_run(
+    command: str, options: Mapping[str, Any], threads: int | None = None, scheduler: Any = None
+) -> Iterator[Run]:
+    """Open the workers and the journal for one analysis, named as on the command line."""
+    with recording() as journal, open_pool(threads, scheduler) as pool:
+        yield Run(command, options, pool, journal)

@@ -1,0 +1,94 @@
+"""The `unbraid` command: finds the subcommand, and turns every failure into one line."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from unbraid import __version__
+from unbraid.cli.terminal import attached_to_terminal
+from unbraid.errors import UnbraidError
+
+
+class LazyGroup(click.Group):
+    """A group whose subcommand NAME is the `command` of the module `package.NAME`."""
+
+    def __init__(self, *args: Any, package: str, names: Sequence[str], **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.package, self.names = package, list(names)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return self.names
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.names:
+            return None
+        command: click.Command = import_module(f"{self.package}.{cmd_name}").command
+        return command
+
+
+@click.group(
+    "unbraid",
+    cls=LazyGroup,
+    package="unbraid.cli",
+    names=(
+        *("demo", "pcor", "associate", "deconvolve", "score"),
+        *("munge", "h2", "rg", "partition", "ldscore", "annotate", "compat"),
+        *("reference", "cache", "simulate", "report"),
+    ),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Example: unbraid demo --out demo",
+)
+@click.version_option(__version__, prog_name="unbraid")
+def unbraid() -> None:
+    """Tell which of your correlations are direct."""
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        with attached_to_terminal():
+            status = unbraid.main(list(arguments), "unbraid", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.ClickException as error:
+        return _fail(error.format_message())
+    except UnbraidError as error:
+        return _fail(str(error))
+    except (click.Abort, KeyboardInterrupt):
+        return _fail("interrupted", 128 + signal.SIGINT)
+    except MemoryError:
+        return _fail("out of memory; use a smaller input, fewer --threads or a larger machine")
+    except OSError as error:
+        if isinstance(error, BrokenPipeError) or "Broken pipe" in str(error):
+            return 0
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{place}{error.strerror or error}")
+    return status if isinstance(status, int) else 0
+
+
+def main() -> NoReturn:
+    """The console script."""
+    # A batch queue ends a job with SIGTERM, which should tidy up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Sweeping and then tearing down the libraries' objects costs a fifth of a short run.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
+
+
+def _fail(message: str, status: int = 2) -> int:
+    with suppress(OSError):
+        click.echo(f"error: {' '.join(message.split())}", err=True)
+    return status

@@ -1,0 +1,64 @@
+"""Messages on standard error, and a progress bar there if it is a terminal."""
+
+import logging
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from unbraid.runtime import progress
+from unbraid.runtime.journal import LOGGER
+
+QUIET_SECONDS = 2.0
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        # Looked up each time, since the progress bar swaps sys.stderr to print above itself.
+        with suppress(OSError):
+            print(prefix + record.getMessage(), file=sys.stderr)
+
+
+@contextmanager
+def attached_to_terminal() -> Iterator[None]:
+    """Show the library's messages and progress during the enclosed command."""
+    handler, level = _Messages(), LOGGER.level
+    LOGGER.addHandler(handler)
+    LOGGER.setLevel(logging.INFO)
+    finished = threading.Event()
+    watcher = threading.Thread(target=_show_progress, args=(finished,), daemon=True)
+    if sys.stderr.isatty():
+        watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        if watcher.is_alive():
+            watcher.join()
+        LOGGER.removeHandler(handler)
+        LOGGER.setLevel(level)
+
+
+def _show_progress(finished: threading.Event) -> None:
+    if finished.wait(QUIET_SECONDS):
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    while not finished.wait(0.1):
+        if not progress.open_stages:
+            continue
+        console = Console(stderr=True)
+        bar = Progress(
+            *columns, TimeElapsedColumn(), console=console, transient=True, redirect_stdout=False
+        )
+        with bar:
+            shown, task = None, bar.add_task("", visible=False)
+            while (stages := progress.open_stages[-1:]) and not finished.is_set():
+                if stages[0] is not shown:
+                    bar.remove_task(task)
+                    shown, task = stages[0], bar.add_task(stages[0].label, total=stages[0].total)
+                bar.update(task, completed=stages[0].done)
+                finished.wait(0.1)

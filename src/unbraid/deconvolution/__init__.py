@@ -1,0 +1,1 @@
+"""Direct strengths from an association network."""

@@ -1,0 +1,17 @@
+"""The exceptions that unbraid raises. Each message is one line: the file, the place, the remedy."""
+
+
+class UnbraidError(Exception):
+    """The base of every error that unbraid raises on purpose."""
+
+
+class InputError(UnbraidError, ValueError):
+    """The data or the options cannot be used as given."""
+
+
+class ConvergenceError(UnbraidError):
+    """A solver did not reach its tolerance, so there is no result."""
+
+
+class ResourceError(UnbraidError):
+    """The job needs memory, disk space, a download or a cluster that is not there."""

@@ -1,0 +1,114 @@
+"""Find a text table's separator and header row from its first lines."""
+
+import csv
+import shlex
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from unbraid.io.numbers import is_missing, is_number
+from unbraid.io.text import MAX_LINE_BYTES
+
+SPACES = " "
+"""Stands for any run of spaces and tabs."""
+
+_SEPARATORS = ("\t", ";", ",", "|")
+# VCF and GEO put long runs of such lines above the table.
+METADATA = ("##", "!")
+
+HeaderTest = Callable[[list[str]], bool]
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """Return a line's cells, unquoted and trimmed."""
+    if '"' not in line:
+        cells = line.split(None if separator == SPACES else separator)
+    elif separator != SPACES:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    else:
+        words = shlex.shlex(line, posix=True)
+        words.whitespace_split, words.quotes, words.commenters, words.escape = True, '"', "", ""
+        cells = list(words) if line.count('"') % 2 == 0 else line.split()
+    return [cell.strip() for cell in cells]
+
+
+def is_blank(line: str) -> bool:
+    """Say whether a line is empty but for the separators that a spreadsheet pads it with."""
+    return not line.strip(' \t,;"\r\n')
+
+
+def find_header(lines: Sequence[str], is_header: HeaderTest | None = None) -> tuple[str, int]:
+    """Return the separator and the header's position among `lines`, none of which is blank.
+
+    The first line that passes `is_header` wins. Failing that, the shape of the lines decides.
+    """
+    if is_header:
+        for position, line in enumerate(lines):
+            for separator in (*_SEPARATORS, SPACES):
+                if len(cells := split_line(line, separator)) > 1 and is_header(cells):
+                    return separator, position
+    separator = _choose_separator([line for line in lines if line[0] != "#"] or lines)
+    return separator, _header_position([split_line(line, separator) for line in lines], separator)
+
+
+def usual_width(rows: Sequence[Sequence[str]]) -> int:
+    """Return the commonest number of cells, leaving aside titles and lone ids."""
+    widths = Counter(len(row) for row in reversed(rows) if len(row) > 1)
+    return widths.most_common(1)[0][0] if widths else 1
+
+
+def _choose_separator(lines: Sequence[str]) -> str:
+    def fitting(separator: str) -> list[bool]:
+        rows = [split_line(line, separator) for line in lines]
+        width = usual_width(rows)
+        return [max(width - 1, 2) <= len(row) <= width for row in rows]
+
+    fits = {mark: fitting(mark) for mark in _SEPARATORS if any(mark in line for line in lines)}
+    best = max(fits, key=lambda mark: sum(fits[mark]), default=None)
+    if best is None:
+        return SPACES
+    if all(fits[best]):
+        return best
+    by_spaces = fitting(SPACES)
+    if 2 * sum(fits[best]) <= sum(by_spaces):
+        return SPACES
+    # A separator that splits the data but not the header is only part of the cells.
+    first = fits[best].index(True)
+    headless = any(is_number(cell) for cell in lines[first].split())
+    return SPACES if first and headless and all(by_spaces[first - 1 :]) else best
+
+
+def _header_position(rows: Sequence[list[str]], separator: str) -> int:
+    width = usual_width(rows)
+    for position, row in enumerate(rows):
+        # R leaves the column of row names out of the header.
+        if len(row) < max(width - 1, min(width, 2)) or (width > 1 and not any(row[1:])):
+            continue
+        commented = row[0].startswith("#")
+        if commented and len(row) != width:
+            continue
+        half_empty = 2 * sum(map(bool, row)) <= width
+        may_be_title = commented or half_empty or len(row) != width or separator == SPACES
+        if may_be_title and _has_header_below(rows[position + 1 :], width):
+            continue
+        if separator == SPACES and len(row) > width and _is_title(row):
+            continue
+        return position
+    return 0
+
+
+def _is_title(row: list[str]) -> bool:
+    return row[0].endswith(":") or row[-1].endswith(".")
+
+
+def _has_header_below(rows: Sequence[list[str]], width: int) -> bool:
+    """Say whether one of the next lines has names where the last line has numbers."""
+    numeric = (
+        [width - 1 - k for k, cell in enumerate(rows[-1][::-1]) if is_number(cell)] if rows else []
+    )
+    for row in rows[:-1]:
+        if len(row) in (width - 1, width):
+            cells = [row[column - width] for column in numeric if column or len(row) == width]
+            return bool(cells) and not any(is_number(cell) or is_missing(cell) for cell in cells)
+    return False

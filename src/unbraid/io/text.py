@@ -1,0 +1,81 @@
+"""Lines of text from a file that may be compressed, or from standard input ("-")."""
+
+import hashlib
+import lzma
+import os
+import sys
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import webencodings
+from isal import isal_zlib
+from xopen import xopen
+
+from unbraid.errors import InputError
+from unbraid.runtime.resources import size
+
+PathLike = str | os.PathLike[str]
+
+BLOCK_BYTES = 1 << 22
+MAX_LINE_BYTES = 64_000_000
+MAX_UNPACKED_BYTES = 200_000_000_000
+
+
+def display_name(path: PathLike) -> str:
+    """Return the file's name for a message."""
+    return "standard input" if path == "-" else str(path)
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[None]:
+    """Turn a failure to read `path` into one line that names the cause."""
+    name = display_name(path)
+    try:
+        yield
+    except UnicodeError:
+        raise InputError(f"{name}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
+    except (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError) as error:
+        if reason := getattr(error, "strerror", None):
+            raise InputError(f"{name}: {reason.lower()}; check the path") from None
+        raise InputError(f"{name}: cut off or damaged ({error}); copy it again") from None
+
+
+def read_blocks(path: PathLike, block_bytes: int = BLOCK_BYTES) -> Generator[bytes, None, None]:
+    """Yield whole lines as UTF-8 with "\\n" line ends. Only the file's last line may lack one."""
+    name, rest, unpacked = display_name(path), b"", 0
+    source = sys.stdin.buffer if path == "-" else Path(path).expanduser()
+    with reading(path), xopen(source, "rb", threads=0) as stream:
+        chunks = iter(partial(stream.read, block_bytes), b"")
+        for text in webencodings.iter_decode(chunks, "utf-8", errors="strict")[0]:
+            data = rest + text.encode()
+            if b"\0" in data:
+                raise InputError(f"{name}: holds binary data, not text; save it as UTF-8 text")
+            if b"\r" in data:
+                # A last "\r" waits, since its "\n" may open the next chunk.
+                body = data.removesuffix(b"\r")
+                data = body.replace(b"\r\n", b"\n").replace(b"\r", b"\n") + data[len(body) :]
+            end = data.rfind(b"\n") + 1
+            rest, unpacked = data[end:], unpacked + end
+            if len(rest) > MAX_LINE_BYTES:
+                raise InputError(f"{name}: a line is over the limit of {size(MAX_LINE_BYTES)}")
+            if unpacked > MAX_UNPACKED_BYTES:
+                raise InputError(f"{name}: unpacks to over the limit of {size(MAX_UNPACKED_BYTES)}")
+            if end:
+                yield data[:end]
+    if rest:
+        yield rest.replace(b"\r", b"\n")
+
+
+def read_lines(path: PathLike) -> list[str]:
+    """Return the lines of a short file, trimmed, without empty ones and "#" comments."""
+    lines = (line.strip() for block in read_blocks(path) for line in block.decode().split("\n"))
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def checksum(path: PathLike) -> str:
+    """Return the SHA-256 of a file as it lies on disk."""
+    with reading(path), Path(path).expanduser().open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,58 @@
+"""The tab-separated tables that unbraid writes, and reading them back exactly."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+# A spreadsheet would run such a cell as a formula, so an apostrophe goes before it.
+_FORMULA = r"'*[=+@-]"
+_NUMBER = r"^[-+]?[\d.]*$"
+
+_TYPES: dict[str, pl.DataType] = {
+    "text": pl.String(),
+    "number": pl.Float64(),
+    "integer": pl.Int64(),
+    "boolean": pl.Boolean(),
+}
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Guard the cells that a spreadsheet would take for formulas."""
+    risky = cells.str.contains(f"^{_FORMULA}")
+    if not risky.any():
+        return cells
+    return ("'" + cells).zip_with(risky & ~cells.str.contains(_NUMBER), cells).alias(cells.name)
+
+
+def as_written(cells: pl.Series) -> pl.Series:
+    """Undo `as_text`."""
+    if not cells.str.starts_with("'").any():
+        return cells
+    return cells.str.replace(f"^'({_FORMULA})", "${1}")
+
+
+def write_tsv(table: pl.DataFrame, target: Path | IO[bytes]) -> None:
+    """Write a table with every digit of its numbers."""
+    guarded = [as_text(column) if column.dtype == pl.String else column for column in table]
+    names = as_text(pl.Series(values=table.columns, dtype=pl.String))
+    pl.DataFrame(dict(zip(names, guarded, strict=True))).write_csv(target, separator="\t")
+
+
+def column_types(table: pl.DataFrame) -> dict[str, str]:
+    """Return what `read_tsv` needs to know of a table."""
+
+    def kind(dtype: pl.DataType) -> str:
+        if dtype.is_numeric():
+            return "integer" if dtype.is_integer() else "number"
+        return "boolean" if dtype == pl.Boolean else "text"
+
+    return {name: kind(dtype) for name, dtype in table.schema.items()}
+
+
+def read_tsv(path: Path, types: Mapping[str, str]) -> pl.DataFrame:
+    """Read back what `write_tsv` wrote."""
+    schema = {name: _TYPES[kind] for name, kind in types.items()}
+    table = pl.read_csv(path, separator="\t", schema=schema, glob=False)
+    return table.with_columns(as_written(column) for column in table if column.dtype == pl.String)

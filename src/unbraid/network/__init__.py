@@ -1,0 +1,1 @@
+"""Edge lists, node statistics and scoring against a known truth."""

@@ -1,0 +1,45 @@
+"""Weighted pairs of named nodes: what readers hand to the network methods."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from unbraid.runtime.arrays import Floats, Integers
+
+
+@dataclass(frozen=True)
+class EdgeList:
+    """`source` and `target` are positions in `names`, which may hold isolated nodes too."""
+
+    names: pl.Series
+    source: Integers
+    target: Integers
+    weight: Floats
+    directed: bool = False
+
+
+def named_pairs(
+    names: Sequence[str] | pl.Series, source: Integers, target: Integers
+) -> pl.DataFrame:
+    """Return the columns `source` and `target` with which every table of pairs begins."""
+    labels = pl.Series(values=names, dtype=pl.String)
+    return pl.DataFrame({"source": labels.gather(source), "target": labels.gather(target)})
+
+
+def join_names(names: Iterable[str]) -> str:
+    """Return the cell of a `via` column: names between commas, quoted as in CSV where needed.
+
+    >>> split_names(join_names(["a", "1,3-diol"]))
+    ['a', '1,3-diol']
+    """
+    return ",".join(
+        '"' + name.replace('"', '""') + '"' if "," in name or '"' in name else name
+        for name in names
+    )
+
+
+def split_names(cell: str) -> list[str]:
+    """Undo `join_names`."""
+    return next(csv.reader([cell], skipinitialspace=True), [])

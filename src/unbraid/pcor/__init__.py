@@ -1,0 +1,1 @@
+"""Shrinkage partial correlation and its edge tests."""

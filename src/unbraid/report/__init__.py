@@ -1,0 +1,1 @@
+"""Figures and the HTML page, drawn from a result's tables and summary alone."""

@@ -1,0 +1,45 @@
+"""A table's first rows, for a terminal or a notebook."""
+
+from html import escape
+from typing import Any
+
+import polars as pl
+
+
+def as_aligned_text(table: pl.DataFrame, most_rows: int | None = None) -> str:
+    """Return a table with its text flush left and its numbers flush right."""
+    columns = []
+    for column in table.head(most_rows or len(table)):
+        cells = [_cell(value) for value in (column.name, *column)]
+        align = str.rjust if column.dtype.is_numeric() else str.ljust
+        width = max(map(len, cells))
+        columns.append([align(cell, width) for cell in cells])
+    lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+    return "\n".join([*lines, _remainder(table, most_rows)]).rstrip()
+
+
+def as_html(heading: str, table: pl.DataFrame, most_rows: int) -> str:
+    """Return a table for a notebook."""
+
+    def row(tag: str, values: Any) -> str:
+        cells = "".join(f"<{tag}>{escape(_cell(value))}</{tag}>" for value in values)
+        return f"<tr>{cells}</tr>"
+
+    body = "".join(row("td", values) for values in table.head(most_rows).iter_rows())
+    # The classes stop Jupyter from typesetting a name such as $x$.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(heading)}</p>'
+        f"<table>{row('th', table.columns)}{body}</table><p>{_remainder(table, most_rows)}</p></div>"
+    )
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
+    text = "" if value is None else str(value)
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+def _remainder(table: pl.DataFrame, most_rows: int | None) -> str:
+    hidden = len(table) - (most_rows or len(table))
+    return f"… and {hidden:,} more rows" if hidden > 0 else ""

@@ -1,0 +1,1 @@
+"""What every long job needs: workers, messages, progress, caches and resource checks."""

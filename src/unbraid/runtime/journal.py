@@ -1,0 +1,79 @@
+"""Messages for the user, which are logged as they arise and kept for the result's summary.
+
+Pieces that run on workers do not write here: they return their counts to the caller.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+LOGGER = logging.getLogger("unbraid")
+
+
+@dataclass
+class Journal:
+    """What one run has told the user."""
+
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    dropped: list[dict[str, Any]] = field(default_factory=list)
+
+
+_current: ContextVar[Journal] = ContextVar("journal")
+
+
+@contextmanager
+def recording() -> Iterator[Journal]:
+    """Collect the messages of the enclosed run."""
+    journal = Journal()
+    token = _current.set(journal)
+    try:
+        yield journal
+    finally:
+        _current.reset(token)
+
+
+def note(message: str) -> None:
+    """Say how the input was read, or what was done with it."""
+    LOGGER.info(message)
+    _current.get(Journal()).notes.append(message)
+
+
+def warn(message: str) -> None:
+    """Say what limits the result."""
+    LOGGER.warning(message)
+    _current.get(Journal()).warnings.append(message)
+
+
+def dropped(count: int, what: str, reason: str, *, source: str, names: Iterable[str] = ()) -> None:
+    """Count rows or variables left out of `source`; `what` is a singular noun."""
+    if not count:
+        return
+    names = list(names)
+    examples = f" ({listing(names)})" if names else ""
+    LOGGER.info(f"{source}: dropped {counted(count, what)}: {reason}{examples}")
+    entry = {"source": source, "what": what, "reason": reason, "count": int(count), "names": names}
+    _current.get(Journal()).dropped.append(entry)
+
+
+def counted(count: int, noun: str) -> str:
+    """Return a count with its noun.
+
+    >>> counted(1, "SNP"), counted(1200, "row")
+    ('1 SNP', '1,200 rows')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(names: Iterable[object], most: int = 5) -> str:
+    """Return the first few names, for a message.
+
+    >>> listing("abcd", most=2)
+    'a, b and 2 more'
+    """
+    shown = [str(name) for name in names]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest

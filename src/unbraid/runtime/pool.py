@@ -1,0 +1,140 @@
+"""The one way to run independent pieces of a job: on threads, or unchanged on a Dask cluster.
+
+A piece is a call of a module-level function on small, picklable arguments. It gets large inputs
+through `Pool.share` or an absolute path, leaves large outputs on disk, and may be run twice.
+"""
+
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from unbraid.errors import InputError, ResourceError
+from unbraid.runtime.progress import stage
+from unbraid.runtime.resources import available_cores, cache_folder, require_disk
+
+Piece = TypeVar("Piece")
+Answer = TypeVar("Answer")
+
+CONNECT_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class SharedArray:
+    """A small handle to a large array, in memory or in a .npy file."""
+
+    source: NDArray[Any] | Path
+
+    def get(self) -> NDArray[Any]:
+        """Return the array, which the caller must not change."""
+        if isinstance(self.source, Path):
+            # Copy-on-write, since numba compiles a second time for read-only arrays.
+            return np.asarray(np.load(self.source, mmap_mode="c"))
+        return self.source
+
+
+@dataclass
+class Pool:
+    """Workers. `Pool()` runs every piece in the calling thread."""
+
+    executor: Executor | None = None
+    n_workers: int = 1
+    remote: bool = False
+    cleanup: ExitStack = field(default_factory=ExitStack)
+
+    def map(
+        self, function: Callable[[Piece], Answer], pieces: Iterable[Piece], label: str
+    ) -> Iterator[Answer]:
+        """Yield the answers in the order of the pieces, of which only a few are held at once."""
+        total = len(pieces) if isinstance(pieces, Sized) else None
+        with stage(label, total) as progress:
+            if self.executor is None or (total == 1 and not self.remote):
+                answers: Iterator[Answer] = map(function, pieces)
+            else:
+                answers = self._run_ahead(self.executor, function, pieces)
+            for answer in answers:
+                progress.done += 1
+                yield answer
+
+    def _run_ahead(
+        self, executor: Executor, function: Callable[[Piece], Answer], pieces: Iterable[Piece]
+    ) -> Iterator[Answer]:
+        pending: deque[Future[Answer]] = deque()
+        try:
+            with threadpool_limits(1):
+                for piece in pieces:
+                    pending.append(executor.submit(function, piece))
+                    if len(pending) > 2 * self.n_workers:
+                        yield pending.popleft().result()
+                while pending:
+                    yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+    def share(self, array: NDArray[Any]) -> SharedArray:
+        """Return a handle through which pieces can read `array`."""
+        if not self.remote:
+            return SharedArray(array)
+        require_disk(array.nbytes, self.scratch, "sharing an array", "move UNBRAID_CACHE")
+        path = self.scratch / f"{uuid4().hex}.npy"
+        np.save(path, array)
+        return SharedArray(path)
+
+    @cached_property
+    def scratch(self) -> Path:
+        """A folder that every worker can reach, removed when the pool closes."""
+        parent = cache_folder() / "scratch" if self.remote else None
+        if parent:
+            parent.mkdir(parents=True, exist_ok=True)
+        folder = tempfile.TemporaryDirectory("", "unbraid-", parent, ignore_cleanup_errors=True)
+        return Path(self.cleanup.enter_context(folder))
+
+
+@contextmanager
+def open_pool(threads: int | None = None, scheduler: Any = None) -> Iterator[Pool]:
+    """Start threads, or reach the cluster at `scheduler`: an address or a Dask client."""
+    if threads is not None and threads < 1:
+        raise InputError(f"--threads (threads=) must be at least 1, not {threads}")
+    with ExitStack() as cleanup:
+        if threads:
+            cleanup.enter_context(threadpool_limits(threads))
+        n_threads = threads or available_cores()
+        if scheduler is not None:
+            client = cleanup.enter_context(_connect(scheduler))
+            n_workers = max(sum(client.nthreads().values()), n_threads)
+            yield Pool(client.get_executor(pure=False), n_workers, True, cleanup)
+        elif n_threads == 1:
+            yield Pool(cleanup=cleanup)
+        else:
+            with ThreadPoolExecutor(n_threads) as executor:
+                yield Pool(executor, n_threads, False, cleanup)
+
+
+@contextmanager
+def _connect(scheduler: Any) -> Iterator[Any]:
+    if not isinstance(scheduler, str):
+        yield scheduler
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ResourceError("--scheduler needs Dask: install unbraid's extra `cluster`") from None
+    try:
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise ResourceError(
+            f"no Dask scheduler answers at {scheduler}; give its address as tcp://HOST:PORT"
+        ) from None
+    with client:
+        yield client

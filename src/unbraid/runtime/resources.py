@@ -1,0 +1,82 @@
+"""Where unbraid may keep files, and whether a job fits this machine."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from unbraid.errors import ResourceError
+
+# Asking the system costs milliseconds, which a small job should not pay.
+_ALWAYS_FITS = 200_000_000
+
+
+def cache_folder() -> Path:
+    """Return the root of every cache and store. It may not exist, or not be writable."""
+    if moved := os.environ.get("UNBRAID_CACHE"):
+        return Path(moved).expanduser().absolute()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("unbraid")
+
+
+def available_cores() -> int:
+    """Return the cores that this process may use, which a batch queue may have limited."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def available_memory() -> int:
+    """Return the bytes that this process can still allocate."""
+    import psutil
+
+    limits = [psutil.virtual_memory().available]
+    if sys.platform == "linux":
+        process = psutil.Process()
+        used = process.memory_info()
+        limits += [limit - used.rss for limit in _control_group_limits()]
+        address_space = process.rlimit(psutil.RLIMIT_AS)[0]
+        if address_space != psutil.RLIM_INFINITY:
+            limits.append(address_space - used.vms)
+    return max(min(limits), 0)
+
+
+def _control_group_limits() -> Iterator[int]:
+    """Yield the memory caps by which Slurm and containers hold this process."""
+    membership = Path("/proc/self/cgroup")
+    for line in membership.read_text().splitlines() if membership.exists() else []:
+        group = Path(line.split(":", 2)[2].lstrip("/"))
+        for level in (group, *group.parents):
+            for cap in (level / "memory.max", "memory" / level / "memory.limit_in_bytes"):
+                file = "/sys/fs/cgroup" / cap
+                if os.access(file, os.R_OK) and (limit := file.read_text().strip()).isdigit():
+                    yield int(limit)
+
+
+def require_memory(n_bytes: float, what: str, remedy: str) -> None:
+    """Refuse, before it starts, work that cannot fit in memory."""
+    if n_bytes > _ALWAYS_FITS and n_bytes > (free := available_memory()):
+        raise ResourceError(
+            f"{what} needs about {size(n_bytes)} of memory, and {size(free)} is free; {remedy}"
+        )
+
+
+def require_disk(n_bytes: float, folder: Path, what: str, remedy: str) -> None:
+    """Refuse, before it starts, work whose files cannot fit in `folder`."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if n_bytes > (free := shutil.disk_usage(existing).free):
+        raise ResourceError(
+            f"{what} needs about {size(n_bytes)} in {folder}, and {size(free)} is free; {remedy}"
+        )
+
+
+def size(n_bytes: float) -> str:
+    """Return a number of bytes as people say it.
+
+    >>> size(2.5e9), size(3e7)
+    ('2.5 GB', '30.0 MB')
+    """
+    unit, scale = ("GB", 1e9) if n_bytes >= 1e9 else ("MB", 1e6)
+    return f"{n_bytes / scale:,.1f} {unit}"

@@ -1,0 +1,1 @@
+"""Seeded generators for the demo, tests, validation and benchmarks."""

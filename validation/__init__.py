@@ -1,0 +1,1 @@
+"""Long statistical checks on simulated truth. Run each as `python -m validation.NAME`."""
