@@ -24,9 +24,8 @@ def combine(*decorators: Callable[[Command], Command]) -> Callable[[Command], Co
     return lambda command: functools.reduce(lambda f, add: add(f), reversed(decorators), command)
 
 
-def _cap_threads(
-    _context: click.Context, _option: click.Parameter, count: int | None
-) -> int | None:
+def cap_threads(count: int | None) -> int | None:
+    """Hold the numerical libraries to `count` threads, and return it."""
     # These libraries size their pools when first imported, which is still to come.
     if count and "numpy" not in sys.modules:
         for name in ("POLARS_MAX", "OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "RAYON_NUM"):
@@ -38,7 +37,7 @@ threads_option = click.option(
     "--threads",
     type=click.IntRange(1),
     metavar="N",
-    callback=_cap_threads,
+    callback=lambda _context, _option, count: cap_threads(count),
     help="Use at most N threads.  [default: all cores]",
 )
 scheduler_option = click.option(

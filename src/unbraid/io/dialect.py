@@ -104,9 +104,8 @@ def _is_title(row: list[str]) -> bool:
 
 def _has_header_below(rows: Sequence[list[str]], width: int) -> bool:
     """Say whether one of the next lines has names where the last line has numbers."""
-    numeric = (
-        [width - 1 - k for k, cell in enumerate(rows[-1][::-1]) if is_number(cell)] if rows else []
-    )
+    last = rows[-1] if rows else []
+    numeric = [width - 1 - k for k, cell in enumerate(last[::-1][:width]) if is_number(cell)]
     for row in rows[:-1]:
         if len(row) in (width - 1, width):
             cells = [row[column - width] for column in numeric if column or len(row) == width]

@@ -55,7 +55,7 @@ def write_folder(
         for name in files:
             if name not in earlier and (folder / name).exists():
                 raise InputError(
-                    f"{folder / name}: is not from an earlier result; move it or choose another --out"
+                    f"{folder / name}: is not from an earlier result; move it or change --out"
                 )
         contents = {
             "tables": {

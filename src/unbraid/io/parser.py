@@ -125,7 +125,7 @@ class Parser:
             joined = regular[:-1].replace(b"\n", self.separator.encode()).decode()
             flat = pl.Series([joined]).str.split(self.separator)[0]
             flat = flat.str.strip_chars() if b" " in regular else flat
-            lines = block.first_line + np.arange(len(flat) // len(self.header))
+            lines: Integers = block.first_line + np.arange(len(flat) // len(self.header))
         else:
             flat, lines = self._split_by_line(block)
         return Cells(self.name, self.header, flat, lines, self.decimal_mark)

@@ -29,7 +29,8 @@ def as_html(heading: str, table: pl.DataFrame, most_rows: int) -> str:
     # The classes stop Jupyter from typesetting a name such as $x$.
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(heading)}</p>'
-        f"<table>{row('th', table.columns)}{body}</table><p>{_remainder(table, most_rows)}</p></div>"
+        f"<table>{row('th', table.columns)}{body}</table>"
+        f"<p>{_remainder(table, most_rows)}</p></div>"
     )
 
 

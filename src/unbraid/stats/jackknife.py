@@ -10,7 +10,7 @@ def block_edges(n_rows: int, n_blocks: int) -> Integers:
 
     The step is taken in floating point first, as ldsc does, so that standard errors match it.
     """
-    edges = np.floor(np.arange(n_blocks + 1) * (n_rows / n_blocks)).astype(np.int64)
+    edges: Integers = np.floor(np.arange(n_blocks + 1) * (n_rows / n_blocks)).astype(np.int64)
     edges[-1] = n_rows
     return edges
 
