@@ -1,0 +1,77 @@
+"""The LD side of a regression."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.runtime.pool import SharedArray
+
+
+def compact(values: Floats) -> NDArray[Any]:
+    """Return `values` as int32 thousandths if that loses nothing, else as they are.
+
+    >>> compact(np.array([1.5, -0.001])).tolist(), compact(np.array([0.0001])).tolist()
+    ([1500, -1], [0.0001])
+    """
+    with np.errstate(invalid="ignore", over="ignore"):
+        thousandths = np.rint(values * 1000).astype(np.int32)
+    return thousandths if np.array_equal(thousandths / 1000, values) else values
+
+
+def expand(stored: NDArray[Any]) -> Floats:
+    """Undo `compact`."""
+    return stored / 1000 if stored.dtype == np.int32 else stored
+
+
+@dataclass(frozen=True)
+class LD:
+    """LD scores of some SNPs, in genome order.
+
+    Attributes
+    ----------
+    total
+        (n_snps,) the sum of each SNP's scores over the annotations.
+    weight
+        (n_snps,) the LD score among regression SNPs, by which weights are divided.
+    m
+        (n_annotations,) the size of each annotation.
+    tables
+        The annotations' scores, side by side and perhaps `compact`. Not needed for one annotation.
+    rows
+        The row of `tables` for each SNP, if it is not the SNP's own position.
+    """
+
+    total: Floats
+    weight: Floats
+    m: Floats
+    tables: Sequence[SharedArray] = ()
+    rows: Integers | None = None
+
+    @classmethod
+    def of(cls, scores: Floats, weight: Floats, m: Floats) -> Self:
+        """Wrap an (n_snps, n_annotations) array."""
+        return cls(scores.sum(axis=1), weight, m, [SharedArray(scores)])
+
+    def __len__(self) -> int:
+        return len(self.total)
+
+    def take(self, chosen: Integers | Mask | slice) -> Self:
+        """Return the chosen SNPs. The wide tables are not copied."""
+        total = self.total[chosen]
+        weight = total if self.weight is self.total else self.weight[chosen]
+        if len(self.m) == 1:
+            return type(self)(total, weight, self.m)
+        rows = np.arange(len(self)) if self.rows is None else self.rows
+        return replace(self, total=total, weight=weight, rows=rows[chosen])
+
+    def scores(self, chosen: slice = slice(None)) -> Floats:
+        """Return the (n_chosen, n_annotations) scores, which the caller must not change."""
+        if len(self.m) == 1:
+            return self.total[chosen, None]
+        rows = chosen if self.rows is None else self.rows[chosen]
+        parts = [expand(table.get()[rows]) for table in self.tables]
+        return parts[0] if len(parts) == 1 else np.hstack(parts)

@@ -1,0 +1,230 @@
+"""LD score regression: E[y] = intercept + N·Σ τ_c·ℓ_c, where y is Z² or the product of two Z.
+
+Bulik-Sullivan et al. 2015 (Nature Genetics 47:291 and 47:1236), Finucane et al. 2015 (47:1228).
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from unbraid.errors import InputError
+from unbraid.ldsc.ld import LD
+from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.runtime.pool import Pool
+from unbraid.stats import jackknife, least_squares
+
+N_BLOCKS = 200
+_N_UPDATES = 2
+# Rows in a pass that needs no jackknife blocks: few numpy calls, yet all within the cache.
+_CHUNK = 10_000
+
+
+@dataclass(frozen=True)
+class Model:
+    """A heritability or genetic covariance with its intercept, from which weights are made."""
+
+    total: float
+    intercept: float
+
+    def expected(self, n: Floats, ld_share: Floats, lowest: float = 0.0) -> Floats:
+        """Return E[y]. `ld_share` is the LD score, at least 1, over M."""
+        expected = n * ld_share
+        expected *= min(max(self.total, lowest), 1.0)
+        expected += self.intercept
+        return expected
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Per-SNP coefficients τ and the intercept, with their jackknife delete values."""
+
+    tau: Floats
+    tau_delete: Floats
+    """(n_blocks, n_annotations)"""
+    intercept: float
+    intercept_delete: Floats | None
+    """None if the intercept was fixed."""
+    m: Floats
+    n_snps: int
+    mean_y: float
+    weighted_by: Model
+
+    @property
+    def total(self) -> float:
+        """The heritability, or the genetic covariance."""
+        return float(self.tau @ self.m)
+
+    @property
+    def total_delete(self) -> Floats:
+        return self.tau_delete @ self.m
+
+    @property
+    def total_se(self) -> float:
+        return float(jackknife.standard_error(self.total_delete))
+
+    @property
+    def tau_covariance(self) -> Floats:
+        return jackknife.covariance(self.tau_delete)
+
+    @property
+    def intercept_se(self) -> float:
+        """NaN if the intercept was fixed."""
+        if self.intercept_delete is None:
+            return np.nan
+        return float(jackknife.standard_error(self.intercept_delete))
+
+    @property
+    def ratio(self) -> float:
+        """The intercept's share of the mean χ² above 1. NaN if it was fixed or there is none."""
+        return (self.intercept - 1) / self._excess
+
+    @property
+    def ratio_se(self) -> float:
+        return self.intercept_se / self._excess
+
+    @property
+    def _excess(self) -> float:
+        return self.mean_y - 1 if self.mean_y > 1 and self.intercept_delete is not None else np.nan
+
+
+@dataclass(frozen=True)
+class Regression:
+    """A response with its LD scores and sample sizes, and the three ways to fit it.
+
+    For a genetic covariance, `traits` holds each trait's sample sizes and its own fitted model.
+    `pool` is for threads; to use a cluster, make each regression one piece.
+    """
+
+    ld: LD
+    y: Floats
+    n: Floats
+    traits: Sequence[tuple[Floats, Model]] = ()
+    pool: Pool | None = None
+
+    def one_pass(self, intercept: float | None = None, n_blocks: int = N_BLOCKS) -> Fit:
+        """Fit once, with weights from the mean of y. This suits many annotations."""
+        return self._jackknife(self.start(intercept), intercept, self._edges(n_blocks))
+
+    def iterated(self, intercept: float | None = None, n_blocks: int = N_BLOCKS) -> Fit:
+        """Update the weights twice, then fit. `intercept` fixes it."""
+        edges = self._edges(n_blocks)
+        return self._jackknife(self._settle(self.start(intercept), intercept), intercept, edges)
+
+    def two_step(self, first: Mask, n_blocks: int = N_BLOCKS) -> Fit:
+        """Take the intercept from the SNPs marked `first`, then the slope from all SNPs."""
+        if len(self.ld.m) > 1:
+            raise InputError("the two-step estimator takes one annotation; leave out --two-step")
+        start, rows, part = self.start(None), np.flatnonzero(first), self._take(first)
+        edges = part._edges(n_blocks)
+        # As in ldsc, the first step's later weights see LD scores scaled by N over its mean.
+        scaled = part.ld.total * part.n / self.n.mean()
+        step1 = part._jackknife(part._settle(start, None, scaled), None, edges, scaled)
+        assert step1.intercept_delete is not None
+        edges = np.concatenate([[0], rows[edges[1:-1]], [len(self.y)]])
+        step2 = self._jackknife(self._settle(start, step1.intercept), step1.intercept, edges)
+        # The slope falls by this much for each unit that the intercept rises.
+        squares, mixed, _ = self._block_sums(start, self._chunks()).sum(axis=0)[0]
+        shift = mixed / squares * (step1.intercept_delete - step1.intercept)
+        return replace(
+            step2,
+            tau_delete=step2.tau_delete - shift[:, None],
+            intercept_delete=step1.intercept_delete,
+        )
+
+    def start(self, intercept: float | None = None) -> Model:
+        """Return the model that the mean of y suggests, which gives the first weights."""
+        if intercept is None:
+            intercept = 0.0 if self.traits else 1.0
+        mean_design = np.einsum("i,i", self.ld.total, self.n) / len(self.y)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            total = self.ld.m.sum() * (self.y.mean() - intercept) / mean_design
+        return Model(float(total), intercept)
+
+    def weights(
+        self, model: Model, rows: slice = slice(None), ld_scores: Floats | None = None
+    ) -> Floats:
+        """Return weights against unequal variances and against counting linked SNPs twice."""
+        share = np.maximum((self.ld.total if ld_scores is None else ld_scores)[rows], 1.0)
+        share *= 1 / self.ld.m.sum()
+        variance = model.expected(self.n[rows], share, -1.0 if self.traits else 0.0)
+        variance *= variance
+        if self.traits:
+            first, second = (own.expected(n[rows], share) for n, own in self.traits)
+            variance += np.abs(first * second)
+        variance *= np.maximum(self.ld.weight[rows], 1.0)
+        return np.divide(1.0, variance, out=variance)
+
+    def _settle(
+        self, model: Model, intercept: float | None, ld_scores: Floats | None = None
+    ) -> Model:
+        for update in range(_N_UPDATES):
+            sums = self._block_sums(model, self._chunks(), ld_scores if update else None)
+            with _solvable():
+                theta = least_squares.solve(_constrained(sums.sum(axis=0), intercept))
+            # With several annotations ldsc reads the first two slopes here, and so must we to
+            # reproduce it. Any weights leave the estimate unbiased.
+            second = theta[1] * self.n.mean() if len(self.ld.m) > 1 else theta[-1]
+            model = Model(theta[0] * self.ld.m.sum(), second if intercept is None else intercept)
+        return model
+
+    def _jackknife(
+        self,
+        model: Model,
+        intercept: float | None,
+        edges: Integers,
+        ld_scores: Floats | None = None,
+    ) -> Fit:
+        sums = _constrained(self._block_sums(model, edges, ld_scores), intercept)
+        with _solvable():
+            theta, delete = least_squares.solve_jackknife(sums)
+        k = len(self.ld.m)
+        return Fit(
+            tau=theta[:k],
+            tau_delete=delete[:, :k],
+            intercept=float(theta[k]) if intercept is None else intercept,
+            intercept_delete=delete[:, k] if intercept is None else None,
+            m=self.ld.m,
+            n_snps=len(self.y),
+            mean_y=float(self.y.mean()),
+            weighted_by=model,
+        )
+
+    def _block_sums(self, model: Model, edges: Integers, ld_scores: Floats | None = None) -> Floats:
+        blocks = [slice(*pair) for pair in pairwise(edges.tolist())]
+        sums = partial(self._sums, model, ld_scores)
+        return np.array(list((self.pool or Pool()).map(sums, blocks, "Fitting")))
+
+    def _sums(self, model: Model, ld_scores: Floats | None, rows: slice) -> Floats:
+        design = self.ld.scores(rows) * self.n[rows, None]
+        return least_squares.normal_sums(design, self.y[rows], self.weights(model, rows, ld_scores))
+
+    def _edges(self, n_blocks: int) -> Integers:
+        if (n_snps := len(self.y)) < len(self.ld.m) + 2:
+            raise InputError(f"{n_snps} SNPs are too few for a regression")
+        return jackknife.block_edges(n_snps, min(n_blocks, n_snps))
+
+    def _chunks(self) -> Integers:
+        return np.append(np.arange(0, len(self.y), _CHUNK), len(self.y))
+
+    def _take(self, chosen: Mask) -> Self:
+        traits = [(n[chosen], own) for n, own in self.traits]
+        return type(self)(self.ld.take(chosen), self.y[chosen], self.n[chosen], traits, self.pool)
+
+
+def _constrained(sums: Floats, intercept: float | None) -> Floats:
+    return sums if intercept is None else least_squares.with_fixed_intercept(sums, intercept)
+
+
+@contextmanager
+def _solvable() -> Iterator[None]:
+    try:
+        yield
+    except np.linalg.LinAlgError:
+        raise InputError(
+            "the LD scores are constant or collinear over these SNPs, so nothing can be estimated"
+        ) from None

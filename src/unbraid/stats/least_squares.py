@@ -1,0 +1,42 @@
+"""Weighted least squares from sums over blocks of rows, which gives the jackknife for free."""
+
+import numpy as np
+
+from unbraid.runtime.arrays import Floats
+from unbraid.stats.jackknife import leave_one_out
+
+
+def normal_sums(x: Floats, y: Floats, weights: Floats) -> Floats:
+    """Return [XᵀWX | XᵀWy], shaped (k + 1, k + 2), where X is the (n, k) `x` and then ones.
+
+    The weights must not be negative.
+    """
+    n_rows, k = x.shape
+    if k == 1:  # Five dot products beat so thin a matrix product several times over.
+        weighted = weights * x[:, 0]
+        mixed = weighted.sum()
+        return np.array(
+            [[weighted @ x[:, 0], mixed, weighted @ y], [mixed, weights.sum(), weights @ y]]
+        )
+    root = np.sqrt(weights)
+    scaled = np.empty((n_rows, k + 2))
+    np.multiply(x, root[:, None], out=scaled[:, :k])
+    scaled[:, k], scaled[:, k + 1] = root, root * y
+    return np.asarray((scaled.T @ scaled)[:-1])
+
+
+def with_fixed_intercept(sums: Floats, intercept: float) -> Floats:
+    """Turn `normal_sums` into those of y - intercept on x alone."""
+    fixed = sums[..., :-1, :-1].copy()
+    fixed[..., -1] = sums[..., :-1, -1] - intercept * sums[..., :-1, -2]
+    return fixed
+
+
+def solve(sums: Floats) -> Floats:
+    """Return the coefficients of each set of normal sums; raise LinAlgError if one is singular."""
+    return np.asarray(np.linalg.solve(sums[..., :-1], sums[..., -1:])[..., 0], np.float64)
+
+
+def solve_jackknife(block_sums: Floats) -> tuple[Floats, Floats]:
+    """Return the coefficients on all blocks, and those without each block in turn."""
+    return solve(block_sums.sum(axis=0)), solve(leave_one_out(block_sums))
