@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.folder import Tables, read_folder, write_folder
+from unbraid.io.folder import Tables, read_folder, replace_added_files, write_folder
 from unbraid.io.text import PathLike
 from unbraid.report.preview import as_aligned_text, as_html
 
@@ -129,3 +129,8 @@ def load(folder: PathLike) -> Result:
     """Open a result folder that `--out` or `Result.save` wrote."""
     tables, summary, attachments = read_folder(Path(folder).expanduser())
     return (Network if "network" in summary else Result)(tables, summary, attachments)
+
+
+def rebuild_report(folder: PathLike) -> None:
+    """Draw the report and figures of a result folder again, from the folder alone."""
+    replace_added_files(Path(folder).expanduser(), load(folder)._write_report)

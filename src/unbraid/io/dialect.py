@@ -1,6 +1,7 @@
 """Find a text table's separator and header row from its first lines."""
 
 import csv
+import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -14,6 +15,8 @@ SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|")
 # VCF and GEO put long runs of such lines above the table.
 METADATA = ("##", "!")
+
+_BLANK = re.compile(r'[\s,;|"]*')
 
 HeaderTest = Callable[[list[str]], bool]
 
@@ -35,7 +38,7 @@ def split_line(line: str, separator: str) -> list[str]:
 
 def is_blank(line: str) -> bool:
     """Say whether a line is empty but for the separators that a spreadsheet pads it with."""
-    return not line.strip(' \t,;"\r\n')
+    return _BLANK.fullmatch(line) is not None
 
 
 def find_header(lines: Sequence[str], is_header: HeaderTest | None = None) -> tuple[str, int]:

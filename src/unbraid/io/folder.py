@@ -51,23 +51,35 @@ def write_folder(
             (staging / name).write_text(text, "utf-8")
         if add_files:
             add_files(staging)
-        files = sorted([SUMMARY, *(path.name for path in staging.iterdir())])
-        for name in files:
-            if name not in earlier and (folder / name).exists():
-                raise InputError(
-                    f"{folder / name}: is not from an earlier result; move it or change --out"
-                )
-        contents = {
-            "tables": {
-                name: {"rows": len(table), "columns": column_types(table)}
-                for name, table in tables.items()
-            },
-            "attachments": list(attachments),
-            "files": files,
+        shapes = {
+            name: {"rows": len(table), "columns": column_types(table)}
+            for name, table in tables.items()
         }
+        contents = {"tables": shapes, "attachments": list(attachments), "files": []}
         record = {**summary, "format_version": FORMAT_VERSION, "folder": contents}
-        text = json.dumps(record, indent=1, ensure_ascii=False, allow_nan=False)
-        (staging / SUMMARY).write_text(text + "\n", "utf-8", errors="backslashreplace")
+        _seal(staging, folder, record, earlier)
+
+
+def replace_added_files(folder: Path, add_files: Callable[[Path], None]) -> None:
+    """Replace what `add_files` put into a result folder, leaving its tables untouched."""
+    record = _read_summary(folder)
+    contents = record["folder"]
+    kept = [*(f"{name}.tsv" for name in contents["tables"]), *contents["attachments"]]
+    earlier = [name for name in contents["files"] if name not in kept]
+    with new_files(folder, earlier, last=SUMMARY) as staging:
+        add_files(staging)
+        _seal(staging, folder, {**record, "folder": {**contents, "files": kept}}, earlier)
+
+
+def _seal(staging: Path, folder: Path, record: Mapping[str, Any], earlier: list[str]) -> None:
+    """Add the summary, which lists the new files, unless one would replace a file of the user's."""
+    new = [SUMMARY, *(path.name for path in staging.iterdir())]
+    for name in new:
+        if name not in earlier and (folder / name).exists():
+            raise InputError(f"{folder / name}: is not from an earlier result; move it away")
+    contents = {**record["folder"], "files": sorted([*record["folder"]["files"], *new])}
+    text = json.dumps({**record, "folder": contents}, indent=1, ensure_ascii=False, allow_nan=False)
+    (staging / SUMMARY).write_text(text + "\n", "utf-8", errors="backslashreplace")
 
 
 def read_folder(folder: Path) -> tuple[Tables, dict[str, Any], dict[str, str]]:

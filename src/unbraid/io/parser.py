@@ -86,7 +86,7 @@ class Parser:
     def _regular(self, block: Block) -> bytes | None:
         """Return the block with single separators, if its lines all have the header's width."""
         data = _single_spaced(block.data) if self.separator == SPACES else block.data
-        if not data.endswith(b"\n") or (b"#" in data and (data[:1] == b"#" or b"\n#" in data)):
+        if not data.endswith(b"\n") or _has_comment(data):
             return None
         expected = count_byte(data, "\n") * (len(self.header) - 1)
         return data if expected and count_byte(data, self.separator) == expected else None
@@ -103,7 +103,8 @@ class Parser:
             schema={
                 str(k): pl.Float64 if k in numeric else pl.String for k in range(len(self.header))
             },
-            columns=sorted({*text.values(), *numbers.values()}),
+            # polars notices a row that is too long only if it reads the last column.
+            columns=sorted({*text.values(), *numbers.values(), len(self.header) - 1}),
             null_values={str(k): self.missing_mark for k in numeric} or None,
         )
         if len(raw) != count_byte(data, "\n"):
@@ -131,10 +132,20 @@ class Parser:
         return Cells(self.name, self.header, flat, lines, self.decimal_mark)
 
     def _has_odd_rows(self, block: Block, regular: bytes) -> bool:
-        """Say whether some line may be an empty row or a repeated header."""
-        first_cells = [self.separator, " ", *([self.header[0]] if block.skip_header else [])]
-        starts = [cell.encode() for cell in first_cells if cell]
-        return any(regular.startswith(start) or b"\n" + start in regular for start in starts)
+        """Say whether some line may be an empty row, a repeated header or of another width."""
+        codes = np.frombuffer(regular, np.uint8)
+        cell_ends = np.flatnonzero((codes == ord(self.separator)) | (codes == ord("\n")))
+        line_ends = cell_ends[len(self.header) - 1 :: len(self.header)]
+        if (codes[line_ends] != ord("\n")).any():
+            return True
+        line_starts = np.append(0, line_ends[:-1] + 1)
+        if np.isin(codes[line_starts], list(b" \t,;|")).any():
+            return True
+        second_name = self.header[1].encode()
+        second_cells = cell_ends[:: len(self.header)] + 1
+        for offset, code in enumerate(second_name):
+            second_cells = second_cells[codes.take(second_cells + offset, mode="clip") == code]
+        return block.skip_header and len(second_cells) > 0
 
     def _split_by_line(self, block: Block) -> tuple[pl.Series, Integers]:
         width, flat, numbers = len(self.header), [], []
@@ -175,13 +186,19 @@ def count_byte(data: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
+def _has_comment(data: bytes) -> bool:
+    # The search for one byte is ten times as fast, and mostly settles it.
+    return b"#" in data and (data.startswith(b"#") or b"\n#" in data)
+
+
 def _single_spaced(data: bytes) -> bytes:
     """Shrink each run of spaces and tabs to one space, and drop those at the ends of lines."""
     if b"\t" in data:
         data = data.replace(b"\t", b" ")
-    codes = np.frombuffer(b"\n" + data, np.uint8)
-    space = codes == ord(" ")
-    surplus = space[1:] & (space | (codes == ord("\n")))[:-1]
-    if surplus.any():
-        data = codes[1:][~surplus].tobytes()
-    return data.replace(b" \n", b"\n")
+    codes = np.frombuffer(data, np.uint8)
+    gap = codes <= ord(" ")
+    if not (data.startswith(b" ") or (gap[1:] & gap[:-1]).any()):
+        return data
+    # A space stays if a word follows it, and then unless it opens the line.
+    codes = codes[(codes != ord(" ")) | np.append(~gap[1:], False)]
+    return codes.tobytes().replace(b"\n ", b"\n").removeprefix(b" ")

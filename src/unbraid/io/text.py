@@ -19,7 +19,7 @@ from unbraid.runtime.resources import size
 
 PathLike = str | os.PathLike[str]
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 21
 MAX_LINE_BYTES = 64_000_000
 MAX_UNPACKED_BYTES = 200_000_000_000
 

@@ -1,0 +1,111 @@
+import json
+import pickle
+from pathlib import Path
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+import unbraid
+from unbraid import InputError, Result
+
+NAMES = ["=1+1", "'=1", "@a", "-x", "-1", "NA", "0042", "", None, 'a"b\tc', "two\nlines", "é"]
+
+
+def result(value=1.0, table="main"):
+    main = pl.DataFrame({"name": NAMES, "value": value / 3, "count": 2, "flag": True})
+    return Result({table: main}, {"command": "test", "answer": value}, {"note.txt": "é\n"})
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_saved_result_opens_as_it_was(tmp_path):
+    result().save(tmp_path / "a b" / "out", report=False)
+    loaded = unbraid.load(tmp_path / "a b" / "out")
+    assert_frame_equal(loaded.main, result().main, check_dtypes=False, check_exact=True)
+    assert (loaded.summary, loaded.attachments) == (result().summary, result().attachments)
+    assert pickle.loads(pickle.dumps(loaded)).answer == 1
+
+
+@given(st.lists(st.text("'=+-@1a\"\t\n\r #", max_size=4), min_size=1))
+def test_names_come_back_exactly_and_none_is_a_formula(tmp_path_factory, names):
+    folder = tmp_path_factory.mktemp("names")
+    table = pl.DataFrame({"name": names, "value": 1.0})
+    Result({"main": table}, {"command": "test"}).save(folder, report=False)
+    assert unbraid.load(folder).main["name"].to_list() == names
+    written = pl.read_csv(folder / "main.tsv", separator="\t", infer_schema=False)["name"]
+    assert not written.str.contains(r"^[=@]|^[-+].*[^\d]").any()
+
+
+def test_an_earlier_result_is_replaced_only_by_force_and_other_files_stay(tmp_path):
+    (tmp_path / "mine.txt").write_text("mine")
+    result().save(tmp_path, report=False)
+    with pytest.raises(InputError, match="--force"):
+        result(2.0).save(tmp_path, report=False)
+    assert unbraid.load(tmp_path).answer == 1
+    result(2.0, "other").save(tmp_path, force=True, report=False)
+    assert unbraid.load(tmp_path).answer == 2
+    assert set(contents(tmp_path)) == {"mine.txt", "note.txt", "other.tsv", "summary.json"}
+
+
+@pytest.mark.parametrize("name", ["main.tsv", "summary.json"])
+def test_a_users_file_of_the_same_name_is_kept_even_by_force(tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(InputError, match=name):
+        result().save(tmp_path, force=True, report=False)
+    assert contents(tmp_path) == {name: b"{}"}
+
+
+@pytest.mark.parametrize("failing_move", range(6))
+def test_an_interruption_at_any_move_restores_the_earlier_result(
+    tmp_path, monkeypatch, failing_move
+):
+    result().save(tmp_path, report=False)
+    before, replace, moves = contents(tmp_path), Path.replace, iter(range(100))
+
+    def interrupted(source, target):
+        replace(source, target)
+        if next(moves) == failing_move:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        result(2.0).save(tmp_path, force=True, report=False)
+    assert contents(tmp_path) == before
+
+
+def test_a_folder_that_is_not_whole_does_not_open(tmp_path):
+    with pytest.raises(InputError, match=r"no summary\.json"):
+        unbraid.load(tmp_path)
+    result().save(tmp_path, report=False)
+    table = tmp_path / "main.tsv"
+    table.write_text("".join(table.read_text().splitlines(keepends=True)[:3]))
+    with pytest.raises(InputError, match=r"main\.tsv: is missing or has changed"):
+        unbraid.load(tmp_path)
+
+
+def test_a_summary_cannot_point_outside_its_folder(tmp_path):
+    (tmp_path / "mine.txt").write_text("mine")
+    result().save(tmp_path / "out", report=False)
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    summary["folder"]["files"].append("../mine.txt")
+    (tmp_path / "out/summary.json").write_text(json.dumps(summary))
+    with pytest.raises(InputError, match="damaged"):
+        result().save(tmp_path / "out", force=True, report=False)
+    assert (tmp_path / "mine.txt").exists()
+
+
+def test_results_print_as_short_tables_and_convert():
+    assert repr(result()).splitlines()[:3] == [
+        "unbraid test: main (12)",
+        "name     value  count  flag",
+        "=1+1    0.3333      2  True",
+    ]
+    assert "a&quot;b" in result()._repr_html_()
+    assert result().to_pandas()["name"].tolist()[:3] == NAMES[:3]
+    with pytest.raises(InputError, match="choose from main"):
+        result().to_polars("edges")
