@@ -1,0 +1,192 @@
+"""The shrinkage estimate of Schäfer and Strimmer (2005), kept as factors of its p x p matrices."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from unbraid.errors import InputError
+from unbraid.runtime.arrays import Floats, Integers
+from unbraid.stats.standardise import centred, normalise, orthonormal_basis
+from unbraid.stats.tiles import pair_products
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Shrinkage:
+    """A shrunk correlation matrix, and all that follows from it.
+
+    Each method builds one p x p matrix; the estimate itself is only as large as the data.
+
+    Attributes
+    ----------
+    shrinkage
+        λ, the share by which correlations are drawn towards 0.
+    variance_shrinkage
+        The share by which variances are drawn towards their median.
+    variances
+        The shrunk variances.
+    units
+        One row of length 1 for each variable. Their products are the observed correlations.
+    """
+
+    shrinkage: float
+    variance_shrinkage: float
+    variances: Floats
+    units: Floats
+    gram: Floats
+
+    @property
+    def vectors(self) -> Floats:
+        """One row for each variable. Their products, times `sign`, are the partial correlations."""
+        return self._factors[0]
+
+    @property
+    def sign(self) -> int:
+        """See `vectors`."""
+        return 1 if _is_wide(self.units) else -1
+
+    @property
+    def standardised_partial_variances(self) -> Floats:
+        """The share of each variable's variance that the others leave unexplained."""
+        return self._factors[1]
+
+    @property
+    def partial_variances(self) -> Floats:
+        """The variance of each variable given all the others."""
+        return self.standardised_partial_variances * self.variances
+
+    def correlation(self) -> Floats:
+        """Return the shrunk correlation matrix, λI + (1 - λ)R."""
+        return _products(self.units, np.sqrt(1 - self.shrinkage), 1, diagonal=1.0)
+
+    def covariance(self) -> Floats:
+        """Return the shrunk covariance matrix."""
+        scales = np.sqrt((1 - self.shrinkage) * self.variances)
+        return _products(self.units, scales, 1, diagonal=self.variances)
+
+    def partial_correlation(self) -> Floats:
+        """Return the matrix of partial correlations, with 1 on its diagonal."""
+        return _products(self.vectors, 1.0, self.sign, diagonal=1.0)
+
+    def precision(self) -> Floats:
+        """Return the inverse of the shrunk covariance matrix."""
+        return self._inverse(self.partial_variances)
+
+    def inverse_correlation(self) -> Floats:
+        """Return the inverse of the shrunk correlation matrix."""
+        return self._inverse(self.standardised_partial_variances)
+
+    def pcor_of(self, first: Integers, second: Integers) -> Floats:
+        """Return the partial correlations of the pairs at these positions."""
+        return self.sign * pair_products(self.vectors, first, second) + 0.0
+
+    def cor_of(self, first: Integers, second: Integers) -> Floats:
+        """Return the observed, unshrunk correlations of the pairs at these positions."""
+        return pair_products(self.units, first, second).clip(-1, 1)
+
+    def _inverse(self, partial_variances: Floats) -> Floats:
+        diagonal = 1 / partial_variances
+        return _products(self.vectors, np.sqrt(diagonal), -self.sign, diagonal)
+
+    @cached_property
+    def _factors(self) -> tuple[Floats, Floats]:
+        kept = 1 - self.shrinkage
+        whitener = _inverse_root(kept * self.gram + self.shrinkage * np.eye(len(self.gram)))
+        if _is_wide(self.units):
+            # Woodbury's identity: the inverse is (I - WWᵀ) / λ.
+            vectors = self.units @ (np.sqrt(kept) * whitener.T)
+            unexplained = 1 - np.vecdot(vectors, vectors)
+            vectors /= np.sqrt(unexplained)[:, None]
+            return vectors, self.shrinkage / unexplained
+        lengths = normalise(whitener)
+        return np.ascontiguousarray(whitener.T), lengths**-2.0
+
+
+def estimate(
+    x: Floats,
+    *,
+    weights: Floats | None = None,
+    covariates: Floats | None = None,
+    shrinkage: float | None = None,
+) -> Shrinkage:
+    """Estimate from finite samples x variables. Weights are positive; covariates have no intercept.
+
+    A constant column is uncorrelated with every other.
+    """
+    if shrinkage is not None and not 0 <= shrinkage <= 1:
+        raise InputError(f"--shrinkage (shrinkage=) must be from 0 to 1, not {shrinkage}")
+    w = np.full(len(x), 1 / len(x)) if weights is None else weights / weights.sum()
+    columns = weighted_residuals(x, w, covariates)
+    moments = normalise(columns) ** 2
+    units = np.ascontiguousarray(columns.T)
+    gram = units.T @ units if _is_wide(units) else units @ units.T
+    squares = np.square(columns, out=columns)
+    fourths = np.einsum("ki,ki,k->i", squares, squares, 1 / w)
+    unbiasing = 1 / (1 - w @ w)
+    noise_scale = (w @ w) * unbiasing
+    if shrinkage is None:
+        signal = float(np.vdot(gram, gram) - np.count_nonzero(fourths))
+        spread = float(squares.sum(axis=1) ** 2 @ (1 / w) - fourths.sum())
+        # Below this, `signal` is what rounding left of its two terms.
+        is_zero = signal < 1e-14 * len(units)
+        shrinkage = 1.0 if is_zero else _share(noise_scale * (spread - signal), signal)
+    target = np.median(moments)
+    relative = moments / (moments.max() or 1)
+    distance = np.sum((relative - np.median(relative)) ** 2)
+    variance_shrinkage = _share(noise_scale * (relative**2 @ (fourths - 1)), distance)
+    variances = unbiasing * (variance_shrinkage * target + (1 - variance_shrinkage) * moments)
+    return Shrinkage(float(shrinkage), variance_shrinkage, variances, units, gram)
+
+
+def weighted_residuals(x: Floats, weights: Floats, covariates: Floats | None) -> Floats:
+    """Return the residuals on an intercept and the covariates, each row times √weight."""
+    roots = np.sqrt(weights)[:, None]
+    columns = centred(x, weights)
+    columns *= roots
+    if covariates is not None and covariates.size:
+        basis = orthonormal_basis(centred(covariates, weights) * roots)
+        before = np.abs(columns).max(axis=0)
+        columns -= basis @ (basis.T @ columns)
+        columns[:, np.abs(columns).max(axis=0) <= 1e-10 * before] = 0
+    return columns
+
+
+def _share(part: float, whole: float) -> float:
+    return float(np.clip(part / whole, 0, 1)) if whole > 0 else 1.0
+
+
+def _is_wide(units: Floats) -> bool:
+    return bool(units.shape[0] > units.shape[1])
+
+
+def _products(rows: Floats, scales: Floats | float, sign: int, diagonal: Floats | float) -> Floats:
+    scaled = rows * np.reshape(scales, (-1, 1))
+    # Two distinct arrays: numpy's symmetric product mirrors its triangle slower than it multiplies.
+    matrix = scaled @ (sign * scaled).T
+    np.fill_diagonal(matrix, diagonal)
+    return matrix
+
+
+def _inverse_root(matrix: Floats) -> Floats:
+    """Return L⁻¹, where LLᵀ is the matrix."""
+    try:
+        root = np.linalg.cholesky(matrix)
+        if root.diagonal().min() > 1e-6:
+            return _invert_triangle(root)
+    except np.linalg.LinAlgError:
+        pass
+    raise InputError(
+        "with no shrinkage these correlations have no inverse (too few samples, or variables that "
+        "add up to others); set --shrinkage (shrinkage=) above 0"
+    )
+
+
+def _invert_triangle(lower: Floats) -> Floats:
+    """Invert in place, by halves, in a third of the steps of a general inverse."""
+    half = len(lower) // 2
+    if half < 64:
+        lower[:] = np.tril(np.linalg.inv(lower))
+    else:
+        top, bottom = _invert_triangle(lower[:half, :half]), _invert_triangle(lower[half:, half:])
+        lower[half:, :half] = -(bottom @ lower[half:, :half] @ top)
+    return lower

@@ -1,0 +1,85 @@
+"""Columns made comparable: centred, scaled to unit length, or replaced by their ranks."""
+
+import numpy as np
+
+from unbraid.runtime.arrays import Floats, Integers
+
+
+def centred(x: Floats, weights: Floats | None = None) -> Floats:
+    """Return the columns less their means. Weights, one for each row, sum to 1."""
+    # Taking a row off first is exact for nearby numbers, so a large offset costs no digits.
+    shifted = x - x[0]
+    shifted -= shifted.mean(axis=0) if weights is None else weights @ shifted
+    return shifted
+
+
+def unit_columns(x: Floats) -> Floats:
+    """Return centred columns of length 1, whose products are correlations; 0 if constant.
+
+    >>> y = unit_columns(np.array([[1.0, 9], [2, 5], [3, 1]]))
+    >>> (y.T @ y).round(12).tolist()
+    [[1.0, -1.0], [-1.0, 1.0]]
+    """
+    columns = centred(x)
+    normalise(columns)
+    return columns
+
+
+def normalise(columns: Floats) -> Floats:
+    """Scale the columns to length 1 in place, and return their former lengths."""
+    # Dividing by the largest entry first keeps the squares from overflowing or vanishing.
+    largest = np.maximum(columns.max(axis=0), -columns.min(axis=0))
+    columns /= np.where(largest > 0, largest, 1)
+    lengths: Floats = np.sqrt(np.einsum("ki,ki->i", columns, columns))
+    columns /= np.where(largest > 0, lengths, 1)
+    lengths *= largest
+    return lengths
+
+
+def orthonormal_basis(columns: Floats) -> Floats:
+    """Return orthonormal columns with the same span, which may be fewer."""
+    scaled = columns.copy()
+    normalise(scaled)
+    basis, singular, _ = np.linalg.svd(scaled, full_matrices=False)
+    return np.asarray(basis[:, singular > 1e-9])
+
+
+def rank_bounds(x: Floats) -> tuple[Integers, Integers]:
+    """Count, for each cell, the cells of its column that are smaller, and those not larger."""
+    rows = np.ascontiguousarray(x.T)
+    n = rows.shape[1]
+    order = np.argsort(rows, axis=1)
+    order += n * np.arange(len(rows))[:, None]
+    ordered = rows.take(order)
+    starts_run = np.ones(rows.shape, dtype=bool)
+    starts_run[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    starts = np.flatnonzero(starts_run)
+    lengths = np.diff(starts, append=rows.size).astype(np.int32)
+    below, not_above = np.empty((2, rows.size), dtype=np.int32)
+    first = (starts % n).astype(np.int32)
+    below[order.ravel()] = first.repeat(lengths)
+    not_above[order.ravel()] = (first + lengths).repeat(lengths)
+    return below.reshape(rows.shape).T, not_above.reshape(rows.shape).T
+
+
+def ranks(x: Floats) -> Floats:
+    """Return the ranks within each column, from 1, with ties averaged.
+
+    >>> ranks(np.array([[5.0], [0], [0], [7]])).ravel().tolist()
+    [3.0, 1.5, 1.5, 4.0]
+    """
+    below, not_above = rank_bounds(x)
+    return np.asarray((below + not_above + 1) / 2)
+
+
+def normal_quantiles(n: int) -> Floats:
+    """Return the normal scores of the ranks 1, 1.5, 2, .. n."""
+    from statistics import NormalDist
+
+    return np.array([NormalDist().inv_cdf(half / (2 * n)) for half in range(1, 2 * n)])
+
+
+def normal_scores(x: Floats) -> Floats:
+    """Return Φ⁻¹((rank - 1/2) / n) within each column, with ties averaged."""
+    below, not_above = rank_bounds(x)
+    return np.asarray(normal_quantiles(len(x))[below + not_above - 1])
