@@ -118,7 +118,7 @@ def estimate(
     w = np.full(len(x), 1 / len(x)) if weights is None else weights / weights.sum()
     columns = weighted_residuals(x, w, covariates)
     moments = normalise(columns) ** 2
-    units = np.ascontiguousarray(columns.T)
+    units = columns.T.copy()
     gram = units.T @ units if _is_wide(units) else units @ units.T
     squares = np.square(columns, out=columns)
     fourths = np.einsum("ki,ki,k->i", squares, squares, 1 / w)
