@@ -1,0 +1,1 @@
+"""Networks as people keep them: edge lists, matrices, GraphML, result folders and objects."""

@@ -1,0 +1,112 @@
+"""Find the source, target and weight among the columns of an edge list."""
+
+import re
+from collections.abc import Sequence
+
+from unbraid.errors import InputError
+from unbraid.io.networks.pairs import Pairs, pairs_by_name
+from unbraid.io.networks.sheets import Sheet
+from unbraid.io.numbers import is_missing, is_number
+from unbraid.io.tsv import as_written
+from unbraid.runtime.journal import listing
+
+_ENDS = [
+    ("source", "target"),
+    ("from", "to"),
+    ("fromnode", "tonode"),
+    ("row", "column"),
+    ("row", "col"),
+    *((regulator, target) for regulator in ("tf", "regulator") for target in ("target", "gene")),
+    ("regulatorygene", "targetgene"),
+    *(
+        (stem + first, stem + second)
+        for stem in ("var", "node", "gene", "otu", "taxon", "protein", "trait", "feature", "id")
+        for first, second in ("12", "ab")
+    ),
+]
+# Our own results come first, since they hold the observed association too.
+_WEIGHTS = (
+    *("direct", "pcor", "weight", "cor", "corr", "correlation", "r", "rho", "rg", "value"),
+    *("strength", "score", "combinedscore", "importance", "mi"),
+)
+_NOT_WEIGHTS = re.compile(r"(adj)?[pq](val|value|values)?(adj|adjusted)?|fdr|id|suid|rank")
+
+
+def named_ends(header: Sequence[str]) -> tuple[int, int] | None:
+    """Return the positions of the source and the target, if the header names them."""
+    keys = [_key(cell) for cell in header]
+    found = ((keys.index(a), keys.index(b)) for a, b in _ENDS if a in keys and b in keys)
+    return next(found, None)
+
+
+def has_row_numbers(sheet: Sheet) -> bool:
+    """Say whether the first column is the unnamed one in which R and pandas number the rows."""
+    unnamed = not sheet.header[0] and len(sheet.header) > 2
+    return unnamed and all(row[0].isdigit() for row in sheet.sample)
+
+
+def holds_numbers(rows: Sequence[Sequence[str]], column: int) -> bool:
+    """Say whether most of a column's cells are numbers, so that one typo is reported as such."""
+    cells = [row[column] for row in rows if column < len(row) and not is_missing(row[column])]
+    return 2 * sum(map(is_number, cells)) >= max(len(cells), 1)
+
+
+def choose_weight(
+    origin: str, names: Sequence[str], numeric: Sequence[int], wanted: str | None
+) -> int | None:
+    """Return the position of the weight: the one `wanted`, or the only fitting one of `numeric`."""
+    keys = [_key(name) for name in names]
+    if wanted is not None:
+        for spellings, spelling in ((names, wanted), (keys, _key(wanted))):
+            if spelling in spellings:
+                return spellings.index(spelling)
+        raise InputError(
+            f"{origin}: no column is named {wanted}; give --weight (weight=) one of "
+            f"{listing(names, most=10)}"
+        )
+    usual = (k for name in _WEIGHTS for k in numeric if keys[k] == name)
+    others = [k for k in numeric if not _NOT_WEIGHTS.fullmatch(keys[k])]
+    return next(usual, others[0] if len(others) == 1 else None)
+
+
+def read_edge_list(sheet: Sheet, weight: str | None) -> Pairs:
+    """Read a table with one pair in each row."""
+    header, first = sheet.header, int(has_row_numbers(sheet))
+    if len(header) < 2:
+        raise InputError(f"{sheet.name}: has one column; give a source, a target and a weight")
+    ends = named_ends(header) or (first, first + 1)
+    rest = [k for k in range(first, len(header)) if k not in ends]
+    rows = sheet.sample or [header]
+    numeric = [k for k in rest if _key(header[k]) in _WEIGHTS or holds_numbers(rows, k)]
+    has_header = _has_header(sheet, numeric)
+    if has_header:
+        column = choose_weight(sheet.name, header, numeric, weight)
+    else:
+        header = [str(k + 1) for k in range(len(header))]
+        numeric = [k for k in rest if k in numeric or is_number(sheet.header[k])]
+        column = choose_weight(sheet.name, header, numeric[:1], weight)
+    text = dict(zip(("source", "target"), ends, strict=True))
+    frame = sheet.columns(text, {} if column is None else {"weight": column}, has_header)
+    if header[:2] == ["source", "target"]:
+        frame = frame.with_columns(as_written(frame[end]) for end in text)
+    used = ", ".join(header[k] or str(k + 1) for k in (*ends, column) if k is not None)
+    return pairs_by_name(sheet.name, f"an edge list (columns {used})", frame)
+
+
+def _has_header(sheet: Sheet, numeric: Sequence[int]) -> bool:
+    header = sheet.header
+    if not sheet.may_lack_header or not header[0]:
+        return True
+    nodes = {cell for row in sheet.sample for cell in row[:2]}
+    if nodes & set(header[:2]):
+        return False
+    # pandas numbers the columns that have no names.
+    if header == [str(k) for k in range(len(header))] and not all(map(is_number, nodes)):
+        return True
+    if not numeric:
+        return bool(named_ends(header)) and not any(map(is_number, header))
+    return not any(is_number(header[k]) or is_missing(header[k]) for k in numeric)
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())

@@ -1,0 +1,179 @@
+"""Matrices of association: labelled or bare, whole or one triangle."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unbraid.errors import InputError
+from unbraid.io.dialect import is_blank, split_line
+from unbraid.io.networks.edge_lists import has_row_numbers, holds_numbers, named_ends
+from unbraid.io.networks.pairs import Pairs
+from unbraid.io.networks.sheets import Sheet, TextSheet
+from unbraid.io.numbers import is_missing, is_number, parse_numbers
+from unbraid.runtime.arrays import Floats
+
+# No edge list has so many columns, and the sample shows the whole of a narrower matrix.
+_WIDE = 30
+
+
+def is_matrix(sheet: Sheet) -> bool:
+    """Tell a matrix from an edge list, whose nodes may be numbers too."""
+    header, sample = sheet.header, sheet.sample
+    width = len(header)
+    if not sample or width < 2:
+        return False
+    rows = sample if _has_header(sheet) else [header, *sample]
+    if any(_holds_text(rows, column) for column in range(1, min(width, 4))):
+        return False
+    if _rows_repeat_header(sheet) or _is_ragged_triangle(sheet) or width > _WIDE:
+        return True
+    first = int(has_row_numbers(sheet))
+    if not all(_may_be_name(cell) for row in rows for cell in row[first : first + 2]):
+        return True
+    if named_ends(header) or len(rows) != width - first:
+        return False
+    return width > 3 or (width == 3 and rows == [list(row) for row in zip(*rows, strict=False)])
+
+
+def read_matrix(sheet: Sheet) -> Pairs:
+    """Read a matrix. Where it has no labels, its nodes are numbered from 1."""
+    if isinstance(sheet, TextSheet) and _is_ragged_triangle(sheet):
+        return matrix_pairs(sheet.name, _read_ragged_triangle(sheet))
+    has_header = _has_header(sheet)
+    has_labels = (
+        (has_header and not sheet.header[0])
+        or _rows_repeat_header(sheet)
+        or _holds_text(sheet.sample, 0)
+    )
+    rows, values = sheet.grid(has_labels, has_header)
+    columns = pl.Series(values=sheet.header[has_labels:], dtype=pl.String).replace("", None)
+    if has_labels and has_header:
+        return _labelled_pairs(sheet.name, rows, columns, values)
+    return matrix_pairs(sheet.name, values, rows if has_labels else columns if has_header else None)
+
+
+def matrix_pairs(origin: str, matrix: Any, names: pl.Series | None = None) -> Pairs:
+    """Return the pairs of a square array or sparse matrix."""
+    shape = matrix.shape
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(
+            f"{origin}: is {' × '.join(map(str, shape))}, not square; label its rows and columns, "
+            "or make a network from samples with `unbraid associate`"
+        )
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"{origin}: holds {matrix.dtype} values; pass real numbers")
+    form = "a matrix"
+    if names is None:
+        names = pl.Series(np.arange(1, shape[0] + 1)).cast(pl.String)
+        form = "a matrix with its nodes numbered from 1"
+    _check_labels(origin, names)
+    if isinstance(matrix, np.ndarray):
+        # A zero whose mirror is not zero stays, since it shows that the matrix is not symmetric.
+        present = matrix != 0
+        source, target = np.nonzero(present | present.T)
+        weight = matrix[source, target]
+    else:
+        entries = matrix.tocsr().tocoo()
+        source, target, weight = entries.row, entries.col, entries.data
+    return Pairs(origin, form, names, source, target, weight.astype(np.float64), ordered=False)
+
+
+def _labelled_pairs(origin: str, rows: pl.Series, columns: pl.Series, values: Floats) -> Pairs:
+    _check_labels(origin, rows)
+    _check_labels(origin, columns)
+    if list(map(_as_r_name, rows)) == list(map(_as_r_name, columns)):
+        return matrix_pairs(origin, values, rows)
+    names = pl.concat([rows, columns]).unique(maintain_order=True)
+    position = columns.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
+    if len(names) == len(rows) == len(columns):
+        return matrix_pairs(origin, values[:, np.argsort(position)], rows)
+    source, column = np.nonzero(values)
+    form = f"a matrix of {len(rows):,} rows and {len(columns):,} columns"
+    weight = values[source, column]
+    return Pairs(
+        origin, form, names, source, position[column], weight, ordered=False, rectangular=True
+    )
+
+
+def _check_labels(origin: str, labels: pl.Series) -> None:
+    if labels.has_nulls():
+        place = labels.is_null().arg_true()[0] + 1
+        raise InputError(f"{origin}: row or column {place:,} has no label; name its node")
+    if len(repeated := labels.filter(labels.is_duplicated())):
+        raise InputError(f"{origin}: two rows or columns are labelled {repeated[0]}; rename one")
+
+
+def _as_r_name(label: str) -> str:
+    """Return a label as it would be after R's read.csv, which respells only the columns."""
+    return re.sub(r"^X(?=[\d._])|(?<=^NA)\.$", "", re.sub(r"\W", ".", label)).lstrip(".")
+
+
+def _has_header(sheet: Sheet) -> bool:
+    header = sheet.header
+    if not sheet.may_lack_header or _rows_repeat_header(sheet) or _holds_text([header[1:]], None):
+        return True
+    # Whole numbers label the columns if they count them, or stand beside an empty corner.
+    counts = any(header == [str(k + start) for k in range(len(header))] for start in (0, 1))
+    whole = all(cell.isdigit() for cell in header[1:])
+    return (counts and len(header) > 3) or (whole and not header[0])
+
+
+def _rows_repeat_header(sheet: Sheet) -> bool:
+    labels = [_as_r_name(row[0]) for row in sheet.sample]
+    columns = set(map(_as_r_name, sheet.header[1:]))
+    enough = len(labels) >= min(len(sheet.header) - 1, 5)
+    is_pair_header = named_ends(sheet.header[:2]) is not None
+    distinct = len(set(labels)) == len(labels)
+    are_labels = not any(map(_is_fraction, sheet.header[1:]))
+    return enough and distinct and are_labels and not is_pair_header and columns.issuperset(labels)
+
+
+def _holds_text(rows: Sequence[Sequence[str]], column: int | None) -> bool:
+    """Say whether a column, or with None the first row, is mostly neither numbers nor gaps."""
+    if column is None:
+        rows, column = [[cell] for cell in rows[0]], 0
+    filled = any(column < len(row) and not is_missing(row[column]) for row in rows)
+    return filled and not holds_numbers(rows, column)
+
+
+def _is_fraction(cell: str) -> bool:
+    return re.fullmatch(r"[-−].*|0?[.,].*|1[.,]0*", cell) is not None and is_number(cell)
+
+
+def _may_be_name(cell: str) -> bool:
+    return not _is_fraction(cell) and (cell.isdigit() or not is_number(cell))
+
+
+def _is_ragged_triangle(sheet: Sheet) -> bool:
+    """Say whether the rows start at the diagonal, each one cell shorter than the last."""
+    rows = [sheet.header, *sheet.sample]
+    return len(rows) >= min(len(sheet.header), 6) and all(
+        sum(map(bool, row)) == len(sheet.header) - k and is_number(row[0])
+        for k, row in enumerate(rows)
+    )
+
+
+def _read_ragged_triangle(sheet: TextSheet) -> Floats:
+    parser, n_nodes = sheet.table.parser, len(sheet.header)
+    rows = [
+        [cell for cell in split_line(line, parser.separator) if cell]
+        for block in sheet.table.blocks(header_is_data=True)
+        for line in block.data.decode().split("\n")
+        if not is_blank(line) and not line.startswith("#")
+    ]
+    if list(map(len, rows)) != list(range(n_nodes, 0, -1)):
+        raise InputError(
+            f"{sheet.name}: starts as the upper triangle of {n_nodes:,} nodes but does not end as "
+            "one; check that it was saved whole"
+        )
+    source, target = np.triu_indices(n_nodes)
+    matrix = np.zeros((n_nodes, n_nodes))
+    matrix[source, target] = parse_numbers(
+        pl.Series([cell for row in rows for cell in row]),
+        parser.decimal_mark,
+        lambda k: f"{sheet.name}, row {source[k] + 1}, column {target[k] + 1}",
+    )
+    return matrix

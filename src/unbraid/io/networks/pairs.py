@@ -1,0 +1,61 @@
+"""Pairs of nodes just as a source lists them, before they are made a network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from unbraid.errors import InputError
+from unbraid.network.edges import named_pairs
+from unbraid.runtime.arrays import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Rows in their own order, with any repeats, self-pairs, zeros and missing weights (NaN).
+
+    `source` and `target` are positions in `names`.
+    """
+
+    origin: str
+    """The file's name, for messages."""
+    form: str
+    """How it was read, for messages: "an edge list", "a labelled matrix"."""
+    names: pl.Series
+    source: Integers
+    target: Integers
+    weight: Floats | None
+    directed: bool | None = None
+    """None unless the source says so itself."""
+    ordered: bool = True
+    """Whether the order of the rows is someone's choice, which a matrix's is not."""
+    rectangular: bool = False
+    """Whether it is a matrix with other nodes in its rows than in its columns."""
+
+    def to_frame(self) -> pl.DataFrame:
+        """Return the columns `source`, `target` and, if there is one, `weight`."""
+        frame = named_pairs(self.names, self.source, self.target)
+        return frame if self.weight is None else frame.with_columns(weight=self.weight)
+
+
+def pairs_by_name(
+    origin: str,
+    form: str,
+    frame: pl.DataFrame,
+    nodes: pl.Series | None = None,
+    directed: bool | None = None,
+) -> Pairs:
+    """Number the names in a frame of `source`, `target` and perhaps `weight`, after any `nodes`."""
+    nameless = frame["source"].is_null() | frame["target"].is_null()
+    if nameless.any():
+        raise InputError(
+            f"{origin}, pair {nameless.arg_true()[0] + 1:,}: a node's name is empty; "
+            "fill it in or remove the row"
+        )
+    seen = frame.select(pl.col("source", "target").unique(maintain_order=True).implode())
+    groups = [*([] if nodes is None else [nodes]), seen["source"][0], seen["target"][0]]
+    names = pl.concat(groups).unique(maintain_order=True).alias("node")
+    ends = frame.select(pl.col("source", "target").cast(pl.Enum(names)).to_physical())
+    source, target = (column.to_numpy().astype(np.int32) for column in ends)
+    weight = frame["weight"].cast(pl.Float64).to_numpy() if "weight" in frame else None
+    return Pairs(origin, form, names, source, target, weight, directed)

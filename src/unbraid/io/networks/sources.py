@@ -1,0 +1,79 @@
+"""Hand each kind of source to its reader."""
+
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unbraid.errors import InputError
+from unbraid.io.folder import SUMMARY, Tables, _read_summary, read_folder
+from unbraid.io.networks.edge_lists import choose_weight, read_edge_list
+from unbraid.io.networks.matrices import is_matrix, matrix_pairs, read_matrix
+from unbraid.io.networks.pairs import Pairs, pairs_by_name
+from unbraid.io.networks.sheets import open_sheet
+
+
+def read_pairs(source: Any, weight: str | None = None) -> Pairs:
+    """Return the pairs of any network, in the order and with the repeats that it has.
+
+    `source` is a path, "-", a result or its folder, a data frame, a networkx graph, or a dense or
+    sparse matrix. `weight` names the column or attribute to use, if not the usual one.
+    """
+    if isinstance(source, str | os.PathLike):
+        return _read_path(source, weight)
+    if hasattr(type(source), "to_networkx") and hasattr(source, "summary"):
+        return _result_pairs("the result", source.tables, source.summary, weight)
+    if "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph):
+        from unbraid.io.networks.graphs import networkx_pairs
+
+        return networkx_pairs(source, weight)
+    if isinstance(source, np.ndarray):
+        return matrix_pairs("the matrix", np.asarray(np.ma.filled(source, 0)))
+    if hasattr(type(source), "tocsr"):
+        return matrix_pairs("the sparse matrix", source)
+    return _read_sheet(source, weight)
+
+
+def _read_path(source: str | os.PathLike[str], weight: str | None) -> Pairs:
+    path = Path(source).expanduser()
+    if source != "-" and path.is_dir():
+        tables, summary, _ = read_folder(path)
+        return _result_pairs(str(source), tables, summary, weight)
+    if {".graphml", ".xml"} & {suffix.lower() for suffix in path.suffixes[-2:]}:
+        from unbraid.io.networks.graphs import read_graphml
+
+        return read_graphml(source, weight)
+    pairs = _read_sheet(source, weight)
+    if path.name in ("edges.tsv", "ranking.tsv") and (path.parent / SUMMARY).is_file():
+        # Someone else's summary.json says nothing of this file's direction.
+        with suppress(InputError, KeyError):
+            return replace(pairs, directed=_read_summary(path.parent)["network"]["directed"])
+    return pairs
+
+
+def _read_sheet(source: Any, weight: str | None) -> Pairs:
+    with open_sheet(source) as sheet:
+        if weight is None and is_matrix(sheet):
+            return read_matrix(sheet)
+        return read_edge_list(sheet, weight)
+
+
+def _result_pairs(
+    origin: str, tables: Tables, summary: Mapping[str, Any], weight: str | None
+) -> Pairs:
+    """Return a result's ranking of every pair if it has one, else its edges."""
+    if "network" not in summary:
+        raise InputError(f"{origin}: holds no network; name a result that has edges.tsv")
+    shape, table = summary["network"], tables.get("ranking", tables["edges"])
+    position = choose_weight(origin, table.columns, [], weight or shape["weight"])
+    column = table.to_series(position or 0)
+    if not column.dtype.is_numeric():
+        raise InputError(f"{origin}: {column.name} is not a number; give another --weight")
+    frame = table.select("source", "target", weight=column)
+    form = f"a result of {summary['command']} (column {column.name})"
+    return pairs_by_name(origin, form, frame, tables["variables"]["node"], shape["directed"])
