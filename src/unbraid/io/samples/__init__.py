@@ -1,0 +1,1 @@
+"""Tables of samples by variables, from files and from memory."""

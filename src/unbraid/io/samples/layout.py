@@ -1,0 +1,164 @@
+"""Tell from a table's headings and first rows which way it lies, and what each column holds."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from unbraid.errors import InputError
+from unbraid.io.numbers import MISSING
+from unbraid.io.samples.options import TableOptions
+from unbraid.runtime.arrays import Floats, Integers, Mask
+
+# Headings are compared in lower case, without spaces and punctuation.
+_SUFFIX = "s?(ids?|names?|symbol|accession|no|number)?"
+_SAMPLE = re.compile(
+    "(sample|subject|patient|participant|individual|specimen|library|run|cell|barcode|obs|mouse)"
+    f"{_SUFFIX}|iid"
+)
+_VARIABLE = re.compile(
+    "(ensembl|entrez|hgnc)?(gene|probe|probeset|transcript|feature|variable|protein|peptide"
+    f"|metabolite|compound|mirna|otu|asv|taxon|taxa|clade|symbol){_SUFFIX}"
+    "|idref|(ensembl|entrez|target|tracking)id"
+)
+_LABEL = re.compile(r"(row)?(ids?|names?|index|label)|unnamed0|indexlevel0|")
+_VARIABLE_ANNOTATION = re.compile(
+    "chr(om|omosome)?|start|end|stop|strand|(gene|effective)?(length|width)|gc(content)?"
+    "|description|taxonomy|confidence|(ncbi)?taxid|entrez"
+)
+# mothur writes these before the counts, with the sample's name under "Group".
+_MOTHUR = ["label", "group", "numotus"]
+_NUMBER = r"(?i)^[-+−]?([.,]?\d[\d.,' \xa0\u202f]*(e[-+]?\d+)?|inf(inity)?)$"
+_LEAST_SHARE_OF_NUMBERS = 0.2
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table as it lies in its source. `annotations` describe its rows."""
+
+    values: Floats
+    row_names: pl.Series | None
+    column_names: pl.Series | None
+    annotations: Sequence[pl.Series] = ()
+    samples: str | None = None
+    """Where the samples are, if anything has told: "rows" or "columns"."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The positions of a table's row names, annotations and values."""
+
+    header: Sequence[str]
+    names: int | None
+    annotations: Sequence[int]
+    values: Integers
+    samples: str | None
+
+    def grid(self, values: Floats, text: Callable[[int], pl.Series]) -> Grid:
+        """Return the table, given its values and a way to get a column as text."""
+        return Grid(
+            values,
+            None if self.names is None else text(self.names),
+            pl.Series(values=self.header, dtype=pl.String).gather(self.values),
+            [text(k).alias(self.header[k] or f"column_{k + 1}") for k in self.annotations],
+            self.samples,
+        )
+
+
+def folded(heading: str) -> str:
+    """Return a heading as it is compared.
+
+    >>> folded("#OTU ID")
+    'otuid'
+    """
+    return re.sub(r"[\W_]", "", heading).lower()
+
+
+def heads_samples(heading: str) -> bool:
+    """Say whether a heading is a usual one for sample names."""
+    return _SAMPLE.fullmatch(folded(heading)) is not None
+
+
+def heads_names(heading: str) -> bool:
+    """Say whether a heading is a usual one for row names of any kind."""
+    return any(kind.fullmatch(folded(heading)) for kind in (_SAMPLE, _VARIABLE, _LABEL))
+
+
+def text_columns(cells: pl.Series, width: int) -> Mask:
+    """Say which columns hold text, given trimmed cells row after row.
+
+    A column of numbers with some words in it is no text, so that the words are refused.
+    """
+    is_number = cells.str.contains(_NUMBER).fill_null(False).to_numpy()
+    others = np.flatnonzero(~is_number)
+    is_word = ~cells.gather(others).str.to_lowercase().is_in(list(MISSING)).fill_null(True)
+    n_words = np.bincount(others[is_word.to_numpy()] % width, minlength=width)
+    n_numbers = is_number.reshape(-1, width).sum(axis=0)
+    is_text: Mask = n_numbers < _LEAST_SHARE_OF_NUMBERS * (n_numbers + n_words)
+    return is_text
+
+
+def find_layout(
+    source: str,
+    header: Sequence[str],
+    is_text: Mask,
+    first_column: pl.Series,
+    options: TableOptions,
+) -> Layout:
+    """Return the layout, given which columns hold text and the first column's first cells."""
+    if unknown := [name for name in options.annotations if name not in header]:
+        raise InputError(f"{source}: no column is named {unknown[0]!r}; correct --annotations")
+    described = is_text.copy()
+    if options.annotations:
+        described |= np.isin(header, options.annotations)
+    names, side = _name_column(header, described, first_column), options.samples
+    if [folded(heading) for heading in header[:3]] == _MOTHUR:
+        described[:3], names, side = True, 1, side or "rows"
+    elif names is not None:
+        side = side or _side_of_samples(header, names)
+    if side == "columns":
+        described |= [_describes_variables(heading) for heading in header]
+    annotations = [k for k in np.flatnonzero(described).tolist() if k != names]
+    if names is not None:
+        described[names] = True
+        described[0] |= _counts_rows(first_column)
+    return Layout(header, names, annotations, np.flatnonzero(~described), side)
+
+
+def _name_column(header: Sequence[str], is_text: Mask, first_column: pl.Series) -> int | None:
+    if is_text[0] and heads_names(header[0]):
+        return 0
+    if _counts_rows(first_column) and not heads_samples(header[0]) and is_text[1:2].any():
+        return 1
+    # "protein" and "cells" may also head measurements.
+    distinct_codes = first_column.str.contains(r"^\d+$").all() and first_column.is_unique().all()
+    if heads_names(header[0]) and (distinct_codes or _is_certain(header[0])):
+        return 0
+    if named := [k for k in np.flatnonzero(is_text).tolist() if heads_samples(header[k])]:
+        return int(named[0])
+    return 0 if is_text[0] or _counts_rows(first_column) else None
+
+
+def _is_certain(heading: str) -> bool:
+    return re.fullmatch("sample|gene|.*id|.*name|idref|", folded(heading)) is not None
+
+
+def _counts_rows(column: pl.Series) -> bool:
+    """Say whether a column runs 0, 1, 2, ... or 1, 2, 3, ..."""
+    numbers = column.cast(pl.Int64, strict=False).to_numpy()
+    return len(numbers) > 3 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+
+
+def _side_of_samples(header: Sequence[str], names: int) -> str | None:
+    corner = folded(header[names])
+    is_gct = [folded(heading) for heading in header[:2]] == ["name", "description"]
+    if _VARIABLE.fullmatch(corner) or is_gct or (not corner and folded(header[-1]) == "taxonomy"):
+        return "columns"
+    return "rows" if _SAMPLE.fullmatch(corner) else None
+
+
+def _describes_variables(heading: str) -> bool:
+    name = folded(heading)
+    return bool(_VARIABLE_ANNOTATION.fullmatch(name) or _VARIABLE.fullmatch(name))

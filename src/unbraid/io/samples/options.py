@@ -1,0 +1,107 @@
+"""How to read and prepare a table of samples by variables."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from unbraid.errors import InputError
+
+CHOICES = {
+    "samples": ("rows", "columns"),
+    "transform": ("none", "log2", "logcpm", "clr", "rank"),
+    "missing": ("refuse", "impute"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    """The keywords of every function that takes a table of samples by variables.
+
+    The table is a path (delimited text, xlsx, Parquet or h5ad), an array, a pandas or polars
+    frame, or an AnnData. Pass these keywords to the function itself.
+
+    Attributes
+    ----------
+    samples
+        "rows" or "columns". By default the format or the corner cell tells; failing those, rows.
+    header
+        Whether a file's first row holds names. By default it does, unless it looks like data,
+        which is refused.
+    sheet
+        The worksheet of a workbook, by default the first.
+    layer
+        The layer of an AnnData, by default `X`.
+    annotations
+        Columns that hold numbers but describe the rows. Text columns need not be listed.
+    blank_zero
+        Read empty cells as 0 and not as missing.
+    missing
+        "refuse", or "impute": drop variables and samples that are over 20% missing, and fill the
+        other gaps with the variable's mean.
+    transform
+        "none"; "log2" of x + 1; "logcpm", the same on counts per million; "clr", the centred log
+        ratio; or "rank", normal scores. By default "logcpm" for counts, and otherwise "none".
+    pseudocount
+        What "clr" adds before the logarithm. By default 0 if the table has no zeros, and
+        otherwise 1 or, for proportions, the smallest one above 0.
+    min_prevalence
+        Keep the variables that are not 0 in at least this share of the samples.
+    most_variable
+        Keep this many variables, those with the largest variance after the transform.
+    covariates
+        What to adjust for: a sample sheet (a path or a frame), matched by sample name, or an array
+        in the table's order.
+    covariate_columns
+        The columns of the sample sheet to use, by default all.
+    categorical
+        Covariates whose numbers stand for categories. Text always does.
+
+    Examples
+    --------
+    >>> import numpy as np, unbraid
+    >>> counts = np.random.default_rng(0).poisson(50, size=(6, 30))
+    >>> unbraid.associate(counts, samples="columns", transform="clr", most_variable=4).n_variables
+    4
+    """
+
+    samples: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    layer: str | None = None
+    annotations: Sequence[str] = ()
+    blank_zero: bool = False
+    missing: str = "refuse"
+    transform: str | None = None
+    pseudocount: float | None = None
+    min_prevalence: float = 0
+    most_variable: int | None = None
+    covariates: Any = None
+    covariate_columns: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            self._require(name, getattr(self, name) in choices, f"be one of {', '.join(choices)}")
+        self._require("min_prevalence", _within(self.min_prevalence, 0, 1), "be from 0 to 1")
+        self._require("pseudocount", _within(self.pseudocount, 0, 1e300), "be 0 or more")
+        self._require("pseudocount", self.transform == "clr", "go with --transform clr")
+        count = self.most_variable
+        is_count = isinstance(count, Integral) and _within(count, 2, math.inf)
+        self._require("most_variable", is_count, "be a whole number, 2 or more")
+        for name in ("annotations", "covariate_columns", "categorical"):
+            names = getattr(self, name)
+            names = names.split(",") if isinstance(names, str) else () if names is None else names
+            object.__setattr__(self, name, tuple(str(item).strip() for item in names))
+        for name in ("covariate_columns", "categorical"):
+            self._require(name, self.covariates is not None, "go with --covariates")
+
+    def _require(self, name: str, holds: bool, rule: str) -> None:
+        value = getattr(self, name)
+        if not holds and value != getattr(TableOptions, name):
+            raise InputError(f"--{name.replace('_', '-')} ({name}={value!r}) must {rule}")
+
+
+def _within(value: object, low: float, high: float) -> bool:
+    return isinstance(value, Real) and low <= float(value) <= high

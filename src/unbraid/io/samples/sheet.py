@@ -1,0 +1,181 @@
+"""Sample sheets: covariates, weights and times, matched to a table's samples by name."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unbraid.errors import InputError
+from unbraid.io.numbers import MISSING, is_number, parse_numbers
+from unbraid.io.samples.layout import folded, heads_names, heads_samples, text_columns
+from unbraid.io.samples.memory import as_columns
+from unbraid.io.samples.read import SampleTable, is_path, load_binary, make_unique
+from unbraid.io.text import display_name
+from unbraid.io.workbook import open_table
+from unbraid.runtime import journal
+from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.runtime.journal import listing
+
+# Whole numbers under these headings are labels: batch 3 is not three times batch 1.
+_CATEGORY = re.compile(
+    "(batch|plate|lane|run|flowcell|site|cent(er|re)|block|plot|group|cage|replicate|subject"
+    "|donor|patient)(id|no|number)?"
+)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Columns of text, with one row for each of `samples`, in their order."""
+
+    source: str
+    samples: pl.Series
+    columns: pl.DataFrame
+    decimal_mark: str | None = None
+
+    def quantity(self, what: str) -> Floats:
+        """Return the only column, or the one headed `what`, as numbers."""
+        named = [name for name in self.columns.columns if folded(name).startswith(what)]
+        candidates = named or self.columns.columns
+        if len(candidates) > 1:
+            candidates = [name for name in named if folded(name) == what]
+        if len(candidates) != 1:
+            raise InputError(
+                f"{self.source}: which of {listing(self.columns.columns)} is the {what}? "
+                f'Head that column "{what}"'
+            )
+        return self._numbers(candidates[0])
+
+    def covariates(self, chosen: Sequence[str], categorical: Sequence[str]) -> dict[str, Floats]:
+        """Return each covariate's columns: its numbers, or an indicator for each category."""
+        if unknown := [name for name in (*chosen, *categorical) if name not in self.columns]:
+            raise InputError(
+                f"{self.source}: no covariate is named {unknown[0]!r}; "
+                f"choose from {listing(self.columns.columns, 10)}"
+            )
+        design = {}
+        for name in chosen or self.columns.columns:
+            cells = self.columns[name]
+            coded = _CATEGORY.fullmatch(folded(name)) and cells.str.contains(r"^\d+(\.0)?$").all()
+            if name in categorical or coded or text_columns(cells, 1)[0]:
+                design[name] = self._indicators(name)
+            else:
+                design[name] = self._numbers(name)[:, None]
+        return design
+
+    def _numbers(self, name: str) -> Floats:
+        def place(row: int) -> str:
+            return f"{self.source}, sample {self.samples[row]}, column {name}"
+
+        values = parse_numbers(self.columns[name], self.decimal_mark, place)
+        self._refuse_gaps(name, ~np.isfinite(values))
+        return values
+
+    def _indicators(self, name: str) -> Floats:
+        cells = self.columns[name]
+        self._refuse_gaps(
+            name, cells.fill_null("").str.to_lowercase().is_in(list(MISSING)).to_numpy()
+        )
+        codes = cells.rank("dense").to_numpy()
+        if codes.max() == len(codes):
+            raise InputError(
+                f"{self.source}: every sample has its own {name}, so it would explain everything; "
+                "name the others with --covariate-columns (covariate_columns=)"
+            )
+        indicators: Floats = (codes[:, None] == np.arange(1, codes.max() + 1)).astype(np.float64)
+        return indicators
+
+    def _refuse_gaps(self, name: str, gaps: Mask) -> None:
+        if gaps.any():
+            raise InputError(
+                f"{self.source}: {name} is missing for {listing(self.samples.filter(gaps))}; "
+                "fill it in, or remove these samples from the table"
+            )
+
+
+def read_sheet(data: Any, what: str, table: SampleTable) -> Sheet:
+    """Return the rows of a file, frame, mapping or array for the table's samples.
+
+    Rows are matched by name, or by position if either side has no names.
+    """
+    source = display_name(data) if is_path(data) else f"the {what}"
+    columns, mark = _read_columns(source, data, table.sample_names)
+    key = _name_column(columns, table)
+    samples, kept = table.sample_names, table.kept_samples
+    if key is not None and table.has_sample_names:
+        rows = _match(source, columns[key], samples, table.source)
+    elif len(columns) == len(kept):
+        rows = np.flatnonzero(kept)
+        journal.note(f"{source}: matched to the samples by position, as one side has no names")
+    else:
+        raise InputError(
+            f"{source}: has {len(columns):,} rows for {len(kept):,} samples, and no names to "
+            "match; give one row for each sample, with its name in the first column"
+        )
+    # A column with no heading holds row numbers.
+    columns = columns[[name for name in columns.columns if name and name != key]]
+    if not columns.width:
+        raise InputError(f"{source}: holds only sample names; add a column for the {what}")
+    return Sheet(source, samples, columns[rows], mark)
+
+
+def _read_columns(source: str, data: Any, samples: pl.Series) -> tuple[pl.DataFrame, str | None]:
+    if is_path(data) and is_path(data := load_binary(data)):
+        with open_table(data) as table:
+            header = table.header
+            headless = not heads_names(header[0]) and (header[0] in samples or is_number(header[0]))
+            if headless:
+                header = [f"column_{k + 1}" for k in range(len(header))]
+            positions = {name: k for k, name in enumerate(make_unique(header))}
+            columns = table.read(positions, {}, header_is_data=headless)
+            unused = [
+                c.name for c in columns if not header[positions[c.name]] and c.is_null().all()
+            ]
+            return columns.drop(unused), table.parser.decimal_mark
+    if frame := as_columns(data):
+        named = enumerate(make_unique(frame.header))
+        return pl.DataFrame({name: frame.text(k) for k, name in named}), "."
+    if isinstance(data, Mapping) and not any(map(np.ndim, data.values())):
+        data = {"sample": list(data), "value": list(data.values())}
+    try:
+        if not isinstance(data, Mapping):
+            by_column = np.atleast_2d(np.asarray(data).T)
+            data = {f"column_{k + 1}": column for k, column in enumerate(by_column)}
+        return pl.DataFrame({str(k): np.asarray(v).astype(str) for k, v in data.items()}), "."
+    except (ValueError, pl.exceptions.PolarsError):
+        raise InputError(f"{source}: its columns differ in length; give one row a sample") from None
+
+
+def _name_column(columns: pl.DataFrame, table: SampleTable) -> str | None:
+    """Return the heading of the sample names, even if none of them is in the table."""
+    if columns.width < 2:
+        return None
+    first = columns.to_series(0)
+    candidates = [column for column in columns if heads_samples(column.name)]
+    if heads_names(first.name) or (first.is_unique().all() and text_columns(first, 1)[0]):
+        candidates.append(first)
+    if table.has_sample_names:
+        known = table.sample_names.implode()
+        candidates += [c for c in columns if c.is_in(known).all() and c.is_unique().all()]
+        candidates += [c for c in columns if table.sample_names.is_in(c.implode()).all()]
+        candidates.sort(key=lambda column: -column.unique().is_in(known).sum())
+    return candidates[0].name if candidates else None
+
+
+def _match(source: str, names: pl.Series, samples: pl.Series, table_source: str) -> Integers:
+    used = names.filter(names.is_in(samples.implode()))
+    for holder, labels in ((table_source, samples), (source, used)):
+        if len(repeated := labels.filter(~labels.is_first_distinct())):
+            raise InputError(
+                f"{holder}: sample names repeat ({listing(repeated)}), so they cannot be matched; "
+                "make them unique"
+            )
+    row_of = {name: row for row, name in enumerate(names)}
+    if absent := [name for name in samples if name not in row_of]:
+        raise InputError(
+            f"{source}: has no row for the samples {listing(absent)} of {table_source} (its own "
+            f"names are {listing(names, 2)}); add the rows, or correct the names"
+        )
+    return np.array([row_of[name] for name in samples])

@@ -1,0 +1,58 @@
+"""Worksheets, read as the text tables that they would be saved as."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from unbraid.errors import InputError
+from unbraid.io.table import TextTable
+from unbraid.io.text import PathLike, reading
+from unbraid.runtime import journal
+
+SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+@contextmanager
+def open_table(path: PathLike, sheet: str | None = None) -> Iterator[TextTable]:
+    """Open delimited text, or one sheet of a workbook: by default the first."""
+    if Path(path).suffix.lower() not in SUFFIXES:
+        with TextTable(path) as table:
+            yield table
+        return
+    with tempfile.TemporaryDirectory(prefix="unbraid-") as folder:
+        copy = Path(folder, "sheet.tsv")
+        _cells(path, sheet).write_csv(copy, separator="\t", include_header=False)
+        with TextTable(copy, name=str(path)) as table:
+            yield table
+
+
+def _cells(path: PathLike, sheet: str | None) -> pl.DataFrame:
+    import fastexcel
+
+    with reading(path):
+        content = Path(path).expanduser().read_bytes()
+    try:
+        book = fastexcel.read_excel(content)
+        if sheet is not None and sheet not in book.sheet_names:
+            choices = journal.listing(book.sheet_names, 10)
+            raise InputError(f"{path}: no sheet is named {sheet!r}; choose from {choices}")
+        if sheet is None and len(book.sheet_names) > 1:
+            journal.note(f"{path}: reading the sheet {book.sheet_names[0]}; --sheet picks another")
+        text, numbers = (
+            book.load_sheet(sheet or 0, header_row=None, skip_rows=0, dtypes=kind).to_polars()
+            for kind in ("string", "float")
+        )
+    except fastexcel.FastExcelError:
+        raise InputError(f"{path}: is damaged or not a workbook; save it again") from None
+    if text.is_empty():
+        raise InputError(f"{path}: the sheet is empty; name another with --sheet")
+    # As text, numbers come rounded; as numbers, a name such as 001 loses its zeros.
+    words, exact = pl.concat(text), pl.concat(numbers)
+    is_rounded = (words.cast(pl.Float64, strict=False) != exact).fill_null(False)
+    cells = exact.cast(pl.String).zip_with(is_rounded, words.str.replace_all(r"[\r\n]+", " "))
+    return pl.DataFrame(
+        {name: cells.slice(k * len(text), len(text)) for k, name in enumerate(text.columns)}
+    )
