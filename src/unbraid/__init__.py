@@ -13,6 +13,7 @@ _MODULES = {
     "Network": "api.results",
     "Result": "api.results",
     "ShrinkageCovariance": "api.estimator",
+    "TableOptions": "io.samples.options",
     "UnbraidError": "errors",
     "annotate": "api.annotate",
     "associate": "api.associate",

@@ -25,7 +25,7 @@ def check_destination(folder: Path, force: bool) -> list[str]:
         raise InputError(f"{folder}: is a file; name a folder for the result")
     if not (folder / SUMMARY).exists():
         return []
-    files: list[str] = _read_summary(folder)["folder"]["files"]
+    files: list[str] = read_summary(folder)["folder"]["files"]
     if not force:
         raise InputError(
             f"{folder}: holds an earlier result; add --force (force=True) to replace it"
@@ -62,7 +62,7 @@ def write_folder(
 
 def replace_added_files(folder: Path, add_files: Callable[[Path], None]) -> None:
     """Replace what `add_files` put into a result folder, leaving its tables untouched."""
-    record = _read_summary(folder)
+    record = read_summary(folder)
     contents = record["folder"]
     kept = [*(f"{name}.tsv" for name in contents["tables"]), *contents["attachments"]]
     earlier = [name for name in contents["files"] if name not in kept]
@@ -86,7 +86,7 @@ def read_folder(folder: Path) -> tuple[Tables, dict[str, Any], dict[str, str]]:
     """Return the tables, summary and attachments that `write_folder` was given."""
     if not (folder / SUMMARY).is_file():
         raise InputError(f"{folder}: has no {SUMMARY}; name a folder that --out wrote")
-    summary = _read_summary(folder)
+    summary = read_summary(folder)
     if summary.pop("format_version") > FORMAT_VERSION:
         raise InputError(f"{folder}: was written by a later unbraid; upgrade to open it")
     contents = summary.pop("folder")
@@ -114,7 +114,8 @@ def plain(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else f"<{type(value).__name__}>"
 
 
-def _read_summary(folder: Path) -> dict[str, Any]:
+def read_summary(folder: Path) -> dict[str, Any]:
+    """Return summary.json as written, with the folder's table of contents."""
     try:
         summary: dict[str, Any] = json.loads((folder / SUMMARY).read_bytes())
         contents = summary["folder"]

@@ -39,9 +39,13 @@ class TextTable:
     """
 
     def __init__(
-        self, path: PathLike, is_header: HeaderTest | None = None, block_bytes: int = BLOCK_BYTES
+        self,
+        path: PathLike,
+        is_header: HeaderTest | None = None,
+        block_bytes: int = BLOCK_BYTES,
+        name: str | None = None,
     ) -> None:
-        self.name = display_name(path)
+        self.name = name or display_name(path)
         self._stream = read_blocks(path, block_bytes)
         self._head = b""
         try:
