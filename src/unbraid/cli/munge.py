@@ -1,0 +1,92 @@
+"""`unbraid munge`, and the options by which other commands take raw GWAS files."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import click
+
+from unbraid.cli.options import Command, combine, force_option, threads_option
+
+_FLAGS: dict[str, dict[str, Any]] = {
+    "--n": {"type": float, "metavar": "N", "help": "The sample size; it wins over a column."},
+    "--n-cases": {"type": float, "metavar": "N", "help": "The number of cases of one cohort."},
+    "--n-controls": {"type": float, "metavar": "N", "help": "Its number of controls."},
+    "--n-effective": {
+        "type": float,
+        "metavar": "N",
+        "help": "The summed effective sample size of a case-control meta-analysis.",
+    },
+    "--variants": {
+        "metavar": "FILE",
+        "help": "Keep these variants: a table with SNP, A1 and A2, or the name hm3. "
+        "With CHR and BP_GRCh37 or BP_GRCh38, it also matches variants named by position.",
+    },
+    "--column": {
+        "multiple": True,
+        "metavar": "FIELD=NAME",
+        "help": "Name a column, as in effect_allele=ALT; may be repeated. Fields: snp, chromosome, "
+        "position, effect_allele, other_allele, z, beta, odds_ratio, se, p, log10_p, n, n_cases, "
+        "n_controls, n_effective, half_n_effective, n_studies, frequency, info, study.",
+    },
+    "--ignore": {"multiple": True, "metavar": "NAME", "help": "Pass over this column."},
+    "--min-info": {"type": float, "metavar": "X", "help": "Keep INFO >= X.  [default: 0.9]"},
+    "--min-maf": {"type": float, "metavar": "X", "help": "Keep MAF > X.  [default: 0.01]"},
+    "--min-n": {
+        "type": float,
+        "metavar": "X",
+        "help": "Keep N >= X.  [default: the 90th percentile / 1.5]",
+    },
+    "--a1-inc": {
+        "is_flag": True,
+        "help": "The effect allele always increases the trait, so no signed column is needed.",
+    },
+}
+
+
+def munge_options(function: Command) -> Command:
+    """Add the flags for raw GWAS files. The function gets them as one keyword, `munging`."""
+
+    @combine(*(click.option(flag, **settings) for flag, settings in _FLAGS.items()))
+    @functools.wraps(function)
+    def gathered(*, column: tuple[str, ...], **others: Any) -> Any:
+        from unbraid.io.gwas.options import MungeOptions
+
+        names = [flag[2:].replace("-", "_") for flag in _FLAGS if flag != "--column"]
+        given = {name: value for name in names if (value := others.pop(name)) is not None}
+        return function(munging=MungeOptions(columns=_named_columns(column), **given), **others)
+
+    return gathered
+
+
+def _named_columns(pairs: tuple[str, ...]) -> dict[str, str]:
+    columns = {}
+    for pair in pairs:
+        field, _, heading = pair.partition("=")
+        if not heading:
+            raise click.UsageError(f"--column takes FIELD=NAME, as in p=P_BOLT_LMM, not {pair!r}")
+        columns[field.strip().lower().replace("-", "_")] = heading
+    return columns
+
+
+@click.command("munge", epilog="Example: unbraid munge height.regenie.gz --out height.sumstats.gz")
+@click.argument("raw")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="X.sumstats.gz",
+    help="Write this file.  [default: the rows to standard output]",
+)
+@munge_options
+@force_option
+@threads_option
+def command(raw: str, out: Path | None, munging: Any, force: bool, threads: int | None) -> None:
+    """Turn a raw GWAS file into SNP, A1, A2, Z and N, for unbraid and for ldsc.
+
+    Known layouts need no flags. h2, rg and partition also take raw files directly.
+    """
+    import sys
+
+    from unbraid.api.munge import munge
+
+    munge(raw, out=out or sys.stdout.buffer, force=force, threads=threads, **vars(munging))

@@ -1,0 +1,1 @@
+"""Raw GWAS summary statistics: their layouts, and reading them into munged rows."""

@@ -1,0 +1,35 @@
+"""Which rows munging keeps, and the reasons for which it drops the others."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    """Why a row is dropped, in the order in which the filters run."""
+
+    OTHER_TEST = "not the variant's additive test"
+    UNLISTED = "not in the variant list"
+    MISSING = "missing value"
+    INFO = "low INFO"
+    FREQUENCY = "low or impossible minor allele frequency"
+    P_ABOVE_ONE = "P above 1"
+    P_UNUSABLE = "P negative, or 0 with nothing else to give Z"
+    ALLELES = "not a SNP, or strand-ambiguous"
+    OTHER_ALLELES = "alleles differ from the variant list"
+    REPEATED = "repeat of an earlier row"
+    CONFLICT = "rows of one variant disagree"
+    LOW_N = "low N"
+    FEW_STUDIES = "in too few studies"
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The thresholds, where None asks for the one that the file's own values suggest."""
+
+    min_info: float = 0.9
+    min_maf: float = 0.01
+    min_n: float | None = None
+    min_studies: float | None = None
+    check_alleles: bool = True
+    as_ldsc: bool = False
+    """Give ldsc's rows and counts: its order of filters, the first of repeated ids, Z from P."""
