@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from unbraid.errors import InputError
-from unbraid.io.folder import SUMMARY, Tables, _read_summary, read_folder
+from unbraid.io.folder import SUMMARY, Tables, read_summary, read_folder
 from unbraid.io.networks.edge_lists import choose_weight, read_edge_list
 from unbraid.io.networks.matrices import is_matrix, matrix_pairs, read_matrix
 from unbraid.io.networks.pairs import Pairs, pairs_by_name
@@ -52,7 +52,7 @@ def _read_path(source: str | os.PathLike[str], weight: str | None) -> Pairs:
     if path.name in ("edges.tsv", "ranking.tsv") and (path.parent / SUMMARY).is_file():
         # Someone else's summary.json says nothing of this file's direction.
         with suppress(InputError, KeyError):
-            return replace(pairs, directed=_read_summary(path.parent)["network"]["directed"])
+            return replace(pairs, directed=read_summary(path.parent)["network"]["directed"])
     return pairs
 
 

@@ -1,0 +1,74 @@
+"""Bring the weights to strengths in (0, 1], and choose the pairs to keep."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+import polars as pl
+
+from unbraid.errors import InputError
+from unbraid.network.edges import EdgeList
+from unbraid.runtime.arrays import Floats
+
+PAIRS_PER_NODE = 3
+# A correlation computed in single precision may pass 1 by this much.
+_ROUNDING = 1e-6
+
+
+def scale_factor(sizes: Floats, peak: float) -> float:
+    """Return what brings the largest weight down to `peak`, if it is above 1."""
+    largest = float(sizes.max())
+    return peak / largest if largest > 1 + _ROUNDING else 1.0
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The user's choice of pairs to keep: at most one of the three."""
+
+    cutoff: float | str | None = None
+    top: int | None = None
+    all_pairs: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.cutoff is not None) + (self.top is not None) + bool(self.all_pairs) > 1:
+            raise InputError(
+                "give only one of --cutoff, --top and --all (cutoff=, top=, all_pairs=)"
+            )
+        if self.top is not None and not (isinstance(self.top, Integral) and self.top >= 1):
+            raise InputError(f"--top (top=) must be a whole number of at least 1, not {self.top!r}")
+        is_number = isinstance(self.cutoff, Real) and 0 <= float(self.cutoff) < np.inf
+        if not is_number and self.cutoff not in (None, "rmt"):
+            raise InputError(
+                f"--cutoff (cutoff=) must be rmt or a number of at least 0, not {self.cutoff!r}"
+            )
+
+    def apply(self, edges: EdgeList, sizes: Floats, scale: float) -> "Kept":
+        """Cut a network of falling strengths, which are the input's `sizes` times `scale`."""
+        if self.all_pairs:
+            return Kept("all", None, len(sizes))
+        if self.cutoff is None:
+            linked = np.zeros(len(edges.names), bool)
+            linked[edges.source] = linked[edges.target] = True
+            top = int(self.top or PAIRS_PER_NODE * linked.sum())
+            return Kept("top" if self.top else "default", top, min(top, len(sizes)))
+        if self.cutoff == "rmt":
+            from unbraid.deconvolution.rmt import rmt_cutoff
+
+            threshold, trials = rmt_cutoff(edges)
+            return Kept("rmt", threshold / scale, int(np.sum(edges.weight >= threshold)), trials)
+        if not (count := int(np.sum(sizes >= float(self.cutoff)))):
+            raise InputError(
+                f"--cutoff {self.cutoff} keeps no pair, since the strongest is {sizes[0]:.6g}; "
+                "lower it, or give a count with --top"
+            )
+        return Kept("cutoff", float(self.cutoff), count)
+
+
+@dataclass(frozen=True)
+class Kept:
+    """The rule that was applied, its count or threshold, and the number of pairs that passed."""
+
+    rule: str
+    value: float | None
+    count: int
+    rmt_trials: pl.DataFrame | None = None
