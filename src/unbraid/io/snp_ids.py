@@ -1,4 +1,4 @@
-"""SNP ids as integers, and an index that joins them to a reference."""
+"""SNP ids and alleles as integers, and an index that joins them to a reference."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from unbraid.ldsc.alleles import Codes, pair_codes
 from unbraid.runtime.arrays import Integers
 
 KEY_SCHEME = f"polars {pl.__version__}"
@@ -34,6 +35,18 @@ def _rs_numbers(ids: pl.Series) -> pl.Series:
     digits = pl.when(pl.first().str.starts_with("rs")).then(pl.first().str.slice(2))
     number = digits.cast(pl.UInt64, strict=False).cast(pl.Int64, strict=False)
     return ids.to_frame().select(number).to_series()
+
+
+def allele_codes(effect: pl.Series, other: pl.Series) -> Codes:
+    """Return the `pair_codes` of two columns of text.
+
+    >>> allele_codes(pl.Series(["a", "AT", None]), pl.Series(["g", "C", "C"])).tolist()
+    [2, 0, 0]
+    """
+    # A cell that is not one byte long becomes null.
+    letter = pl.first().cast(pl.Binary).bin.reinterpret(dtype=pl.UInt8).fill_null(0)
+    letters = (cells.to_frame().select(letter).to_series().to_numpy() for cells in (effect, other))
+    return pair_codes(*letters)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,21 @@ def compact(values: Floats) -> NDArray[Any]:
 
 def expand(stored: NDArray[Any]) -> Floats:
     """Undo `compact`."""
-    return stored / 1000 if stored.dtype == np.int32 else stored
+    return stored / 1000 if stored.dtype.kind == "i" else stored
+
+
+def narrowed(stored: NDArray[Any]) -> NDArray[Any]:
+    """Return thousandths in the smallest type that holds them, and floats as they are."""
+    if stored.dtype.kind != "i":
+        return stored
+    largest = max(int(stored.max(initial=0)), -int(stored.min(initial=0)))
+    return stored.astype(np.min_scalar_type(-largest - 1), copy=False)
+
+
+def concatenate(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """Join arrays that `compact` may have treated differently."""
+    is_compact = all(part.dtype.kind == "i" for part in parts)
+    return np.concatenate(parts if is_compact else [expand(part) for part in parts])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,190 @@
+"""Read one set of LD scores: its `.l2.ldscore` tables and its M files."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from unbraid.errors import InputError
+from unbraid.io.cache import Entry, cached
+from unbraid.io.ld_files import (
+    AUTOSOMES,
+    Chromosomes,
+    ScoreFiles,
+    find_scores,
+    format_chromosomes,
+    parse_chromosomes,
+)
+from unbraid.io.parser import Block, Parser
+from unbraid.io.snp_ids import snp_keys
+from unbraid.io.table import TextTable
+from unbraid.io.text import PathLike, checksum, read_lines
+from unbraid.ldsc.ld import compact, concatenate
+from unbraid.runtime.arrays import Floats
+from unbraid.runtime.pool import Pool
+
+_LETTERED = {"X": "23", "Y": "24", "XY": "25", "M": "26", "MT": "26"}
+# Each call of the parser has a cost for every column, and these tables may have a hundred.
+_BLOCK_BYTES = 1 << 23
+
+
+@dataclass(frozen=True)
+class ScoreSet:
+    """LD scores in genome order, one row for each SNP.
+
+    Attributes
+    ----------
+    keys
+        The SNPs' ids, from `snp_keys`. Equal `digest`s mean equal keys.
+    table
+        (n_snps, n_annotations), as `compact` leaves it.
+    inputs
+        The path and SHA-256 of each file.
+    """
+
+    keys: NDArray[np.int64]
+    digest: str
+    table: NDArray[Any]
+    names: Sequence[str]
+    m: Floats
+    inputs: Sequence[tuple[Path, str]]
+
+
+def read_score_set(
+    reference: PathLike,
+    *,
+    chromosomes: Chromosomes = None,
+    common: bool = True,
+    pool: Pool | None = None,
+    cache: Path | None = None,
+) -> ScoreSet:
+    """Read one set through the cache. M counts the `common` SNPs (MAF > 5%), or else all."""
+    files = find_scores(reference, chromosomes)
+
+    def build() -> Entry:
+        entry = parse_scores(files, pool or Pool())
+        return Entry(entry.arrays, {**entry.facts, "digest": key_digest(entry.arrays["keys"])})
+
+    entry = cached("ld", files.paths.values(), "set", build, cache)
+    facts, names = entry.facts, entry.facts["names"]
+    check_chromosomes(files, facts["chromosomes"], chromosomes)
+    inputs = list(zip(files.paths.values(), facts["checksums"], strict=True))
+    m = read_m(files, len(names), common)
+    return ScoreSet(entry.arrays["keys"], facts["digest"], entry.arrays["table"], names, m, inputs)
+
+
+def key_digest(keys: NDArray[np.int64]) -> str:
+    """Return a short name for a list of SNPs."""
+    return hashlib.sha256(np.ascontiguousarray(keys).data).hexdigest()
+
+
+def parse_scores(files: ScoreFiles, pool: Pool) -> Entry:
+    """Return `keys` and `table` in genome order, keeping the first row of a repeated id."""
+    # The arrays are wanted here, so a cluster would only add the trip back.
+    pool = Pool() if pool.remote else pool
+    parts = list(pool.map(_parse_file, list(files.paths.values()), "Reading LD scores"))
+    names = parts[0].facts["names"]
+    for (chromosome, path), part in zip(files.paths.items(), parts, strict=True):
+        if part.facts["names"] != names:
+            raise InputError(f"{path}: its columns differ from the first chromosome's; redo it")
+        if chromosome and chromosome not in part.facts["chromosomes"]:
+            raise InputError(f"{path}: has no SNP of chromosome {chromosome}; copy it again")
+    facts = {
+        "names": names,
+        "checksums": [part.facts["sha256"] for part in parts],
+        "chromosomes": sorted({number for part in parts for number in part.facts["chromosomes"]}),
+    }
+    keys, places = (np.concatenate([p.arrays[name] for p in parts]) for name in ("keys", "places"))
+    table = concatenate([part.arrays["table"] for part in parts])
+    del parts
+    if (places[1:] < places[:-1]).any():
+        order = np.argsort(places, kind="stable")
+        keys, table = keys[order], table[order]
+    if ((ascending := np.sort(keys))[1:] == ascending[:-1]).any():
+        first = pl.Series(keys).is_first_distinct().to_numpy()
+        keys, table = keys[first], table[first]
+    return Entry({"keys": keys, "table": table}, facts)
+
+
+def check_chromosomes(files: ScoreFiles, present: Sequence[int], named: Chromosomes) -> None:
+    """Refuse a single file that lacks chromosomes unasked, or whose M covers more than asked."""
+    wanted = parse_chromosomes(named)
+    if None not in files.paths or tuple(present) == wanted:
+        return
+    if wanted or (len(present) > 1 and not set(AUTOSOMES) <= set(present)):
+        held = format_chromosomes(present)
+        raise InputError(
+            f"{files.name}: this one file holds chromosome {held} and is used whole; "
+            f"if that is meant, give --chromosomes {held} (chromosomes=)"
+        )
+
+
+def read_m(files: ScoreFiles, n_columns: int, common: bool) -> Floats:
+    """Return each annotation's size, summed over the chromosomes."""
+    m = np.zeros(n_columns)
+    for stem in files.stems.values():
+        path = f"{stem}.l2.M_5_50" if common else f"{stem}.l2.M"
+        if common and not Path(path).exists() and Path(f"{stem}.l2.M").exists():
+            raise InputError(f"{path}: no such file; to use .l2.M instead, add --all-snps")
+        cells = pl.Series(" ".join(read_lines(path)).split(), dtype=pl.String)
+        sizes = cells.cast(pl.Float64, strict=False).to_numpy()
+        if len(sizes) != n_columns or not np.isfinite(sizes).all():
+            raise InputError(
+                f"{path}: must hold {n_columns} number(s), one for each column of LD scores"
+            )
+        m += sizes
+    return m
+
+
+def _parse_file(path: Path) -> Entry:
+    with TextTable(path, _is_header, _BLOCK_BYTES) as table:
+        located = {name: table.find(name) for name in ("CHR", "SNP", "BP")}
+        columns = {name: column for name, column in located.items() if column is not None}
+        # Old files also hold these two, which alone could be annotations.
+        old = [table.find("CM"), table.find("MAF")]
+        others = {*columns.values(), *(old if None not in old else ())}
+        scores = [k for k, name in enumerate(table.header) if name and k not in others]
+        if len(columns) < len(located) or not scores:
+            raise InputError(f"{path}: needs the columns CHR, SNP, BP and LD scores such as L2")
+        blocks = [_parse_block(table.parser, columns, scores, block) for block in table.blocks()]
+    keys, places, tables = zip(*blocks, strict=True)
+    arrays = {"keys": np.concatenate(keys), "places": np.concatenate(places)}
+    if not len(arrays["keys"]):
+        raise InputError(f"{path}: has a header but no SNPs; copy it again")
+    facts = {
+        "names": [table.header[k] for k in scores],
+        "sha256": checksum(path),
+        "chromosomes": np.flatnonzero(np.bincount(arrays["places"] >> 32)).tolist(),
+    }
+    return Entry({**arrays, "table": concatenate(tables)}, facts)
+
+
+def _is_header(cells: list[str]) -> bool:
+    return {"SNP", "BP"} <= {cell.upper() for cell in cells}
+
+
+def _parse_block(
+    parser: Parser, columns: dict[str, int], scores: list[int], block: Block
+) -> tuple[NDArray[Any], ...]:
+    numbers = {"BP": columns["BP"]} | {str(k): k for k in scores}
+    frame = parser.frame(block, {"CHR": columns["CHR"], "SNP": columns["SNP"]}, numbers)
+    chromosome = frame["CHR"].cast(pl.UInt8, strict=False)
+    if chromosome.has_nulls():
+        spelled = frame["CHR"].str.to_uppercase().str.strip_prefix("CHR").replace(_LETTERED)
+        chromosome = spelled.cast(pl.UInt8, strict=False)
+    position = frame["BP"].cast(pl.UInt32, strict=False)
+    values = frame.drop("CHR", "SNP", "BP").to_numpy(order="c")
+    table = compact(values)
+    bad = (chromosome.is_null() | position.is_null() | frame["SNP"].is_null()).to_numpy()
+    if table is values:
+        bad = bad | ~np.isfinite(values).all(axis=1)
+    if bad.any():
+        line = parser.cells(block).lines[bad.argmax()]
+        raise InputError(f"{parser.name}, line {line}: a value is missing or impossible; redo it")
+    places = chromosome.to_numpy().astype(np.int64) << 32 | position.to_numpy()
+    return snp_keys(frame["SNP"]), places, table

@@ -1,0 +1,121 @@
+"""A short cut through blocks that a program wrote with plain tabs and fixed decimals.
+
+Munged GWAS are such files, and reading them is most of the work of `h2` and `rg`. Eight characters
+are read as one integer and turned into their number with three multiplications, which takes under
+half the time of a general parser. Anything else raises `NotPlainError`, and goes to that parser.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unbraid.runtime.arrays import Integers, Mask
+
+_MOST_DIGITS = 15
+_PADDING = b" " * 16
+_EACH_BYTE = 0x0101010101010101
+
+
+class NotPlainError(Exception):
+    """The block needs the general parser."""
+
+
+class PlainCells:
+    """The cells of whole lines, each with `width` cells between tabs."""
+
+    def __init__(self, data: bytes, width: int) -> None:
+        padded = _PADDING + data
+        self._bytes = np.frombuffer(padded, np.uint8)
+        self._words = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))
+        ends = np.flatnonzero(self._bytes <= ord("\n"))
+        _require(data.endswith(b"\n") and len(ends) % width == 0)
+        self._ends = ends.reshape(-1, width).T.copy()
+        n_tabs = np.count_nonzero(self._bytes == ord("\t"))
+        _require(n_tabs == self._ends[:-1].size)
+        _require((self._bytes.take(self._ends[-1]) == ord("\n")).all())
+
+    def letters(self, column: int) -> NDArray[np.uint8]:
+        """Return the character of each cell, or white space if it is empty."""
+        starts = self._starts(column)
+        _require((self._ends[column] - starts).max() <= 1)
+        return self._bytes.take(starts)
+
+    def numbered(self, column: int, prefix: bytes) -> Integers:
+        """Return the number that follows `prefix` in each cell."""
+        starts, ends = self._starts(column), self._ends[column]
+        for letter in prefix:
+            _require((self._bytes.take(starts) == letter).all())
+            starts += 1
+        lengths = ends - starts
+        _require(lengths.min() > 0)
+        return self._digits(ends, lengths)
+
+    def thousandths(self, column: int) -> tuple[Integers, Mask]:
+        """Return 1000 times each number, and which cells are filled.
+
+        Every number must have as many decimals as the first, and at most three.
+        """
+        starts, ends = self._starts(column), self._ends[column]
+        filled = ends > starts
+        negative = self._bytes.take(starts) == ord("-")
+        lengths = ends - starts
+        lengths -= negative
+        first = filled.argmax()
+        decimals = len(self._bytes[starts[first] : ends[first]].tobytes().partition(b".")[2])
+        _require(decimals <= 3 and not (filled & (lengths <= decimals)).any())
+        if decimals:
+            _require(((self._bytes.take(ends - decimals - 1) == ord(".")) | ~filled).all())
+        values = self._digits(ends, lengths, decimals)
+        if decimals < 3:
+            values *= 10 ** (3 - decimals)
+        values *= 1 - 2 * negative.view(np.int8)
+        return values, filled
+
+    def _starts(self, column: int) -> Integers:
+        if column:
+            return np.asarray(self._ends[column - 1] + 1)
+        return np.concatenate([[len(_PADDING)], self._ends[-1, :-1] + 1])
+
+    def _digits(self, ends: Integers, lengths: Integers, decimals: int = 0) -> Integers:
+        """Return the number spelt before each end, passing over a point before the decimals."""
+        longest = lengths.max()
+        _require(longest <= _MOST_DIGITS)
+        low = self._last_bytes(ends, np.minimum(lengths, 8) if longest > 8 else lengths)
+        if decimals:
+            point = 8 * (7 - decimals)
+            whole = low << 64 - point >> 56 - point
+            low >>= point + 8
+            low <<= point + 8
+            low |= whole
+        values = _eight_digits(low)
+        if longest > 8:
+            high = _eight_digits(self._last_bytes(ends - 8, np.maximum(lengths, 8) - 8))
+            high *= 10 ** (7 if decimals else 8)
+            values += high
+        return values
+
+    def _last_bytes(self, ends: Integers, counts: Integers) -> NDArray[np.uint64]:
+        """Return the eight characters before each end, less "0", all but the last few zeroed."""
+        words: NDArray[np.uint64] = self._words[ends - 8]
+        words ^= ord("0") * _EACH_BYTE
+        words &= _LAST_BYTES.take(counts)
+        return words
+
+
+_LAST_BYTES = np.array([(1 << 64) - (1 << 8 * (8 - count)) for count in range(9)], np.uint64)
+
+
+def _eight_digits(words: NDArray[np.uint64]) -> NDArray[np.int64]:
+    """Join the digits of each word in place: into pairs, then fours, then all eight."""
+    _require(words.view(np.uint8).max() <= 9)
+    for bits, scale, mask in ((8, 10, 0x00FF00FF00FF00FF), (16, 100, 0x0000FFFF0000FFFF)):
+        words *= (scale << bits) + 1
+        words >>= bits
+        words &= mask
+    words *= (10_000 << 32) + 1
+    words >>= 32
+    return words.view(np.int64)
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise NotPlainError
