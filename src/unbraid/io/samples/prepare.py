@@ -22,14 +22,15 @@ def require_size(table: SampleTable) -> SampleTable:
     n_samples, n_variables = table.values.shape
     if n_samples < 3 or n_variables < 2:
         raise InputError(
-            f"{table.source}: {counted(n_samples, 'sample')} and {counted(n_variables, 'variable')} "
-            "are left, but at least 3 and 2 are needed; check --samples and the filters"
+            f"{table.source}: {counted(n_samples, 'sample')} and "
+            f"{counted(n_variables, 'variable')} are left, but at least 3 and 2 are needed; "
+            "check --samples and the filters"
         )
     return table
 
 
 def without_gaps(table: SampleTable, missing: str) -> SampleTable:
-    """Drop what is wholly empty, then refuse the other gaps or leave only those few to be filled."""
+    """Drop what is wholly empty, then refuse the other gaps or leave only a few to be filled."""
     if np.isfinite(table.values).all():
         return table
     if (infinite := np.isinf(table.values)).any():

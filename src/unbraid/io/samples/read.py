@@ -117,7 +117,7 @@ def _read_grid(source: str, data: Any, options: TableOptions, pool: Pool) -> Gri
 
 
 def load_binary(path: PathLike) -> Any:
-    """Return the frame in a Parquet file or the AnnData in an h5ad file; any other path as it is."""
+    """Return the frame in a Parquet file or the AnnData in an h5ad file; else the path itself."""
     file = Path(path).expanduser()
     load = {".parquet": _load_parquet, ".pq": _load_parquet, ".h5ad": _load_h5ad}
     if file.suffix.lower() == ".biom":

@@ -1,0 +1,168 @@
+"""Build a network of plain association from a table."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unbraid.api.nodes import join_nodes
+from unbraid.api.results import Network
+from unbraid.api.run import Run, start_run
+from unbraid.api.samples import Samples, load_samples
+from unbraid.errors import InputError
+from unbraid.io.samples.read import is_path
+from unbraid.io.table import TextTable
+from unbraid.io.text import display_name
+from unbraid.network import association
+from unbraid.network.edges import named_pairs
+from unbraid.runtime import journal
+from unbraid.runtime.arrays import Floats, Mask
+from unbraid.runtime.journal import counted, listing
+from unbraid.runtime.resources import require_memory
+from unbraid.stats.standardise import centred, ranks
+from unbraid.stats.tiles import Pairs, count_pairs
+
+MEASURES = ("pearson", "spearman", "mi", "context-likelihood")
+DEFAULT_PAIRS = 1_000_000
+SOLVED_PER_NODE = 3
+
+
+def associate(
+    data: Any,
+    *,
+    measure: str = "pearson",
+    regulators: Any = None,
+    top: int | None = None,
+    all_pairs: bool = False,
+    nodes: Any = None,
+    threads: int | None = None,
+    **table_options: Any,
+) -> Network:
+    """Measure the association of every pair of variables, direct or not, for `deconvolve`.
+
+    Parameters
+    ----------
+    data
+        Samples by variables: a path, an array, a pandas or polars frame, or an AnnData.
+    measure
+        "pearson", "spearman", "mi" (mutual information in nats) or "context-likelihood" (mutual
+        information against both variables' background; Faith et al. 2007, who call it CLR).
+    regulators
+        Names, or a file with one in each row. The network is then directed, from these to all.
+    top, all_pairs
+        List the `top` strongest pairs, or all. By default all up to a million, and beyond that the
+        strongest million with every other pair that the default of `deconvolve` reads.
+    nodes
+        A table of attributes to join to the nodes.
+    threads
+        The most threads to use, by default all cores.
+    **table_options
+        How to read and prepare the table; see `unbraid.TableOptions`.
+
+    Returns
+    -------
+    Network
+        Its `edges` have the columns `source`, `target`, `weight` and `type`, strongest first.
+
+    Examples
+    --------
+    >>> import polars as pl, unbraid
+    >>> table = pl.DataFrame({"a": [0.1, 0.4, 0.2], "b": [9.5, 1.5, 3.0], "c": [0.3, 0.2, 0.1]})
+    >>> source, target, weight, _ = unbraid.associate(table, measure="spearman").edges.row(0)
+    >>> source, target, round(weight, 6)
+    ('a', 'b', -1.0)
+    """
+    options = {"measure": measure, "regulators": regulators, "top": top, "all_pairs": all_pairs}
+    with start_run("associate", {**options, "nodes": nodes, **table_options}, threads) as run:
+        measure = _checked_measure(measure)
+        if top is not None and (all_pairs or not isinstance(top, Integral) or top < 1):
+            raise InputError(f"--top (top={top!r}) must be 1 or more, and cannot go with --all")
+        table = load_samples(data, run, table_options)
+        variables = join_nodes(run, table.variables, nodes)
+        directed = regulators is not None
+        is_source = np.ones(len(variables), bool)
+        if directed:
+            is_source = _find_regulators(run, regulators, table)
+            variables = variables.with_columns(regulator=is_source)
+        order, n_sources = np.argsort(~is_source, kind="stable"), int(is_source.sum())
+        values = _adjusted(table, measure)[:, order if directed else slice(None)]
+        pairs = _list_pairs(run, values, measure, n_sources, top, all_pairs)
+        if directed:
+            pairs = association.from_sources(pairs, n_sources).take(slice(top))
+        # Nothing else tells the direction to a command that reads these rows from a pipe.
+        edges = named_pairs(table.names.gather(order), pairs.first, pairs.second).with_columns(
+            weight=pairs.value, type=pl.lit("directed" if directed else "undirected")
+        )
+        summary = run.summary(
+            **table.findings,
+            measure=measure,
+            n_pairs=n_sources * (len(order) - 1) if directed else count_pairs(len(order)),
+            n_edges=len(edges),
+            network={"weight": "weight", "observed": "weight", "directed": directed},
+        )
+    indirect = edges.clear().select("source", "target", pl.lit("").alias("via"), "weight")
+    return Network({"edges": edges, "indirect": indirect, "variables": variables}, summary)
+
+
+def _checked_measure(measure: str) -> str:
+    if measure == "clr":
+        journal.note(
+            "--measure clr is the context likelihood of relatedness, a score of mutual "
+            "information; the centred log ratio is --transform clr"
+        )
+        return "context-likelihood"
+    if measure not in MEASURES:
+        raise InputError(f"--measure (measure={measure!r}) must be one of {', '.join(MEASURES)}")
+    return measure
+
+
+def _find_regulators(run: Run, regulators: Any, table: Samples) -> Mask:
+    if is_path(regulators):
+        source = display_name(regulators)
+        with TextTable(regulators) as file:
+            names = file.read({"name": 0}, {}, header_is_data=True)["name"].drop_nulls()
+        run.add_input(regulators)
+    else:
+        source, names = "the regulators", pl.Series(values=map(str, regulators), dtype=pl.String)
+    is_regulator = table.names.is_in(names.implode()).to_numpy()
+    if not is_regulator.any():
+        raise InputError(
+            f"{source}: none of its names ({listing(names, 2)}) is a variable of {table.source} "
+            f"({listing(table.names, 2)}); give one such name in each row"
+        )
+    absent = names.filter(~names.is_in(table.names.implode()))
+    journal.dropped(len(absent), "name", "not among the variables", source=source, names=absent)
+    return is_regulator
+
+
+def _adjusted(table: Samples, measure: str) -> Floats:
+    values = ranks(table.values) if measure == "spearman" else table.values
+    if table.covariates.size:
+        values = centred(values)
+        values -= table.covariates @ (table.covariates.T @ values)
+    return values
+
+
+def _list_pairs(
+    run: Run, values: Floats, name: str, n_sources: int, top: int | None, all_pairs: bool
+) -> Pairs:
+    n_variables = values.shape[1]
+    n_pairs = count_pairs(n_variables) - count_pairs(n_variables - n_sources)
+    n_solved = SOLVED_PER_NODE * n_variables
+    k = n_pairs if all_pairs else min(top or max(DEFAULT_PAIRS, n_solved), n_pairs)
+    require_memory(association.BYTES_PER_PAIR * k, f"listing {k:,} pairs", "list fewer with --top")
+    measure = association.build_measure(name, values, run.pool)
+    pairs = measure.strongest(k, n_sources, run.pool)
+    if k == n_pairs:
+        return pairs
+    listed = f"listing the strongest {k:,} of {counted(n_pairs, 'pair')}"
+    if top:
+        journal.note(f"{listed}; deconvolve would take the others for 0")
+        return pairs
+    pairs = association.with_evidence(pairs, n_solved, measure, n_sources)
+    journal.note(
+        f"{listed}, and {len(pairs.value) - k:,} more that the default of deconvolve reads; "
+        "for its other methods and wider cuts, add --all"
+    )
+    return pairs

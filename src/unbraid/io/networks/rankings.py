@@ -1,0 +1,119 @@
+"""Ranked lists and gold standards, as `score` needs them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unbraid.errors import InputError
+from unbraid.io.networks.pairs import Pairs
+from unbraid.io.networks.sources import read_pairs
+from unbraid.io.samples.read import is_path, make_unique
+from unbraid.network.scoring import Ranking
+from unbraid.network.truth import Truth, pair_keys
+from unbraid.runtime import journal
+from unbraid.runtime.arrays import Integers, Mask
+from unbraid.runtime.journal import counted, listing
+
+_SUFFIXES = {".gz", ".bz2", ".xz", ".zst", ".tsv", ".csv", ".txt", ".xlsx", ".graphml"}
+# So many unknown names, and not one known, cannot be chance.
+_NAMES_THAT_MUST_OVERLAP = 10
+
+
+def name_rankings(ranked: Any) -> dict[str, Any]:
+    """Return one ranking, a list of them or a mapping as a mapping from unique names."""
+    if isinstance(ranked, Mapping):
+        named = {str(name): source for name, source in ranked.items()}
+    else:
+        sources = list(ranked) if isinstance(ranked, list | tuple) else [ranked]
+        named = dict(zip(make_unique([_name(source) for source in sources]), sources, strict=True))
+    if not named:
+        raise InputError("there is nothing to score; give at least one ranking")
+    return named
+
+
+def _name(source: Any) -> str:
+    if not is_path(source):
+        return str(source.summary["command"]) if hasattr(type(source), "save") else "ranking"
+    path = Path(source).absolute()
+    if path.name in ("edges.tsv", "ranking.tsv"):
+        return path.parent.name
+    while path.suffix.lower() in _SUFFIXES:
+        path = path.with_suffix("")
+    return "ranking" if source == "-" else path.name
+
+
+def read_ranking(source: Any) -> Pairs:
+    """Return a list's pairs in their own order, and those of a matrix strongest first."""
+    pairs = read_pairs(source)
+    if pairs.weight is None:
+        return pairs
+    sizes = np.abs(pairs.weight)
+    if not pairs.ordered:
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 0)]
+        return replace(pairs, source=pairs.source[order], target=pairs.target[order], weight=None)
+    steps = np.diff(pairs.weight)
+    if (steps > 0).any() and (steps < 0).any() and (np.diff(sizes) > 0).any():
+        journal.warn(
+            f"{pairs.origin}: is not sorted by its weights, and only the order of the rows counts"
+        )
+    return pairs
+
+
+def true_edges(gold: Pairs) -> pl.DataFrame:
+    """Return a gold standard's rows, but for those marked 0."""
+    frame = gold.to_frame()
+    if gold.weight is None:
+        return frame
+    if gold.ordered and np.isnan(gold.weight).any():
+        source, target, _ = frame.row(int(np.isnan(gold.weight).argmax()))
+        raise InputError(f"{gold.origin}: the pair {source}, {target} has no mark; write 1 or 0")
+    return frame.filter(np.abs(gold.weight) > 0)
+
+
+def judge(pairs: Pairs, truth: Truth, most_rows: int | None, either_direction: bool) -> Ranking:
+    """Return where a list has its true edges, among those of its rows that can be judged."""
+    positions = truth.positions(pairs.names)
+    if len(positions) >= _NAMES_THAT_MUST_OVERLAP and (positions < 0).all():
+        raise InputError(
+            f"{pairs.origin}: none of its names ({listing(pairs.names, 2)}) is in a true edge "
+            f"({listing(truth.names, 2)}); use the same names in both"
+        )
+    source, target = positions[pairs.source], positions[pairs.target]
+    if truth.directed and pairs.directed is False:
+        journal.note(f"{pairs.origin}: is undirected, so each pair is listed both ways")
+        source, target = np.c_[source, target].ravel(), np.c_[target, source].ravel()
+    if most_rows is not None and len(source) > most_rows:
+        _drop(pairs, len(source) - most_rows, f"after the first {most_rows:,}")
+        source, target = source[:most_rows], target[:most_rows]
+    counts = truth.can_judge(source, target)
+    _drop(pairs, np.count_nonzero(~counts), "not a pair that the gold standard can judge")
+    source, target = source[counts], target[counts]
+    counts = _counted_rows(pairs, source, target, truth)
+    source, target = source[counts], target[counts]
+    is_true = truth.holds(source, target)
+    if either_direction:
+        is_true |= truth.holds(target, source)
+    return Ranking(np.flatnonzero(is_true) + 1, len(source), len(truth.edges), truth.n_candidates)
+
+
+def _counted_rows(pairs: Pairs, source: Integers, target: Integers, truth: Truth) -> Mask:
+    """Mark each pair's first row. DREAM5 counts the repeats of a directed list too."""
+    is_first = pl.Series(pair_keys(source, target, truth.directed)).is_first_distinct().to_numpy()
+    n_repeats = np.count_nonzero(~is_first)
+    if not (truth.directed and n_repeats):
+        _drop(pairs, n_repeats, "the pair is listed higher up")
+        return is_first
+    n_hits, n_true = np.count_nonzero(truth.holds(source, target)), len(truth.edges)
+    repeated = f"{pairs.origin}: has {counted(n_repeats, 'repeated row')}"
+    if n_hits > n_true or len(source) - n_hits > truth.n_candidates - n_true:
+        raise InputError(f"{repeated}, which would put an area outside 0 to 1; keep each pair once")
+    journal.warn(f"{repeated}, which DREAM5's rules count again; keep each pair once")
+    return np.ones(len(source), bool)
+
+
+def _drop(pairs: Pairs, count: int, reason: str) -> None:
+    journal.dropped(count, "row", reason, source=pairs.origin)
