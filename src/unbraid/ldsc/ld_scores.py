@@ -1,0 +1,141 @@
+"""LD scores: each SNP's unbiased r² with the SNPs in its window, summed by annotation.
+
+The pairs form a band around the diagonal of the correlation matrix. A piece takes a run of its rows
+and covers them with rectangles, each of which is one matrix product.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.runtime.pool import Pool
+from unbraid.runtime.resources import require_memory
+
+Reader = Callable[[Integers], NDArray[Any]]
+"""Returns some SNPs' genotypes as rows of mean 0 and length 1, in the products' precision."""
+
+PIECE_SNPS = 4096
+# A rectangle with this many cells outside the band costs about as much as splitting it would.
+MOST_WASTED_CELLS = 20_000
+_MOST_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """Some rows of the band. Row i is the SNP `targets[i]`, with the columns [low[i], high[i])."""
+
+    offset: int
+    """The position among all SNPs of the first column, from which the other positions count."""
+    snps: Integers
+    annotations: pl.DataFrame
+    targets: Integers
+    low: Integers
+    high: Integers
+
+
+def ld_score_blocks(
+    read: Reader,
+    snps: Integers,
+    starts: Integers,
+    annotations: pl.DataFrame,
+    wanted: Mask,
+    pool: Pool,
+) -> Iterator[Floats]:
+    """Yield the (n_wanted, n_annotations) scores of the `wanted` SNPs, a run of rows at a time.
+
+    `snps` are the numbers by which `read` knows them. Two SNPs are a pair if the earlier one is
+    not before the later one's entry in `starts`.
+    """
+    positions = np.arange(len(snps))
+    # Half the band serves every SNP. For a few of them, their whole rows are less work.
+    mirrored = bool(2 * wanted.sum() > len(snps))
+    ends = positions if mirrored else np.searchsorted(starts, positions, "right")
+    runs = np.split(positions, positions[PIECE_SNPS::PIECE_SNPS])
+    runs = runs if mirrored else [run[wanted[run]] for run in runs if wanted[run].any()]
+    spans = [(int(starts[run[0]]), int(max(ends[run[-1]], run[-1] + 1))) for run in runs]
+    require_memory(
+        max((stop - start for start, stop in spans), default=0)
+        * (read(snps[:1]).nbytes + 24 * annotations.width)
+        * (1 if pool.remote else min(pool.n_workers, len(runs))),
+        "the window's genotypes",
+        "use a narrower window, fewer samples (--keep) or fewer --threads",
+    )
+    pieces = [
+        _Piece(a, snps[a:b], annotations[a:b], run - a, starts[run] - a, ends[run] - a)
+        for run, (a, b) in zip(runs, spans, strict=True)
+    ]
+    sums = pool.map(partial(_score_piece, read, mirrored), pieces, "Computing LD scores")
+    return _join(pieces, sums, wanted) if mirrored else sums
+
+
+def _join(pieces: list[_Piece], sums: Iterator[Floats], wanted: Mask) -> Iterator[Floats]:
+    """Add up overlapping pieces, and let go of the rows that no later piece reaches."""
+    carried: Floats | None = None
+    stops = [*(piece.offset for piece in pieces[1:]), len(wanted)]
+    for scores, piece, stop in zip(sums, pieces, stops, strict=True):
+        if carried is not None:
+            scores[: len(carried)] += carried
+        finished, carried = np.split(scores, [stop - piece.offset])
+        yield finished[wanted[piece.offset : stop]]
+
+
+def _score_piece(read: Reader, mirrored: bool, piece: _Piece) -> Floats:
+    """Return the targets' scores or, if `mirrored`, what these rows add to every column's SNP."""
+    x = read(piece.snps)
+    weights = np.ascontiguousarray(piece.annotations.to_numpy(), x.dtype)
+    own = slice(int(piece.targets[0]), None) if mirrored else piece.targets
+    x_own, weights_own = x[own], weights[own]
+    sums = np.zeros((len(x if mirrored else x_own), weights.shape[1]))
+    sums_own = sums[len(sums) - len(x_own) :]
+    # r² - (1 - r²)/d = (r² - 1/(d + 1)) · (d + 1)/d
+    d = x.shape[1] - 2 if x.shape[1] > 2 else x.shape[1]
+    for rows, columns in _rectangles(piece.low, piece.high, slice(0, len(x_own)), slice(0, len(x))):
+        cells = x_own[rows] @ x[columns].T
+        cells *= cells
+        cells -= 1 / (d + 1)
+        _clear_outside(cells, piece.low[rows] - columns.start, piece.high[rows] - columns.start)
+        sums_own[rows] += cells @ weights[columns]
+        if mirrored:
+            sums[columns] += cells.T @ weights_own[rows]
+    sums *= (d + 1) / d
+    if mirrored:
+        sums_own += weights_own
+    return sums
+
+
+def _rectangles(
+    low: Integers, high: Integers, rows: slice, columns: slice
+) -> Iterator[tuple[slice, slice]]:
+    """Cover the band's cells in a rectangle, by halving it until little lies outside the band."""
+    left = np.maximum(low[rows], columns.start)
+    right = np.minimum(high[rows], columns.stop)
+    (filled,) = np.nonzero(right > left)
+    if not len(filled):
+        return
+    top, bottom = rows.start + int(filled[0]), rows.start + int(filled[-1]) + 1
+    first, last = int(left[filled[0]]), int(right[filled[-1]])
+    rows, columns, area = slice(top, bottom), slice(first, last), (bottom - top) * (last - first)
+    if area <= min((right - left)[filled].sum() + MOST_WASTED_CELLS, _MOST_CELLS):
+        yield rows, columns
+    elif 4 * (bottom - top) > last - first and bottom - top > 1:
+        middle = (top + bottom) // 2
+        yield from _rectangles(low, high, slice(top, middle), columns)
+        yield from _rectangles(low, high, slice(middle, bottom), columns)
+    else:
+        middle = (first + last) // 2
+        yield from _rectangles(low, high, rows, slice(first, middle))
+        yield from _rectangles(low, high, rows, slice(middle, last))
+
+
+def _clear_outside(cells: NDArray[Any], low: Integers, high: Integers) -> None:
+    """Zero each row outside [low, high). Both bounds rise, so only the margins need a look."""
+    columns = np.arange(cells.shape[1], dtype=np.int32)
+    left, right = slice(max(low[-1], 0)), slice(max(high[0], 0), None)
+    np.copyto(cells[:, left], 0, where=columns[left] < low.astype(np.int32)[:, None])
+    np.copyto(cells[:, right], 0, where=columns[right] >= high.astype(np.int32)[:, None])
