@@ -9,6 +9,7 @@ import hashlib
 import json
 import mmap
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -34,6 +35,7 @@ SCRATCH = "scratch"
 DEFAULT_LIMIT_GB = 20
 _ABANDONED_SECONDS = 7 * 24 * 3600
 _ALIGNMENT = 64
+_OUR_NAMES = re.compile(r"[0-9a-f]{32}\.unbraid|\.unbraid-unfinished-\w+|unbraid-\w{8}")
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def cached(
     root: Path | None = None,
 ) -> Entry:
     """Return what `build` makes of `files` under `settings`, from the cache if it is there."""
-    path = (root or cache_folder()) / kind / fingerprint(files, settings)
+    path = entry_path(kind, files, settings, root or cache_folder())
     with suppress(OSError, ValueError):
         entry = map_entry(path, verify=True)
         with suppress(OSError):
@@ -63,6 +65,11 @@ def cached(
     with suppress(OSError):
         return write_entry(path, entry)
     return entry
+
+
+def entry_path(kind: str, files: Iterable[Path], settings: object, root: Path) -> Path:
+    """Return where `cached` keeps an entry."""
+    return root / kind / f"{fingerprint(files, settings)}.unbraid"
 
 
 def fingerprint(files: Iterable[Path], settings: object) -> str:
@@ -124,15 +131,16 @@ def size_limit() -> float:
 
 
 def contents(kind: str) -> list[tuple[float, int, Path]]:
-    """Return the time of last use, the size and the path of everything in one folder."""
+    """Return the time of last use, the size and the path of all that unbraid put in one folder."""
     found = []
     with suppress(OSError):
         for path in (cache_folder() / kind).iterdir():
-            with suppress(OSError):  # Another run may be removing it.
-                state = path.stat()
-                inside = path.rglob("*") if path.is_dir() else None
-                size = state.st_size if inside is None else sum(f.stat().st_size for f in inside)
-                found.append((state.st_mtime, size, path))
+            # UNBRAID_CACHE may be a folder in which the user has an ld/ or traits/ of their own.
+            if _OUR_NAMES.fullmatch(path.name):
+                with suppress(OSError):  # Another run may be removing it.
+                    files = path.rglob("*") if path.is_dir() else [path]
+                    size = sum(file.stat().st_size for file in files)
+                    found.append((path.stat().st_mtime, size, path))
     return found
 
 
@@ -142,16 +150,25 @@ def trim(limit: float) -> None:
     for _, size, path in sorted((item for kind in KINDS for item in contents(kind)), reverse=True):
         kept += size
         if kept > limit:
-            remove(path)
+            with suppress(OSError):
+                _remove(path)
     for used, _, path in contents(SCRATCH):
         if time.time() - used > _ABANDONED_SECONDS:
-            remove(path)
+            with suppress(OSError):
+                _remove(path)
 
 
-def remove(path: Path) -> None:
-    """Remove a file or a folder of the cache, if that is allowed."""
-    with suppress(OSError):
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+def clear(kind: str) -> int:
+    """Empty one folder of the cache, and return the bytes that it held."""
+    items = contents(kind)
+    for _, _, path in items:
+        with suppress(FileNotFoundError):
+            _remove(path)
+    return sum(size for _, size, _ in items)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()

@@ -1,0 +1,237 @@
+"""The door by which h2, rg and partition take their GWAS and their LD reference."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unbraid.api.run import Run
+from unbraid.errors import InputError
+from unbraid.io.downloads import resolve_reference
+from unbraid.io.gwas.options import MungeOptions
+from unbraid.io.gwas.sample_size import SampleSize
+from unbraid.io.ld_files import Chromosomes, split_references
+from unbraid.io.ld_reference import Reference, read_reference
+from unbraid.io.studies import Study, read_manifest, trait_name
+from unbraid.io.text import PathLike
+from unbraid.io.trait_store import check_study
+from unbraid.ldsc.liability import liability_factor
+from unbraid.runtime import journal
+
+PerTrait = float | Sequence[float | None] | None
+"""One number, or one for each GWAS with None where there is none."""
+
+ENOUGH_SNPS = 200_000
+
+
+def list_studies(
+    gwas: Any,
+    manifest: PathLike | None = None,
+    *,
+    munging: MungeOptions | Mapping[str, Any] | None = None,
+    sample_prevalence: PerTrait = None,
+    population_prevalence: PerTrait = None,
+) -> list[Study]:
+    """Return named studies from a path or frame, a list or mapping of them, and a manifest.
+
+    A file that is both in `gwas` and in the manifest counts once, as the manifest describes it.
+    """
+    options = MungeOptions.of(munging)
+    studies = _given_studies(gwas, options)
+    if manifest is not None:
+        if sample_prevalence is not None or population_prevalence is not None:
+            raise InputError("with --traits (traits=), give the prevalences in the manifest")
+        listed = read_manifest(manifest, options)
+        files = {study.file.resolve() for study in listed if study.file}
+        studies = listed + [s for s in studies if not (s.file and s.file.resolve() in files)]
+    elif studies:
+        samples = per_trait(sample_prevalence, len(studies), "sample-prevalence")
+        populations = per_trait(population_prevalence, len(studies), "population-prevalence")
+        studies = [
+            replace(study, sample_prevalence=sample, population_prevalence=population)
+            for study, sample, population in zip(studies, samples, populations, strict=True)
+        ]
+    else:
+        raise InputError("name at least one GWAS file, or a manifest with --traits (traits=)")
+    for study in studies:
+        _check_prevalences(study)
+    return _named_apart(studies)
+
+
+def per_trait(values: PerTrait, n_traits: int, option: str) -> list[float | None]:
+    """Return an option's number for each trait, or None where it is None or NaN."""
+    if values is None:
+        return [None] * n_traits
+    named = f"--{option} ({option.replace('-', '_')}=)"
+    numbers = list(values) if isinstance(values, Iterable) else [values]
+    if not all(isinstance(v, Real | None) and not (v and math.isinf(v)) for v in numbers):
+        raise InputError(f"{named} must be numbers, not {values!r}")
+    if len(numbers) != n_traits:
+        raise InputError(
+            f"{named} needs one value for each GWAS: {n_traits}, not {len(numbers)}; "
+            "write NA for a trait that has none"
+        )
+    return [None if value is None or math.isnan(value) else float(value) for value in numbers]
+
+
+def check_blocks(n_blocks: int, fewest: int = 2) -> None:
+    """Refuse a number of jackknife blocks that cannot give a standard error."""
+    if not isinstance(n_blocks, Integral) or n_blocks < fewest:
+        raise InputError(f"--blocks (n_blocks=) must be at least {fewest}, not {n_blocks!r}")
+
+
+def open_reference(
+    run: Run,
+    ld: PathLike | Iterable[PathLike],
+    weights: PathLike | None = None,
+    chromosomes: Chromosomes = None,
+    *,
+    all_snps: bool = False,
+) -> Reference:
+    """Read a reference given by paths or catalogue names, and record its files."""
+    if not isinstance(ld, Iterable | os.PathLike) or not isinstance(
+        weights or "", str | os.PathLike
+    ):
+        raise InputError("an LD reference is a folder, a prefix or a name from `reference list`")
+    reference = read_reference(
+        [resolve_reference(member) for member in split_references(ld)],
+        None if weights is None else resolve_reference(weights),
+        chromosomes=chromosomes,
+        common=not all_snps,
+        pool=run.pool,
+    )
+    for path, sha256 in reference.inputs:
+        run.add_input(path, sha256)
+    return reference
+
+
+def prepare_studies(
+    run: Run, studies: Sequence[Study], reference: Reference, *, alleles: bool = False
+) -> list[Study]:
+    """Give raw files their variant list, and refuse all whose first lines show a fault at once."""
+    folder = next(iter(reference.sets[0].paths.values())).parent
+    variants = studies[0].munging.with_variants_of(folder).variants
+    studies = [replace(s, munging=replace(s.munging, variants=variants)) for s in studies]
+    refuse_all(list(run.pool.map(partial(_fault, alleles), studies, "Checking the files")))
+    return studies
+
+
+def refuse_all(outcomes: Sequence[object]) -> None:
+    """Raise one error that lists every InputError among the outcomes of reading files."""
+    errors = [str(outcome) for outcome in outcomes if isinstance(outcome, InputError)]
+    if len(errors) > 1:
+        raise InputError(f"{len(errors)} GWAS cannot be used: " + " | ".join(errors))
+    if errors:
+        raise InputError(errors[0])
+
+
+def record(run: Run, study: Study, facts: Mapping[str, Any], n_snps: int) -> None:
+    """Tell how a study was read. `facts` are those of its `Trait`."""
+    if "sha256" in facts:
+        run.add_input(study.label, facts["sha256"])
+    if "account" in facts:
+        from unbraid.io.gwas.account import Account
+
+        Account(**facts["account"]).tell()
+    for reason, count in facts["dropped"].items():
+        journal.dropped(count, "row", reason, source=study.label)
+    if n_snps < ENOUGH_SNPS:
+        journal.warn(
+            f"{study.label}: only {journal.counted(n_snps, 'SNP')} in the regression; "
+            f"estimates from fewer than {ENOUGH_SNPS:,} are unreliable"
+        )
+
+
+def liability_scale(study: Study, facts: Mapping[str, Any]) -> float | None:
+    """Return the factor that puts a study's h² on the liability scale, if it has prevalences."""
+    if study.population_prevalence is None:
+        return None
+    sample = SampleSize(**facts["sample_size"]).prevalence_for(study.sample_prevalence, study.label)
+    if sample is None:
+        raise InputError(
+            f"{study.label}: the liability scale also needs --sample-prevalence "
+            "(sample_prevalence=): the share of cases, or 0.5 if N is the effective sample size"
+        )
+    return liability_factor(sample, study.population_prevalence)
+
+
+def _given_studies(gwas: Any, options: MungeOptions) -> list[Study]:
+    if gwas is None:
+        return []
+    if isinstance(gwas, Mapping):
+        studies = (_study(source, str(name), options) for name, source in gwas.items())
+        return [replace(study, name=str(name)) for name, study in zip(gwas, studies, strict=True)]
+    if isinstance(gwas, str | os.PathLike) or hasattr(gwas, "columns"):
+        return [_study(gwas, "trait", options)]
+    if not isinstance(gwas, Iterable):
+        raise InputError("give each GWAS as a path or a frame, or several in a list or mapping")
+    return [_study(source, f"trait{k}", options) for k, source in enumerate(gwas, 1)]
+
+
+def _study(source: Any, name: str, options: MungeOptions) -> Study:
+    if isinstance(source, str | os.PathLike):
+        return Study.of_file(source, options)
+    return Study(name, _as_polars(source, name), name, options)
+
+
+def _as_polars(source: Any, name: str) -> pl.DataFrame:
+    if isinstance(source, pl.DataFrame):
+        return source
+    from unbraid.io.samples.memory import as_columns
+
+    if (columns := as_columns(source)) is None:
+        raise InputError(f"{name}: a GWAS must be a path or a data frame")
+    if len(set(columns.header)) < len(columns.header):
+        raise InputError(f"{name}: two columns have the same name; remove one")
+    return pl.DataFrame(
+        {
+            heading: columns.numbers(np.array([k]))[:, 0] if is_numeric else columns.text(k)
+            for k, (heading, is_numeric) in enumerate(
+                zip(columns.header, columns.is_numeric, strict=True)
+            )
+        },
+        nan_to_null=True,
+    )
+
+
+def _check_prevalences(study: Study) -> None:
+    sample, population = study.sample_prevalence, study.population_prevalence
+    if population is None and sample is not None:
+        raise InputError(
+            f"{study.label}: the liability scale also needs --population-prevalence "
+            "(population_prevalence=)"
+        )
+    if population is not None:
+        try:
+            liability_factor(0.5 if sample is None else sample, population)
+        except InputError as error:
+            raise InputError(f"{study.label}: {error}") from None
+
+
+def _named_apart(studies: list[Study]) -> list[Study]:
+    """Name files that would share a name by their paths, and refuse other repeats."""
+    counts = Counter(study.name for study in studies)
+    for k, study in enumerate(studies):
+        is_file = isinstance(study.source, Path)
+        if counts[study.name] > 1 and is_file and study.name == trait_name(study.label):
+            studies[k] = replace(study, name=study.label)
+    counts = Counter(study.name for study in studies)
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        raise InputError(f"{journal.listing(repeated)}: given twice; give each trait its own name")
+    return studies
+
+
+def _fault(alleles: bool, study: Study) -> InputError | None:
+    try:
+        check_study(study, alleles=alleles)
+    except InputError as error:
+        return error
+    return None

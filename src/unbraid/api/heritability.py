@@ -1,0 +1,141 @@
+"""SNP heritability from GWAS summary statistics."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+from unbraid.api.gwas_inputs import (
+    PerTrait,
+    check_blocks,
+    list_studies,
+    open_reference,
+    prepare_studies,
+)
+from unbraid.api.results import Result
+from unbraid.api.run import start_run
+from unbraid.api.trait_fits import (
+    Fitter,
+    fixed_intercepts,
+    h2_table,
+    require_one_annotation,
+    stacked,
+)
+from unbraid.errors import InputError
+from unbraid.io.gwas.options import MungeOptions
+from unbraid.io.ld_files import Chromosomes
+from unbraid.io.text import PathLike
+from unbraid.ldsc.regression import N_BLOCKS
+
+
+def heritability(
+    gwas: Any = None,
+    *,
+    ld: PathLike,
+    weights: PathLike | None = None,
+    chromosomes: Chromosomes = None,
+    all_snps: bool = False,
+    traits: PathLike | None = None,
+    sample_prevalence: PerTrait = None,
+    population_prevalence: PerTrait = None,
+    intercept: PerTrait = None,
+    two_step: float | None = None,
+    n_blocks: int = N_BLOCKS,
+    munging: MungeOptions | Mapping[str, Any] | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Estimate SNP heritability, and the inflation that is not polygenic, by LD score regression.
+
+    Parameters
+    ----------
+    gwas
+        A raw or munged GWAS, as a path or a pandas or polars frame; a list of them; or a mapping
+        from trait names to them.
+    ld
+        LD scores: a folder, an ldsc prefix, or a name from `list_references`.
+    weights
+        LD scores for the regression weights, if they are not `ld`.
+    chromosomes
+        The chromosomes to use, such as "1-5,7". Without it, all 22 must be there.
+    all_snps
+        Scale h² to all reference SNPs (`.l2.M`), and not to those with MAF > 5%.
+    traits
+        A manifest with the column `file`, and any of `name`, `N`, `sample_prevalence` and
+        `population_prevalence`.
+    sample_prevalence, population_prevalence
+        One value for each GWAS, None for a quantitative trait. They add `h2_liability`. The sample
+        prevalence can be left out where the file shows it.
+    intercept
+        Fix the intercept, at one value for all traits or one for each.
+    two_step
+        Take the intercept from SNPs with χ² under this, as ldsc does with 30. It biases h²
+        downwards in a large GWAS.
+    n_blocks
+        The number of jackknife blocks.
+    munging
+        How to read raw files; see `MungeOptions`.
+    threads
+        The most threads to use.
+
+    Returns
+    -------
+    Result
+        The tables `h2` (on the observed scale), `ld_bins` and `qq`.
+
+    References
+    ----------
+    Bulik-Sullivan et al. (2015), Nature Genetics 47:291.
+
+    Examples
+    --------
+    >>> import tempfile, pathlib, unbraid
+    >>> from unbraid.simulate.gwas import write_gwas
+    >>> with tempfile.TemporaryDirectory() as name:
+    ...     folder = pathlib.Path(name)
+    ...     truth = write_gwas(folder, n_traits=2, n_snps=20_000, seed=1)
+    ...     result = unbraid.heritability(folder / "trait1.sumstats.gz", ld=folder / "ld")
+    >>> row = result.h2.row(0, named=True)
+    >>> bool(abs(row["h2"] - truth.h2[0]) < 3 * row["h2_se"])
+    True
+    """
+    munging = MungeOptions.of(munging)
+    options = {
+        "ld": ld,
+        "weights": weights,
+        "chromosomes": chromosomes,
+        "all_snps": all_snps,
+        "traits": traits,
+        "sample_prevalence": sample_prevalence,
+        "population_prevalence": population_prevalence,
+        "intercept": intercept,
+        "two_step": two_step,
+        "n_blocks": n_blocks,
+        "munging": vars(munging),
+    }
+    check_blocks(n_blocks)
+    _check_two_step(two_step, intercept)
+    with start_run("h2", options, threads) as run:
+        studies = list_studies(
+            gwas,
+            traits,
+            munging=munging,
+            sample_prevalence=sample_prevalence,
+            population_prevalence=population_prevalence,
+        )
+        run.add_input(traits)
+        intercepts = fixed_intercepts(intercept, len(studies))
+        reference = open_reference(run, ld, weights, chromosomes, all_snps=all_snps)
+        require_one_annotation(reference)
+        studies = prepare_studies(run, studies, reference)
+        fits = Fitter(reference, n_blocks, two_step).fit_all(run, studies, intercepts)
+        tables = {"h2": h2_table(fits)} | {name: stacked(fits, name) for name in ("ld_bins", "qq")}
+        summary = run.summary(n_traits=len(fits), n_blocks=n_blocks, m=reference.ld.m.sum())
+        return Result(tables, summary)
+
+
+def _check_two_step(two_step: float | None, intercept: PerTrait) -> None:
+    if two_step is None:
+        return
+    if not (isinstance(two_step, Real) and two_step > 1):
+        raise InputError(f"--two-step (two_step=) is a χ² above 1, such as 30, not {two_step!r}")
+    if intercept is not None:
+        raise InputError("--two-step estimates the intercept; leave out it or --intercept")

@@ -1,0 +1,46 @@
+"""`unbraid cache`."""
+
+import click
+
+
+@click.group("cache", invoke_without_command=True, epilog="Example: unbraid cache clear traits")
+@click.pass_context
+def command(context: click.Context) -> None:
+    """Show or clear the parsed LD references and GWAS that make later runs quick.
+
+    UNBRAID_CACHE moves the cache, and UNBRAID_CACHE_GB sets its limit.
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(show)
+
+
+@command.command(epilog="Example: unbraid cache show")
+def show() -> None:
+    """Show where the cache is and what it holds."""
+    import polars as pl
+
+    from unbraid.cli.options import print_table
+    from unbraid.io import cache
+    from unbraid.runtime.resources import cache_folder, size
+
+    click.echo(f"The cache is kept under {size(cache.size_limit())}", err=True)
+    rows = [
+        (kind, len(items), sum(n_bytes for _, n_bytes, _ in items), str(cache_folder() / kind))
+        for kind in (*cache.KINDS, cache.SCRATCH)
+        for items in [cache.contents(kind)]
+    ]
+    print_table(pl.DataFrame(rows, ["part", "entries", "bytes", "folder"], orient="row"))
+
+
+@command.command(epilog="Example: unbraid cache clear")
+@click.argument("parts", nargs=-1, type=click.Choice(["ld", "traits", "scratch"]), metavar="[PART]")
+def clear(parts: tuple[str, ...]) -> None:
+    """Remove ld (references), traits (GWAS), scratch (files of running jobs), or all three.
+
+    Downloaded references stay.
+    """
+    from unbraid.io import cache
+    from unbraid.runtime.resources import size
+
+    freed = sum(cache.clear(kind) for kind in parts or (*cache.KINDS, cache.SCRATCH))
+    click.echo(f"Removed {size(freed)}", err=True)

@@ -1,0 +1,54 @@
+"""`unbraid rg`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from unbraid.cli import gwas_options
+from unbraid.cli.munge import munge_options
+from unbraid.cli.options import delivers_result, scheduler_option
+
+if TYPE_CHECKING:
+    from unbraid.api.results import Result
+
+
+@click.command("rg", epilog="Example: unbraid rg *.sumstats.gz --ld eur --out network")
+@gwas_options.gwas_argument
+@gwas_options.reference_options
+@gwas_options.study_options
+@click.option(
+    "--given", metavar="A,B", help="Condition every pair on these traits, and test the change."
+)
+@click.option(
+    "--fdr",
+    type=float,
+    default=0.05,
+    show_default=True,
+    metavar="X",
+    help="The false discovery rate of the direct edges.",
+)
+@click.option(
+    "--genomicsem",
+    "genomic_sem",
+    is_flag=True,
+    help="Also write genomicsem.R, with S, V, I, N and m for GenomicSEM.",
+)
+@gwas_options.intercept_option
+@click.option(
+    "--gcov-intercept",
+    type=float,
+    metavar="X",
+    help="Fix the intercept of every pair; 0 says that no two GWAS share samples.",
+)
+@gwas_options.blocks_option
+@munge_options
+@scheduler_option
+@delivers_result
+def command(given: str | None, **options: Any) -> "Result":
+    """Estimate the genetic correlation of every pair of GWAS, and find the direct ones."""
+    from unbraid.api.genetic_correlation import genetic_correlation
+    from unbraid.network.edges import split_names
+
+    if options["genomic_sem"] and not click.get_current_context().params["out"]:
+        raise click.UsageError("--genomicsem writes a file, so it needs --out DIR")
+    return genetic_correlation(given=split_names(given or ""), **options)

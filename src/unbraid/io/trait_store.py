@@ -1,0 +1,175 @@
+"""Get a study aligned to a reference, from whatever it came as, parsing each file only once."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from unbraid.errors import InputError
+from unbraid.io import sumstats
+from unbraid.io.cache import SCRATCH, Entry, cached, entry_path, map_entry, write_entry
+from unbraid.io.gwas.layouts import is_header, is_munged
+from unbraid.io.gwas.sample_size import SampleSize
+from unbraid.io.ld_reference import Reference
+from unbraid.io.studies import Study
+from unbraid.io.table import TextTable
+from unbraid.io.text import checksum, reading
+from unbraid.ldsc.trait import Trait
+from unbraid.runtime.pool import Pool
+
+_ARRAYS = ("rows", "stored_z", "stored_n", "alleles")
+
+
+def check_study(study: Study, *, alleles: bool) -> None:
+    """Raise InputError for whatever the first lines of a file show to be wrong."""
+    if not isinstance(study.source, Path) or study.source.is_fifo():
+        return
+    if not _is_parquet(study):
+        with TextTable(study.source, _is_header, 1 << 16, name=study.label) as table:
+            if _is_ready(table.header, study):
+                sumstats.munged_columns(table, alleles=alleles, n=_given_n(study) is None)
+                return
+    from unbraid.io.gwas.raw import check_raw
+
+    check_raw(study.source, study.munging, study.label)
+
+
+def load_trait(study: Study, reference: Reference, pool: Pool | None = None) -> Trait:
+    """Return a study's SNPs in the reference's order. Inside a piece, leave out `pool`.
+
+    Its facts hold `dropped`, `sample_size`, and for a file `sha256` and where it is `stored`.
+    """
+    if not study.file:
+        return _read(study, reference, pool or Pool())
+    source = study.file
+
+    def build() -> Entry:
+        trait = _read(study, reference, pool or Pool())
+        return _as_entry(replace(trait, facts={**trait.facts, "sha256": checksum(source)}))
+
+    entry = cached("traits", *_key(source, study, reference), build, reference.cache)
+    return Trait(**entry.arrays, facts={**entry.facts, "stored": entry.path})
+
+
+def is_stored(study: Study, reference: Reference) -> bool:
+    """Say whether the store has a study already."""
+    if not study.file:
+        return False
+    return entry_path("traits", *_key(study.file, study, reference), reference.cache).exists()
+
+
+@dataclass(frozen=True)
+class TraitFolder(Sequence[Trait]):
+    """The traits of one run on disk, each mapped only while it is looked at.
+
+    They are hard links into the store, so another run that trims it cannot take them away.
+    """
+
+    folder: Path
+    n_traits: int
+
+    @classmethod
+    def create(cls, n_traits: int, reference: Reference, pool: Pool) -> "TraitFolder":
+        """Make a folder that lasts until the pool closes."""
+        with suppress(OSError):
+            (parent := reference.cache / SCRATCH).mkdir(parents=True, exist_ok=True)
+            folder = tempfile.TemporaryDirectory("", "unbraid-", parent, ignore_cleanup_errors=True)
+            return cls(Path(pool.cleanup.enter_context(folder)), n_traits)
+        return cls(pool.scratch, n_traits)
+
+    def put(self, position: int, trait: Trait) -> None:
+        path = self.folder / str(position)
+        with suppress(OSError):
+            if stored := trait.facts.get("stored"):
+                return os.link(stored, path)
+        write_entry(path, _as_entry(replace(trait, facts={})))
+
+    def __len__(self) -> int:
+        return self.n_traits
+
+    def __getitem__(self, position: Any) -> Any:
+        return Trait(**map_entry(self.folder / str(range(self.n_traits)[position])).arrays)
+
+
+def _key(source: Path, study: Study, reference: Reference) -> tuple[list[Path], object]:
+    variants = [Path(study.munging.variants)] if study.munging.variants else []
+    return [source, *variants], (reference.identity, study.munging)
+
+
+def _as_entry(trait: Trait) -> Entry:
+    return Entry({name: getattr(trait, name) for name in _ARRAYS}, trait.facts)
+
+
+def _read(study: Study, reference: Reference, pool: Pool) -> Trait:
+    if isinstance(study.source, pl.DataFrame):
+        if _is_ready(study.source.columns, study):
+            return _read_frame(study.source, study, reference)
+    elif not _is_parquet(study):
+        with TextTable(study.source, _is_header, name=study.label) as table:
+            if _is_ready(table.header, study):
+                n = _given_n(study)
+                columns = sumstats.munged_columns(table, alleles=False, n=n is None)
+                trait = sumstats.align_table(table, columns, reference, pool, n=n)
+                return _with_size(trait, study, SampleSize.of_munged(table.header, table.sample))
+        if not study.file:
+            raise InputError(f"{study.label}: a raw GWAS cannot be piped in; name the file")
+    return _read_raw(study, reference, pool)
+
+
+def _read_raw(study: Study, reference: Reference, pool: Pool) -> Trait:
+    from unbraid.io.gwas.raw import read_raw
+
+    munged = read_raw(study.source, study.munging, study.label, None if pool.remote else pool)
+    trait = sumstats.align_frame(munged.rows, reference, study.label)
+    facts = {"account": asdict(munged.account), "sample_size": asdict(munged.sample_size)}
+    return replace(trait, facts={**trait.facts, **facts})
+
+
+def _read_frame(frame: pl.DataFrame, study: Study, reference: Reference) -> Trait:
+    size = SampleSize.of_munged(frame.columns, [[str(c) for c in row] for row in frame[:9].rows()])
+    rows = sumstats.munged_frame(frame, _given_n(study), study.label)
+    return _with_size(sumstats.align_frame(rows, reference, study.label), study, size)
+
+
+def _with_size(trait: Trait, study: Study, size: SampleSize) -> Trait:
+    """Add what N counts, on which the user's options overrule the file."""
+    options = study.munging
+    if options.n_effective:
+        size = SampleSize("effective", 0.5)
+    elif options.n_cases and (total := _given_n(study)):
+        size = SampleSize("total", options.n_cases / total)
+    elif options.n:
+        size = SampleSize()
+    return replace(trait, facts={**trait.facts, "sample_size": asdict(size)})
+
+
+def _given_n(study: Study) -> float | None:
+    options = study.munging
+    return (
+        options.n
+        or options.n_effective
+        or (options.n_cases or 0) + (options.n_controls or 0)
+        or None
+    )
+
+
+def _is_ready(header: Sequence[str], study: Study) -> bool:
+    """Say whether a table needs no munging, were it only given an N."""
+    has_few = {name.upper() for name in header} <= {"SNP", "A1", "A2", "Z", "N"}
+    return not study.munging.columns and (has_few or is_munged(header))
+
+
+def _is_header(cells: list[str]) -> bool:
+    return sumstats.is_header(cells) or is_header(cells)
+
+
+def _is_parquet(study: Study) -> bool:
+    if not study.file:
+        return False
+    with reading(study.label), study.file.open("rb") as file:
+        return file.read(4) == b"PAR1"

@@ -1,0 +1,59 @@
+"""What a reader needs in order to judge a fit: χ² by LD score, and the spread of the p-values."""
+
+import numpy as np
+import polars as pl
+
+from unbraid.ldsc.estimators import lambda_gc
+from unbraid.ldsc.ld import expand
+from unbraid.ldsc.regression import Fit
+from unbraid.ldsc.trait import Trait
+from unbraid.runtime.arrays import Floats
+from unbraid.stats.normal import two_sided_p
+
+_N_BINS = 25
+_N_QUANTILES = 200
+_CHUNK = 1 << 15
+# The leading bits of a float are its logarithm, in 32 steps for each doubling.
+_SHIFT = 47
+_FINE_BINS = 32 * 20
+_LAST_EXACT_Z = 35
+
+
+def ld_bins(ld_scores: Floats, z: Floats, n: Floats, fit: Fit) -> pl.DataFrame:
+    """Return the mean χ², and what the fit expects, in bins of nearly equal count."""
+    sums, lowest = np.zeros((4, _FINE_BINS)), np.float64(1).view(np.int64) >> _SHIFT
+    for start in range(0, len(z), _CHUNK):
+        rows = slice(start, start + _CHUNK)
+        scores = ld_scores[rows]
+        fine = (scores.clip(1, 1e6).view(np.int64) >> _SHIFT) - lowest
+        for k, values in enumerate((None, scores, z[rows] ** 2, scores * n[rows])):
+            sums[k] += np.bincount(fine, values, _FINE_BINS)
+    coarse = ((sums[0].cumsum() - sums[0] / 2) * _N_BINS / len(z)).astype(np.int64)
+    merged = np.array([np.bincount(coarse, values) for values in sums])
+    count, score, chi2, design = merged[:, merged[0] > 0]
+    return pl.DataFrame(
+        {
+            "ld_score": score / count,
+            "chi2": chi2 / count,
+            "fitted": fit.intercept + fit.tau[0] * design / count,
+            "n_snps": count.astype(np.int64),
+        }
+    )
+
+
+def quantiles(trait: Trait) -> tuple[pl.DataFrame, float]:
+    """Return the points of a QQ plot of -log10 p, evenly spread, and λ_GC."""
+    descending = np.sort(np.abs(trait.stored_z))[::-1]
+    n_snps = len(descending)
+    ranks = np.geomspace(n_snps, 1, _N_QUANTILES).round().astype(np.int64)
+    ranks = ranks[np.diff(ranks, prepend=0) != 0]
+    z = expand(descending[ranks - 1])
+    # Further out p underflows, and the normal density falls as fast as it does.
+    near = np.minimum(z, _LAST_EXACT_Z)
+    beyond = (z**2 - near**2) / 2 + np.log(np.maximum(z / _LAST_EXACT_Z, 1))
+    points = {
+        "expected": -np.log10((ranks - 0.5) / n_snps),
+        "observed": beyond / np.log(10) - np.log10(two_sided_p(near)),
+    }
+    middle = expand(descending[(n_snps - 1) // 2 : n_snps // 2 + 1])
+    return pl.DataFrame(points), lambda_gc(middle**2)
