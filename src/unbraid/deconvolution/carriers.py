@@ -23,7 +23,7 @@ def find_carriers(finder: PathFinder, edges: EdgeList, direct: Floats, wanted: M
     steps, strengths = map(np.concatenate, zip(*pieces, strict=True))
     # A first step begins at the near node, so its other end is the carrier.
     end_sums = (edges.source + edges.target)[positive].astype(np.int32)
-    nodes = end_sums.take(steps) - (halves.near >> 1)[:, None]
+    nodes = end_sums.take(steps) - (halves.near >> 1).astype(np.int32)[:, None]
     carriers = np.full((len(halves.ids) // 2, MOST_CARRIERS), -1, np.int32)
     kernels.merge_halves(halves.rows, nodes, strengths, carriers)
     return carriers

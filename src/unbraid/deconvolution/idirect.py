@@ -9,19 +9,20 @@ import numpy as np
 from unbraid.deconvolution import kernels
 from unbraid.deconvolution.paths import PathFinder, Paths
 from unbraid.errors import ConvergenceError
-from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.runtime.arrays import Floats, Mask
 from unbraid.runtime.pool import SharedArray
 from unbraid.runtime.progress import stage
 
 TOLERANCE = 1e-10
 MAX_SWEEPS = 2_000
-_MIXED_SWEEPS = 200
+_SWEEPS_PER_TURN = 200
 _MIXED_HISTORY = 5
 # These three count pairs for each node.
 SOLVED_AT_ONCE = 13
 _FIRST_ACTIVE = 3
 _ADDED_EACH_ROUND = 10
 _MOST_EXITS = 3
+_NEAR_MISS = 0.05
 
 
 @dataclass(frozen=True)
@@ -37,49 +38,54 @@ def solve(finder: PathFinder, observed: Floats, n_kept: int) -> Solution:
     """Solve for the first `n_kept` pairs of a network whose strengths, `observed`, are falling.
 
     When many are kept, most end at 0. So only an active set is solved, and the other pairs join it
-    when their formula turns out positive.
+    when their formula turns out positive. Once few join, only the near misses are checked, until
+    the last round checks them all.
     """
     n_nodes = finder.evidence.n_nodes
-    active = np.zeros(len(observed), bool)
-    active[: n_kept if n_kept <= SOLVED_AT_ONCE * n_nodes else _FIRST_ACTIVE * n_nodes] = True
+    n_active = n_kept if n_kept <= SOLVED_AT_ONCE * n_nodes else _FIRST_ACTIVE * n_nodes
+    kept, active = (np.arange(len(observed)) < count for count in (n_kept, n_active))
     direct = np.where(active, observed, 0.0)
     exits = np.zeros(len(observed), np.int8)
-    tolerance, sweeps = TOLERANCE if active[n_kept - 1] else 1e-3, 0
+    # The unexplained odds of each pair that waits, when it was last checked.
+    odds = np.zeros(len(observed))
+    tolerance, sweeps, is_settling = TOLERANCE if n_active == n_kept else 1e-3, 0, False
     while True:
         solution = _solve_active(finder, active, observed[active], direct[active], tolerance)
         direct[active], sweeps = solution.direct, sweeps + solution.sweeps
-        waiting = ~active
-        waiting[n_kept:] = False
-        pairs, strengths = _violators(finder, waiting, observed, direct)
-        if not len(pairs) and tolerance == TOLERANCE:
-            break
+        odds[active] = 0
+        waiting = kept & ~active
+        near_misses = waiting & (odds > -_NEAR_MISS * observed) if is_settling else waiting
+        odds[near_misses] = _unexplained_odds(finder, near_misses, observed, direct)
+        if tolerance == TOLERANCE and not (odds > 0).any():
+            others = waiting & ~near_misses
+            odds[others] = _unexplained_odds(finder, others, observed, direct)
+            if not (odds > 0).any():
+                break
+        violators = np.flatnonzero(odds > 0)
+        is_settling = len(violators) <= n_nodes
         # Precision is wasted while large changes are still to come.
-        tolerance = float(np.clip(strengths.max(initial=0) / 100, TOLERANCE, tolerance))
+        tolerance = float(np.clip(odds.max() / 300, TOLERANCE, tolerance))
         # A pair may leave only a few times, so that the rounds must end.
         leaving = active & (direct == 0) & (exits < _MOST_EXITS)
         exits += leaving
         active &= ~leaving
-        active[pairs[np.argsort(-strengths, kind="stable")[: _ADDED_EACH_ROUND * n_nodes]]] = True
+        worst_first = violators[np.argsort(-odds[violators], kind="stable")]
+        active[worst_first[: _ADDED_EACH_ROUND * n_nodes]] = True
     # Rounding leaves a trace where the paths explain a pair exactly.
     direct[(direct < 10 * TOLERANCE) & (direct < observed / 1000)] = 0
     return Solution(direct[:n_kept], sweeps, solution.last_change)
 
 
-def _violators(
-    finder: PathFinder, waiting: Mask, observed: Floats, direct: Floats
-) -> tuple[Integers, Floats]:
-    """Return those of the waiting pairs whose formula is positive, and its values."""
-    pairs = np.flatnonzero(waiting)
-    if not len(pairs):
-        return pairs, np.zeros(0)
-    halves, positive = finder.evidence.only(waiting), direct > 0
+def _unexplained_odds(finder: PathFinder, pairs: Mask, observed: Floats, direct: Floats) -> Floats:
+    """Return the formula's odds for some pairs outside the active set, before clipping at 0."""
+    if not pairs.any():
+        return np.zeros(0)
+    halves, positive = finder.evidence.only(pairs), direct > 0
     digest = partial(_sum_odds, finder.pool.share(direct[positive]))
     pieces = finder.map(digest, halves, finder.evidence.only(positive), "Checking weaker pairs")
     sums = np.empty(len(halves.ids))
     sums[halves.ids] = np.concatenate(list(pieces))
-    odds = kernels.unexplained_odds(observed[pairs], sums[::2], sums[1::2], finder.transitive)
-    found = np.flatnonzero(odds > 0)
-    return pairs[found], odds[found] / (1 + odds[found])
+    return kernels.unexplained_odds(observed[pairs], sums[::2], sums[1::2], finder.transitive)
 
 
 def _sum_odds(direct: SharedArray, paths: Paths) -> Floats:
@@ -102,9 +108,9 @@ def _solve_active(
             move = swept - start
             if (change := float(np.abs(move).max())) < tolerance:
                 return Solution(swept, sweeps, change)
-            # Mixing can stall, where plain sweeps are only slow.
-            start = mixer.mix(swept, move, change) if sweeps <= _MIXED_SWEEPS else swept
-            start = np.clip(start, 0, observed)
+            # Mixing can stall and plain sweeps can crawl, so they take turns.
+            is_mixing = sweeps // _SWEEPS_PER_TURN % 2 == 0
+            start = np.clip(mixer.mix(swept, move, change), 0, observed) if is_mixing else swept
     raise ConvergenceError(
         f"iDIRECT did not converge in {MAX_SWEEPS:,} sweeps (last change {change:.1g}); "
         "keep fewer pairs with --top or --cutoff, or use --method nd"

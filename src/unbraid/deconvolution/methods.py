@@ -22,8 +22,9 @@ from unbraid.runtime.resources import require_memory
 
 STATUSES = ("not assessed", "direct", "weakened", "indirect", "demoted")
 NOT_ASSESSED, DIRECT, WEAKENED, INDIRECT, DEMOTED = range(len(STATUSES))
-# A strength of 1 has infinite odds.
-CEILING = 1 - 1e-9
+# A strength of 1 has infinite odds. The gap is below the solver's tolerance, or groups of identical
+# nodes would drift for thousands of sweeps.
+CEILING = 1 - 1e-12
 _DENSE_COPIES = 8
 
 

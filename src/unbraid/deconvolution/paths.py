@@ -3,6 +3,8 @@
 A pair joins two *ports*. Node i has the port 2i and, for the arrows that reach it in a directed
 network, 2i + 1. Seen from either port, a pair is a *half*. A path of a half takes a first *step*
 from the near port along another pair, and *reaches* the far port by what was observed there.
+
+Positions are unsigned, which spares the kernels a test for negative ones.
 """
 
 from collections.abc import Callable, Iterator
@@ -44,13 +46,13 @@ class Halves:
         keys = ports.astype(np.int64) << 32
         keys += np.arange(len(ports))
         keys.sort()
-        ids, ports = keys.astype(np.int32), ports.astype(np.int32, copy=False)
+        ids, ports = keys.astype(np.uint32), ports.astype(np.uint32, copy=False)
         return cls(ports[ids], ports[ids ^ 1], edges.weight[ids >> 1], ids, len(edges.names))
 
     def only(self, pairs: Mask) -> "Halves":
         """Return the halves of the chosen pairs, which are numbered anew."""
         rows = np.flatnonzero(pairs.take(self.pairs))
-        numbers = np.cumsum(pairs, dtype=np.int32) - 1
+        numbers = np.cumsum(pairs, dtype=np.uint32) - 1
         ids = self.ids[rows]
         ids = 2 * numbers.take(ids >> 1) + (ids & 1)
         return Halves(self.far[rows], self.near[rows], self.observed[rows], ids, self.n_nodes)
@@ -62,13 +64,14 @@ class Halves:
     @cached_property
     def starts(self) -> Integers:
         """Where the group of each port begins, and where the last ends."""
-        return np.searchsorted(self.far, np.arange(2 * self.n_nodes + 1, dtype=np.int32))
+        ports = np.arange(2 * self.n_nodes + 1, dtype=np.uint32)
+        return np.searchsorted(self.far, ports).astype(np.uint32)
 
     @cached_property
     def rows(self) -> Integers:
         """The position of each id."""
         rows = np.empty_like(self.ids)
-        rows[self.ids] = np.arange(len(rows), dtype=np.int32)
+        rows[self.ids] = np.arange(len(rows), dtype=np.uint32)
         return rows
 
 
@@ -94,12 +97,11 @@ class PathFinder:
             most * _PATH_BYTES, f"solving {len(halves.ids) // 2:,} pairs", "keep fewer with --top"
         )
         # The pages that no path reaches are never touched, and cost nothing.
-        first_step, reach = np.empty(most, np.int32), np.empty(most)
-        bounds = [np.zeros(1, np.int64)]
+        first_step, reach = np.empty(most, np.uint32), np.empty(most)
+        bounds = [np.zeros(1, np.uint64)]
         for ends, steps, reaches in self.map(_trimmed, halves, halves, "Listing paths"):
             start = bounds[-1][-1]
-            first_step[start : start + len(steps)] = steps
-            reach[start : start + len(steps)] = reaches
+            first_step[start : start + ends[-1]], reach[start : start + ends[-1]] = steps, reaches
             bounds.append(start + ends[1:])
         return np.concatenate(bounds), first_step, reach
 
@@ -107,7 +109,7 @@ class PathFinder:
         self, digest: Callable[[Paths], Answer], halves: Halves, steps: Halves, label: str
     ) -> Iterator[Answer]:
         """Yield a digest of the paths of successive runs of `halves`, begun along `steps`."""
-        passed = np.concatenate([[0], np.cumsum(self._most_paths(halves, steps))])
+        passed = np.concatenate([[0], np.cumsum(self._most_paths(halves, steps), dtype=np.int64)])
         cuts = np.searchsorted(passed, np.arange(PIECE_PATHS, passed[-1], PIECE_PATHS))
         pieces = [
             _Piece(halves.far[a:b], halves.near[a:b], halves.observed[a:b], passed[b] - passed[a])
@@ -136,8 +138,8 @@ def _digest_piece(
     transitive: bool,
     piece: _Piece,
 ) -> Answer:
-    bounds = np.zeros(len(piece.far) + 1, np.int64)
-    paths = bounds, np.empty(piece.most_paths, np.int32), np.empty(piece.most_paths)
+    bounds = np.zeros(len(piece.far) + 1, np.uint64)
+    paths = bounds, np.empty(piece.most_paths, np.uint32), np.empty(piece.most_paths)
     starts, ports, strengths = (array.get() for array in evidence)
     step_starts, step_ports, step_strengths, step_pairs = (array.get() for array in steps)
     kernels.list_paths(
