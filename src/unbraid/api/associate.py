@@ -10,6 +10,7 @@ from unbraid.api.nodes import join_nodes
 from unbraid.api.results import Network
 from unbraid.api.run import Run, start_run
 from unbraid.api.samples import Samples, load_samples
+from unbraid.deconvolution.cuts import PAIRS_PER_NODE
 from unbraid.errors import InputError
 from unbraid.io.samples.read import is_path
 from unbraid.io.table import TextTable
@@ -25,7 +26,6 @@ from unbraid.stats.tiles import Pairs, count_pairs
 
 MEASURES = ("pearson", "spearman", "mi", "context-likelihood")
 DEFAULT_PAIRS = 1_000_000
-SOLVED_PER_NODE = 3
 
 
 def associate(
@@ -149,7 +149,7 @@ def _list_pairs(
 ) -> Pairs:
     n_variables = values.shape[1]
     n_pairs = count_pairs(n_variables) - count_pairs(n_variables - n_sources)
-    n_solved = SOLVED_PER_NODE * n_variables
+    n_solved = PAIRS_PER_NODE * n_variables
     k = n_pairs if all_pairs else min(top or max(DEFAULT_PAIRS, n_solved), n_pairs)
     require_memory(association.BYTES_PER_PAIR * k, f"listing {k:,} pairs", "list fewer with --top")
     measure = association.build_measure(name, values, run.pool)

@@ -18,6 +18,7 @@ from unbraid.runtime.arrays import Floats, Mask
 from unbraid.runtime.journal import counted, listing
 from unbraid.runtime.pool import Pool
 from unbraid.stats.standardise import centred, normal_scores, orthonormal_basis, unit_columns
+from unbraid.stats.transforms import depth_covariates, zeros_follow_depth
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,12 @@ def load_samples(
     table = prepare.filled(prepare.filtered(table, raw, options))
     if transform == "rank":
         table = replace(table, values=np.ascontiguousarray(normal_scores(table.values)))
-    covariates, covariate_names = _covariates(table, options)
+    is_relative = transform in prepare.RELATIVE
+    terms = _sheet_terms(table, options) | _depth_terms(raw, table, transform, options)
+    covariates = _basis(table, terms)
     table = prepare.require_size(_unexplained(table, covariates))
     for source in (data, options.covariates, weights, time):
         run.add_input(source)
-    is_relative = transform in prepare.RELATIVE
     return Samples(
         source=table.source,
         values=table.values,
@@ -96,7 +98,7 @@ def load_samples(
         n_parts=len(raw.names) if is_relative else None,
         is_zero=_zeros(raw, table.names) if is_relative else None,
         covariates=covariates,
-        covariate_names=covariate_names,
+        covariate_names=list(terms),
         weights=sample_weights,
         times=None if time is None else read_sheet(time, "times", table).quantity("time"),
     )
@@ -118,24 +120,52 @@ def _weighted(table: SampleTable, source: Any) -> tuple[SampleTable, Floats | No
     return table.without_samples(weights == 0, "weight 0"), weights[weights > 0]
 
 
-def _covariates(table: SampleTable, options: TableOptions) -> tuple[Floats, list[str]]:
-    n_samples = len(table.values)
+def _depth_terms(
+    raw: SampleTable, table: SampleTable, transform: str, options: TableOptions
+) -> dict[str, Floats]:
+    """Return library size as a covariate, if asked or if the default transform leaves its mark."""
+    undecided = options.adjust_depth is None and transform in prepare.RELATIVE
+    if not (options.adjust_depth or undecided):
+        return {}
+    depths = np.nansum(raw.values, axis=1)
+    if (raw.values < 0).any() or not depths.all():
+        raise InputError(f"{raw.source}: --adjust-depth needs counts, with reads in every sample")
+    if undecided and not zeros_follow_depth(_zeros(raw, table.names), depths):
+        return {}
+    if undecided and options.transform:
+        journal.warn(
+            f"{raw.source}: library sizes differ and many values are 0, which links rare variables "
+            f"even after {transform}; add --adjust-depth (adjust_depth=True)"
+        )
+        return {}
+    journal.note(f"{raw.source}: adjusting for library size, which decides how many values are 0")
+    return {"library size": depth_covariates(depths)}
+
+
+def _sheet_terms(table: SampleTable, options: TableOptions) -> dict[str, Floats]:
     if options.covariates is None:
-        return np.empty((n_samples, 0)), []
+        return {}
     sheet = read_sheet(options.covariates, "covariates", table)
-    design = sheet.covariates(options.covariate_columns, options.categorical)
-    basis = orthonormal_basis(centred(np.hstack(list(design.values()))))
+    terms = sheet.covariates(options.covariate_columns, options.categorical)
+    described = [
+        name if columns.shape[1] == 1 else f"{name} ({columns.shape[1]} categories)"
+        for name, columns in terms.items()
+    ]
+    journal.note(f"{sheet.source}: adjusting for {listing(described, 10)}")
+    return terms
+
+
+def _basis(table: SampleTable, terms: Mapping[str, Floats]) -> Floats:
+    n_samples = len(table.values)
+    if not terms:
+        return np.empty((n_samples, 0))
+    basis = orthonormal_basis(centred(np.hstack(list(terms.values()))))
     if n_samples - basis.shape[1] < 3:
         raise InputError(
-            f"{sheet.source}: {counted(basis.shape[1], 'covariate term')} leave too little of "
-            f"{n_samples} samples; name fewer with --covariate-columns (covariate_columns=)"
+            f"{table.source}: {n_samples} samples are too few for "
+            f"{counted(basis.shape[1], 'covariate term')}; name fewer with --covariate-columns"
         )
-    terms = [
-        name if columns.shape[1] == 1 else f"{name} ({columns.shape[1]} categories)"
-        for name, columns in design.items()
-    ]
-    journal.note(f"{sheet.source}: adjusting for {listing(terms, 10)}")
-    return basis, list(design)
+    return basis
 
 
 def _unexplained(table: SampleTable, covariates: Floats) -> SampleTable:

@@ -39,6 +39,12 @@ table_options = combine(
         help="What clr adds before the logarithm.  [default: 1 for counts with zeros]",
     ),
     click.option(
+        "--adjust-depth/--no-adjust-depth",
+        default=None,
+        help="Take library size as a covariate.  [default: for counts with zeros, if no "
+        "--transform is given]",
+    ),
+    click.option(
         "--min-prevalence",
         type=float,
         default=0.0,

@@ -48,8 +48,7 @@ class Information:
         """Return the measure of Faith et al. (2007): how far a pair stands out at both ends."""
         p = len(self.marginal_terms)
         sums = sum(pool.map(self._moments, _bands(p), "Measuring the background"), np.zeros((2, p)))
-        # As published, the background includes a 0 for the variable itself.
-        mean, mean_square = sums / p
+        mean, mean_square = sums / (p - 1)
         variance = mean_square - mean**2
         spread = np.sqrt(np.where(variance > 1e-12 * mean_square, variance, np.inf))
         return replace(self, background=np.array([mean, spread]))

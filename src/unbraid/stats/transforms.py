@@ -5,7 +5,7 @@ Missing values are NaN, and stay so.
 
 import numpy as np
 
-from unbraid.runtime.arrays import Floats
+from unbraid.runtime.arrays import Floats, Mask
 
 # Ratings, genotypes and presence marks are whole numbers too, but none is above this.
 _HIGHEST_RATING = 10
@@ -43,6 +43,17 @@ def default_pseudocount(values: Floats) -> float:
         return 0.0
     are_shares = np.nansum(values, axis=1).max() < 101
     return float(values.min(where=values > 0, initial=1)) if are_shares else 1.0
+
+
+def zeros_follow_depth(is_zero: Mask, depths: Floats) -> bool:
+    """Say whether zeros are common, library sizes differ, and there are samples to spare."""
+    return bool(is_zero.mean() > 0.02 and np.log(depths).std() > 0.1 and len(depths) >= 12)
+
+
+def depth_covariates(depths: Floats) -> Floats:
+    """Return log library size and its square, since a rare variable does not follow a line."""
+    logs = np.log(depths) - np.log(depths).mean()
+    return np.column_stack([logs, logs**2])
 
 
 def looks_like_counts(values: Floats) -> bool:

@@ -23,7 +23,8 @@ _VARIABLE = re.compile(
     f"|metabolite|compound|mirna|otu|asv|taxon|taxa|clade|symbol){_SUFFIX}"
     "|idref|(ensembl|entrez|target|tracking)id"
 )
-_LABEL = re.compile(r"(row)?(ids?|names?|index|label)|unnamed0|indexlevel0|")
+_LABEL = re.compile(r"(row)?(ids?|names?|index|no|number|)|unnamed0|indexlevel0")
+_MAY_BE_MEASURED = ("protein", "proteins", "cells", "runs", "number")
 _VARIABLE_ANNOTATION = re.compile(
     "chr(om|omosome)?|start|end|stop|strand|(gene|effective)?(length|width)|gc(content)?"
     "|description|taxonomy|confidence|(ncbi)?taxid|entrez"
@@ -123,32 +124,27 @@ def find_layout(
     annotations = [k for k in np.flatnonzero(described).tolist() if k != names]
     if names is not None:
         described[names] = True
-        described[0] |= _counts_rows(first_column)
+        described[0] |= heads_names(header[0]) and _counts_rows(first_column)
     return Layout(header, names, annotations, np.flatnonzero(~described), side)
 
 
 def _name_column(header: Sequence[str], is_text: Mask, first_column: pl.Series) -> int | None:
-    if is_text[0] and heads_names(header[0]):
+    labelled = heads_names(header[0])
+    if is_text[0] and labelled:
         return 0
-    if _counts_rows(first_column) and not heads_samples(header[0]) and is_text[1:2].any():
-        return 1
-    # "protein" and "cells" may also head measurements.
-    distinct_codes = first_column.str.contains(r"^\d+$").all() and first_column.is_unique().all()
-    if heads_names(header[0]) and (distinct_codes or _is_certain(header[0])):
+    if labelled and not heads_samples(header[0]) and _counts_rows(first_column):
+        # Row numbers stand for names only if no names follow them.
+        return int(is_text[1:2].any() and heads_names(header[1]))
+    if labelled and folded(header[0]) not in _MAY_BE_MEASURED:
         return 0
-    if named := [k for k in np.flatnonzero(is_text).tolist() if heads_samples(header[k])]:
-        return int(named[0])
-    return 0 if is_text[0] or _counts_rows(first_column) else None
-
-
-def _is_certain(heading: str) -> bool:
-    return re.fullmatch("sample|gene|.*id|.*name|idref|", folded(heading)) is not None
+    named = (k for k in np.flatnonzero(is_text).tolist() if heads_samples(header[k]))
+    return next(named, 0 if is_text[0] else None)
 
 
 def _counts_rows(column: pl.Series) -> bool:
     """Say whether a column runs 0, 1, 2, ... or 1, 2, 3, ..."""
     numbers = column.cast(pl.Int64, strict=False).to_numpy()
-    return len(numbers) > 3 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
 def _side_of_samples(header: Sequence[str], names: int) -> str | None:

@@ -9,7 +9,7 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.numbers import parse_numbers
-from unbraid.io.samples.layout import Grid, find_layout, text_columns
+from unbraid.io.samples.layout import Grid, find_layout, heads_samples, text_columns
 from unbraid.io.samples.options import TableOptions
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.journal import listing
@@ -35,9 +35,11 @@ def as_columns(data: Any) -> Columns | None:
             return None
         import narwhals
 
-        if not narwhals.dependencies.is_into_dataframe(data):
+        frame = narwhals.from_native(data, pass_through=True)
+        frame = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
+        if not isinstance(frame, narwhals.DataFrame):
             return None
-        data = narwhals.from_native(data, eager_only=True).to_polars()
+        data = frame.to_polars()
     return Columns(
         data.columns,
         np.array([kind.is_numeric() or kind == pl.Boolean for kind in data.dtypes], bool),
@@ -54,8 +56,7 @@ def _pandas_columns(frame: Any) -> Columns:
     import pandas as pd
 
     index = frame.index
-    # Unnamed whole numbers are only what is left of the positions after sorting or filtering.
-    n_index = int(index.name is not None or index.dtype.kind not in "iu")
+    n_index = int(index.name is not None or not index.equals(pd.RangeIndex(len(index))))
     header = [str(index.name or "")] * n_index + [str(name) for name in frame.columns]
 
     def text(k: int) -> pl.Series:
@@ -81,7 +82,7 @@ def read_frame(source: str, frame: Columns, options: TableOptions) -> Grid:
     text = {k: frame.text(k) for k in np.flatnonzero(~frame.is_numeric).tolist()}
     is_text = np.zeros(len(frame.header), bool)
     for k, cells in text.items():
-        is_text[k] = text_columns(cells, 1)[0]
+        is_text[k] = heads_samples(frame.header[k]) or text_columns(cells, 1)[0]
     layout = find_layout(source, frame.header, is_text, frame.text(0), options)
     typed = frame.is_numeric[layout.values]
     if typed.all() and typed.any():

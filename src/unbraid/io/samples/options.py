@@ -46,6 +46,9 @@ class TableOptions:
     pseudocount
         What "clr" adds before the logarithm. By default 0 if the table has no zeros, and
         otherwise 1 or, for proportions, the smallest one above 0.
+    adjust_depth
+        Whether library size is a covariate. Zeros follow it whatever the transform, so by default
+        it is for counts with zeros, unless `transform` is given.
     min_prevalence
         Keep the variables that are not 0 in at least this share of the samples.
     most_variable
@@ -75,6 +78,7 @@ class TableOptions:
     missing: str = "refuse"
     transform: str | None = None
     pseudocount: float | None = None
+    adjust_depth: bool | None = None
     min_prevalence: float = 0
     most_variable: int | None = None
     covariates: Any = None

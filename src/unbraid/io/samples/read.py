@@ -89,7 +89,9 @@ def read_samples(data: Any, options: TableOptions, pool: Pool) -> SampleTable:
     n_rows, n_columns = grid.values.shape
     if not n_columns:
         raise InputError(f"{source}: has no column of numbers; check the separator and the header")
-    may_be_turned = is_path(data) or grid.row_names is not None
+    # In Python samples are rows by custom, so only rows with names leave a doubt.
+    named = grid.row_names is not None and grid.row_names.str.contains(r"\D").any()
+    may_be_turned = is_path(data) or named
     if not grid.samples and may_be_turned and n_rows > max(MOST_ROWS_TAKEN_FOR_SAMPLES, n_columns):
         raise InputError(
             f"{source}: its {n_rows:,} rows could be samples or variables, which is ambiguous; "

@@ -61,6 +61,11 @@ class Sheet:
             coded = _CATEGORY.fullmatch(folded(name)) and cells.str.contains(r"^\d+(\.0)?$").all()
             if name in categorical or coded or text_columns(cells, 1)[0]:
                 design[name] = self._indicators(name)
+            elif text_columns(cells, len(cells)).any():
+                raise InputError(
+                    f"{self.source}: {name} mixes numbers with words; correct it, or name it in "
+                    "--categorical (categorical=)"
+                )
             else:
                 design[name] = self._numbers(name)[:, None]
         return design
@@ -102,7 +107,8 @@ def read_sheet(data: Any, what: str, table: SampleTable) -> Sheet:
     """
     source = display_name(data) if is_path(data) else f"the {what}"
     columns, mark = _read_columns(source, data, table.sample_names)
-    key = _name_column(columns, table)
+    is_array = isinstance(data, np.ndarray | list | tuple | pl.Series)
+    key = None if is_array else _name_column(columns, table)
     samples, kept = table.sample_names, table.kept_samples
     if key is not None and table.has_sample_names:
         rows = _match(source, columns[key], samples, table.source)
@@ -115,7 +121,7 @@ def read_sheet(data: Any, what: str, table: SampleTable) -> Sheet:
             "match; give one row for each sample, with its name in the first column"
         )
     # A column with no heading holds row numbers.
-    columns = columns[[name for name in columns.columns if name and name != key]]
+    columns = columns.drop("", key or "", strict=False)
     if not columns.width:
         raise InputError(f"{source}: holds only sample names; add a column for the {what}")
     return Sheet(source, samples, columns[rows], mark)
@@ -150,18 +156,23 @@ def _read_columns(source: str, data: Any, samples: pl.Series) -> tuple[pl.DataFr
 
 def _name_column(columns: pl.DataFrame, table: SampleTable) -> str | None:
     """Return the heading of the sample names, even if none of them is in the table."""
-    if columns.width < 2:
+    if columns.is_empty():
         return None
     first = columns.to_series(0)
-    candidates = [column for column in columns if heads_samples(column.name)]
-    if heads_names(first.name) or (first.is_unique().all() and text_columns(first, 1)[0]):
+    candidates = [column for column in columns if heads_samples(column.name) and _may_name(column)]
+    if heads_names(first.name) or (_may_name(first) and text_columns(first, 1)[0]):
         candidates.append(first)
     if table.has_sample_names:
-        known = table.sample_names.implode()
-        candidates += [c for c in columns if c.is_in(known).all() and c.is_unique().all()]
-        candidates += [c for c in columns if table.sample_names.is_in(c.implode()).all()]
-        candidates.sort(key=lambda column: -column.unique().is_in(known).sum())
+        samples = table.sample_names
+        holding = [column for column in columns if samples.is_in(column.implode()).all()]
+        candidates += holding if columns.width > 1 else []
+        candidates.sort(key=lambda column: -samples.is_in(column.implode()).sum())
     return candidates[0].name if candidates else None
+
+
+def _may_name(column: pl.Series) -> bool:
+    """Tell names from a category, such as the patient whom several samples came from."""
+    return column.n_unique() == len(column)
 
 
 def _match(source: str, names: pl.Series, samples: pl.Series, table_source: str) -> Integers:
