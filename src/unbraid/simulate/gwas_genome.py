@@ -75,7 +75,7 @@ def synthetic_genome(n_snps: int = 250_000, *, seed: int = 1) -> Genome:
 
 
 def genome_from_scores(folder: Path, *, seed: int = 1) -> Genome:
-    """Return the SNPs of a folder laid out like `eur_w_ld_chr`, with invented alleles and blocks."""
+    """Return the SNPs of a folder like `eur_w_ld_chr`, with invented alleles and blocks."""
     rng = np.random.default_rng([seed, 0])
     decimals = dict.fromkeys(["CM", "MAF", "L2"], pl.Float64)
     snps = pl.concat(

@@ -1,0 +1,213 @@
+"""From the estimates for all pairs of traits to the network's tables and the GenomicSEM export."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unbraid.errors import InputError
+from unbraid.io.genomicsem import FILE_NAME, genomic_sem_text
+from unbraid.ldsc.all_pairs import PairEstimates
+from unbraid.ldsc.regression import N_BLOCKS
+from unbraid.ldsc.trait_network import DUPLICATE_RG, TraitNetwork
+from unbraid.ldsc.trait_network_partial import z_score
+from unbraid.ldsc.trait_network_sets import NOBODY
+from unbraid.network.edges import join_names, named_pairs
+from unbraid.runtime import journal
+from unbraid.runtime.arrays import Floats, Integers
+from unbraid.runtime.journal import listing
+from unbraid.runtime.pool import Pool
+from unbraid.stats.fdr import benjamini_hochberg
+from unbraid.stats.normal import two_sided_p
+
+MOST_EXPORTED_TRAITS = 50
+_MOST_TRAITS_IN_USUAL_BLOCKS = 18
+# Two traits that correlate by DUPLICATE_RG have an eigenvalue this small.
+_LEAST_EIGENVALUE = 1 - DUPLICATE_RG
+_MOST_LEFT_IF_INDIRECT = 0.5
+_PAIR_COLUMNS = ("source", "target", "pcor", "pcor_se", "rg", "p", "q")
+
+
+def check_network_options(
+    names: Sequence[str], *, given: Sequence[str] = (), fdr: float = 0.05, genomic_sem: bool = False
+) -> None:
+    """Refuse, before any GWAS is read, the options that could not be met afterwards."""
+    if not 0 < fdr < 1:
+        raise InputError(f"--fdr (fdr=) must lie between 0 and 1, not {fdr}")
+    if unknown := [name for name in given if name not in names]:
+        raise InputError(
+            f"--given (given=): no trait is named {unknown[0]!r}; choose from {listing(names, 20)}"
+        )
+    if genomic_sem and len(names) > MOST_EXPORTED_TRAITS:
+        raise InputError(
+            f"--genomicsem takes at most {MOST_EXPORTED_TRAITS} traits, and {len(names):,} would "
+            f"need {export_blocks(len(names)):,} jackknife blocks; give the model's traits only"
+        )
+
+
+def network_tables(
+    h2: pl.DataFrame,
+    estimates: PairEstimates,
+    *,
+    given: Sequence[str] = (),
+    fdr: float = 0.05,
+    pool: Pool,
+) -> tuple[dict[str, pl.DataFrame], dict[str, Any]]:
+    """Return the network's tables, and its findings for the summary.
+
+    `h2` has the columns trait, h2, h2_se and weak, in the order of `estimates`.
+    """
+    # In the order of their names, not even a tie depends on the order of the files.
+    usable = h2.with_row_index().filter(~pl.col("weak")).sort("trait")
+    network, names = TraitNetwork(estimates, usable["index"].to_numpy(), pool), usable["trait"]
+    _warn_of_limits(network, names, len(h2))
+    tables = {}
+    if given:
+        tests = network.test_given(_given_traits(network, names, given))
+        n_lost = np.triu(~np.isnan(network.rg), 1).sum() - len(tests)
+        reason = "a trait has no variance left, or shares too few SNPs with a given one"
+        journal.dropped(n_lost, "pair", reason, source="--given")
+        tables["conditional"] = _conditional_table(_named(tests, names))
+        tests = tests.with_columns(z=pl.min_horizontal("z", "rg_z"))
+    else:
+        tests = network.test_selected()
+    has_rg = (
+        _rg_q(estimates)[network.traits[tests["first"]], network.traits[tests["second"]]] <= fdr
+    )
+    verdicts = _verdicts(_named(tests, names).with_columns(has_rg=has_rg), fdr)
+    findings = {
+        "network": {"weight": "pcor", "observed": "rg", "directed": False},
+        "fdr": fdr,
+        "n_pairs_tested": len(tests),
+        **{f"n_{name}": len(table) for name, table in verdicts.items()},
+    }
+    return {**verdicts, **tables, "variables": _variables(h2, network, names)}, findings
+
+
+def export_blocks(n_traits: int) -> int:
+    """Return enough jackknife blocks for GenomicSEM's models to invert V."""
+    if n_traits <= _MOST_TRAITS_IN_USUAL_BLOCKS:
+        return N_BLOCKS
+    return (n_traits + 1) * (n_traits + 2) // 2 + 1
+
+
+def genomic_sem_attachment(
+    names: Sequence[str], estimates: PairEstimates, liability_factors: Floats
+) -> dict[str, str]:
+    """Return the export by its file name. A trait on the observed scale has the factor 1."""
+    if awkward := [name for name in names if not re.fullmatch(r"[^\W\d_][\w.]*", name)]:
+        journal.warn(
+            f"GenomicSEM's model syntax cannot name {listing(awkward)}; "
+            "give names of letters, digits and _ in --traits, or change colnames(S) in R"
+        )
+    if np.isnan(estimates.covariance).any():
+        journal.warn(f"{FILE_NAME} has NA for pairs with too little overlap; no model can use them")
+    return {FILE_NAME: genomic_sem_text(names, estimates, np.asarray(liability_factors))}
+
+
+def _warn_of_limits(network: TraitNetwork, names: pl.Series, n_traits: int) -> None:
+    def pairs(mask: np.ndarray) -> str:
+        return listing(
+            f"{a} with {b}" for a, b in named_pairs(names, *np.triu(mask, 1).nonzero()).rows()
+        )
+
+    if network.duplicates.any():
+        journal.warn(
+            f"nearly the same trait (|rg| > {DUPLICATE_RG}): {pairs(network.duplicates)}; "
+            "unless --given, neither is used to explain away the other's edges"
+        )
+    if unsure := pairs((np.abs(network.rg) > DUPLICATE_RG) & ~network.duplicates):
+        journal.warn(
+            f"|rg| is over {DUPLICATE_RG} but too uncertain to call the traits the same: {unsure}; "
+            "if they are, each may hide the other's edges, so leave one out"
+        )
+    if 2 <= len(names) < n_traits or np.isnan(network.rg).any():
+        journal.note("what was set aside explains nothing, so a path through it can look direct")
+
+
+def _given_traits(network: TraitNetwork, names: pl.Series, given: Sequence[str]) -> Integers:
+    if weak := [name for name in given if name not in names]:
+        raise InputError(
+            f"--given (given=): the h² of {listing(weak)} is too uncertain to condition on; "
+            "use a larger GWAS or leave it out"
+        )
+    traits = np.flatnonzero(names.is_in(list(given)))
+    rg = network.rg[np.ix_(traits, traits)]
+    if np.isnan(rg).any():
+        raise InputError(f"--given (given=): some of {listing(given)} share too few SNPs; drop one")
+    if np.linalg.eigvalsh(rg)[0] < _LEAST_EIGENVALUE:
+        raise InputError(
+            f"--given (given=): one of {listing(given)} is nearly determined by the others; drop it"
+        )
+    return traits
+
+
+def _rg_q(estimates: PairEstimates) -> Floats:
+    """Return the q-values of rg over all pairs of the run, as a symmetric matrix."""
+    pairs = np.triu_indices(len(estimates.rg), 1)
+    q = np.full_like(estimates.rg, np.nan)
+    z = z_score(estimates.rg[pairs], estimates.rg_se[pairs])
+    q[pairs] = q.T[pairs] = benjamini_hochberg(two_sided_p(z))
+    return q
+
+
+def _named(tests: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
+    """Add p and q, and put names for numbers."""
+    cells = pl.Series([*(join_names([name]) for name in names), None], dtype=pl.String)
+
+    def joined(column: str) -> pl.Expr:
+        members = np.where((sets := tests[column].to_numpy()) == NOBODY, len(names), sets)
+        return pl.concat_str(map(cells.gather, members.T), separator=",", ignore_nulls=True)
+
+    p = two_sided_p(tests["z"].to_numpy())
+    return tests.with_columns(
+        *named_pairs(names, tests["first"].to_numpy(), tests["second"].to_numpy()),
+        p=p,
+        q=benjamini_hochberg(p),
+        given=joined("given").replace("", None),
+        via=joined("via").replace("", None),
+    )
+
+
+def _verdicts(tests: pl.DataFrame, fdr: float) -> dict[str, pl.DataFrame]:
+    """Part the pairs. A failed test alone is no proof: other traits must remove half of rg."""
+    is_direct = pl.col("q") <= fdr
+    share_left = pl.col("pcor") / pl.col("rg")
+    is_explained = pl.col("via").is_not_null() & (share_left < _MOST_LEFT_IF_INDIRECT)
+    edges = _strongest_first(tests.filter(is_direct), "pcor")
+    others = _strongest_first(tests.filter("has_rg", ~is_direct), "rg")
+    return {
+        "edges": edges.select(*_PAIR_COLUMNS, "given"),
+        "indirect": others.filter(is_explained).select(
+            "source", "target", "via", *_PAIR_COLUMNS[2:]
+        ),
+        "undecided": others.filter(~is_explained).select(*_PAIR_COLUMNS, "given"),
+    }
+
+
+def _conditional_table(tests: pl.DataFrame) -> pl.DataFrame:
+    change = (tests["pcor"] - tests["rg"]).to_numpy()
+    # A pair whose ends are all that is given has nothing to change it.
+    error = tests.select(pl.when(pl.col("given").is_not_null()).then("change_se")).to_numpy()[:, 0]
+    p = two_sided_p(z_score(change, error))
+    table = tests.select(*_PAIR_COLUMNS, "given").with_columns(
+        change=change, change_se=error, change_p=p, change_q=benjamini_hochberg(p)
+    )
+    return _strongest_first(table, "change")
+
+
+def _strongest_first(table: pl.DataFrame, column: str) -> pl.DataFrame:
+    return table.sort(-pl.col(column).abs(), "source", "target")
+
+
+def _variables(h2: pl.DataFrame, network: TraitNetwork, names: pl.Series) -> pl.DataFrame:
+    copies = {
+        name: join_names(names.filter(row))
+        for name, row in zip(names, network.duplicates, strict=True)
+        if row.any()
+    }
+    return h2.select(pl.col("trait").alias("node"), "h2", "h2_se", "weak").with_columns(
+        near_duplicates=pl.Series([copies.get(name) for name in h2["trait"]], dtype=pl.String)
+    )

@@ -1,0 +1,159 @@
+"""Which genetic correlations are direct: a pair must stay significant given each of a few sets."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from unbraid.ldsc.all_pairs import PairEstimates
+from unbraid.ldsc.trait_network_partial import Covariances, Partial, Stack, z_score
+from unbraid.ldsc.trait_network_sets import (
+    MOST_NEIGHBOURS,
+    NOBODY,
+    go_betweens,
+    pair_sets,
+    select_neighbours,
+    without,
+)
+from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.runtime.pool import Pool, SharedArray
+from unbraid.stats.jackknife import standard_error
+
+DUPLICATE_RG = 0.95
+_DUPLICATE_LOWER_BOUND = 0.8
+_LEAST_VIA_SHARE = 0.25
+_TRAITS_PER_PIECE = 16
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class TraitNetwork:
+    """The tests among the `traits` (positions in `estimates`), which are numbered in that order.
+
+    Each method returns one row for each pair that could be tested, with the columns `first`,
+    `second`, `rg`, `rg_se`, `rg_z`, `pcor`, `pcor_se`, `z`, and two padded arrays of traits:
+    `given`, and `via` for those of them that remove most of the correlation.
+    """
+
+    estimates: PairEstimates
+    traits: Integers
+    pool: Pool
+
+    @cached_property
+    def rg(self) -> Floats:
+        return self._own(self.estimates.rg)
+
+    @cached_property
+    def duplicates(self) -> Mask:
+        """The pairs that are nearly one trait, and not just so noisy as to look it."""
+        size, error = np.abs(self.rg), self._own(self.estimates.rg_se)
+        alike = (size > DUPLICATE_RG) & (size - 2 * error > _DUPLICATE_LOWER_BOUND)
+        return np.asarray(alike & ~np.eye(len(size), dtype=bool))
+
+    def test_selected(self) -> pl.DataFrame:
+        """Return each pair's least significant test: alone, or given a set chosen for it."""
+        # No pair is conditioned on a copy of either end, or on a trait that either cannot meet.
+        barred = self.duplicates | np.isnan(self.rg) | np.eye(len(self.traits), dtype=bool)
+        neighbours = np.array(self._each(select_neighbours, [barred], "Finding neighbours"))
+        tests = self._each(_test_selected, [self.rg, barred, neighbours], "Testing pairs")
+        by_z = pl.concat(tests).sort("first", "second", "z", maintain_order=True)
+        least = self._with_rg(by_z.unique(["first", "second"], keep="first", maintain_order=True))
+        alone = (pl.col("rg_z") < pl.col("z")) | (pl.col("given").arr.first() == NOBODY)
+        nobody = pl.lit([NOBODY] * MOST_NEIGHBOURS, least.schema["given"])
+        of_rg = {"z": "rg_z", "pcor": "rg", "pcor_se": "rg_se", "given": nobody, "via": nobody}
+        return least.with_columns(
+            pl.when(alone).then(value).otherwise(name).alias(name) for name, value in of_rg.items()
+        )
+
+    def test_given(self, given: Integers) -> pl.DataFrame:
+        """Return each pair given these traits, less its own ends, with `change_se` of pcor - rg."""
+        return self._with_rg(pl.concat(self._each(_test_given, [given], "Testing pairs")))
+
+    def _with_rg(self, tests: pl.DataFrame) -> pl.DataFrame:
+        pairs = self.traits[tests["first"]], self.traits[tests["second"]]
+        rg, error = self.estimates.rg[pairs], self.estimates.rg_se[pairs]
+        return tests.with_columns(rg=rg, rg_se=error, rg_z=z_score(rg, error))
+
+    def _own(self, matrix: Floats) -> Floats:
+        return matrix[np.ix_(self.traits, self.traits)]
+
+    def _each(
+        self, function: Callable[..., Answer], arrays: Sequence[np.ndarray], label: str
+    ) -> list[Answer]:
+        """Return function(covariances, *arrays, trait) for every trait."""
+        matrix = self.pool.share(self.estimates.covariance[None])
+        rest = [self.pool.share(array) for array in (self.traits, *arrays)]
+        piece = partial(_on_traits, function, [matrix, self.estimates.covariance_delete, *rest])
+        everyone = range(len(self.traits))
+        pieces = [everyone[i : i + _TRAITS_PER_PIECE] for i in everyone[::_TRAITS_PER_PIECE]]
+        return [answer for answers in self.pool.map(piece, pieces, label) for answer in answers]
+
+
+def _on_traits(
+    function: Callable[..., Answer], shared: Sequence[SharedArray], traits: range
+) -> list[Answer]:
+    matrix, delete, positions, *arrays = (array.get() for array in shared)
+    source = Covariances(Stack(matrix, positions), Stack(delete, positions))
+    return [function(source, *arrays, trait) for trait in traits]
+
+
+def _test_selected(
+    source: Covariances, rg: Floats, barred: Mask, neighbours: Integers, trait: int
+) -> pl.DataFrame:
+    """Test the trait's pairs given its own neighbours, and its later pairs given a go-between."""
+    others = np.flatnonzero(~np.isnan(rg[trait]) & (np.arange(len(rg)) != trait))
+    own, theirs = pair_sets(neighbours, barred, trait, others)
+    later = others > trait
+    between = go_betweens(rg, barred, trait, others[later], np.hstack([own, theirs])[later])
+    found = between != NOBODY
+    groups = [
+        *_by_set(source, trait, others, own),
+        Partial(source, trait, others[later][found], between[None, found]),
+    ]
+    return pl.concat(_rows(pairs, MOST_NEIGHBOURS) for pairs in groups)
+
+
+def _test_given(source: Covariances, given: Integers, trait: int) -> pl.DataFrame:
+    others = np.arange(trait + 1, len(source.estimate.positions))
+    sets = without(given, (given == trait) | (given == others[:, None]))
+    tests = []
+    for pairs in _by_set(source, trait, others, sets):
+        alone = Partial(source, trait, pairs.others, pairs.given[:0])
+        change_se = standard_error(pairs.pcor_delete - alone.pcor_delete)
+        rows = _rows(pairs, len(given)).with_columns(change_se=change_se)
+        tests.append(rows.filter(pairs.is_defined))
+    return pl.concat(tests)
+
+
+def _by_set(source: Covariances, trait: int, others: Integers, sets: Integers) -> Iterator[Partial]:
+    """Yield the pairs in groups that share a set. There is always a group, even if it is empty."""
+    if not len(others):
+        yield Partial(source, trait, others, np.empty((0, 1), int))
+    while len(others):
+        members, alike = sets[0], (sets == sets[0]).all(axis=1)
+        yield Partial(source, trait, others[alike], members[members != NOBODY, None])
+        others, sets = others[~alike], sets[~alike]
+
+
+def _rows(pairs: Partial, width: int) -> pl.DataFrame:
+    removed, size = pairs.removed.T, len(pairs.given)
+    given, via = np.full((2, len(removed), width), NOBODY, np.int32)
+    given[:, :size] = pairs.given.T
+    counts = removed > _LEAST_VIA_SHARE * removed.max(axis=1, keepdims=True, initial=0)
+    order = np.argsort(-removed, axis=1, kind="stable")
+    via[:, :size] = np.take_along_axis(np.where(counts, pairs.given.T, NOBODY), order, axis=1)
+    return pl.DataFrame(
+        {
+            "first": np.minimum(pairs.trait, pairs.others),
+            "second": np.maximum(pairs.trait, pairs.others),
+            "z": pairs.z,
+            "pcor": pairs.pcor,
+            "pcor_se": standard_error(pairs.pcor_delete),
+            "given": given,
+            "via": via,
+        }
+    )
