@@ -82,7 +82,7 @@ def tell_set_aside(
         )
     if (is_weak := h2["weak"].to_numpy() & ~is_negative).any():
         journal.warn(
-            f"h² is under {WEAK_Z} standard errors, so rg is unreliable and the network leaves out: "
+            f"h² is under {WEAK_Z} standard errors, so rg is unreliable and gives no edge: "
             + journal.listing(names[is_weak])
         )
     first, second = np.nonzero(np.triu(np.isnan(estimates.covariance), 1))

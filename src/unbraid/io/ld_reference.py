@@ -179,15 +179,11 @@ def _build(sets: list[ScoreFiles], weights: ScoreFiles, pool: Pool) -> Entry:
     }
     arrays = {"keys": keys, "total": sum(_row_sums(table) for table in tables)}
     weight_set = parsed[0] if weights.paths == sets[0].paths else parse_scores(weights, pool)
-    if len(weight_set.facts["names"]) > 1:
-        raise InputError(
-            f"{weights.name}: has {len(weight_set.facts['names'])} columns of LD scores where one "
-            "is needed; annotations are for `unbraid partition`, with one column as --weights"
-        )
+    column = _weight_column(weight_set.facts["names"], weights.name)
     if weight_set is not parsed[0]:
         facts["checksums"] += weight_set.facts["checksums"]
-    if weight_set is not parsed[0] or len(sets) > 1:
-        arrays = _with_weights(arrays, weight_set, f"{sets[0].name} and {weights.name}")
+    if weight_set is not parsed[0] or len(facts["kept"]) > 1:
+        arrays = _with_weights(arrays, weight_set, column, f"{sets[0].name} and {weights.name}")
     if sum(facts["kept"]) > 1:
         arrays |= {f"table{k}": table for k, table in enumerate(tables)}
     return Entry({**arrays, "slots": SnpIndex.of(arrays["keys"]).slots}, facts)
@@ -205,13 +201,25 @@ def _row_sums(table: NDArray[Any]) -> Floats:
     return expand(table.sum(axis=1, dtype=np.int64 if table.dtype.kind == "i" else None))
 
 
-def _with_weights(arrays: dict[str, Any], weights: Entry, names: str) -> dict[str, Any]:
+def _weight_column(names: list[str], source: str) -> int:
+    """Return the only column, or else that of the annotation which holds every SNP."""
+    if len(names) > 1 and "baseL2" not in names:
+        raise InputError(
+            f"{source}: has {len(names)} columns of LD scores where one is needed; "
+            "annotations are for `unbraid partition`, with one column as --weights"
+        )
+    return names.index("baseL2") if len(names) > 1 else 0
+
+
+def _with_weights(
+    arrays: dict[str, Any], weights: Entry, column: int, names: str
+) -> dict[str, Any]:
     """Keep the SNPs that have a weight."""
     found = SnpIndex.of(weights.arrays["keys"]).find(arrays["keys"])
     rows = np.flatnonzero(found >= 0)
     if not len(rows):
         raise InputError(f"{names}: no SNP in common; both must use the same kind of id")
-    weight = expand(weights.arrays["table"][found[rows], 0])
+    weight = expand(weights.arrays["table"][found[rows], column])
     if len(rows) == len(found):
         return {**arrays, "weight": weight}
     return {name: array[rows] for name, array in arrays.items()} | {"weight": weight, "rows": rows}

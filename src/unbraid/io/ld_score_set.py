@@ -1,8 +1,6 @@
 """Read one set of LD scores: its `.l2.ldscore` tables and its M files."""
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,76 +9,25 @@ import polars as pl
 from numpy.typing import NDArray
 
 from unbraid.errors import InputError
-from unbraid.io.cache import Entry, cached
+from unbraid.io.cache import Entry
+from unbraid.io.chromosomes import chromosome_numbers
 from unbraid.io.ld_files import (
     AUTOSOMES,
     Chromosomes,
     ScoreFiles,
-    find_scores,
     format_chromosomes,
     parse_chromosomes,
 )
 from unbraid.io.parser import Block, Parser
 from unbraid.io.snp_ids import snp_keys
 from unbraid.io.table import TextTable
-from unbraid.io.text import PathLike, checksum, read_lines
+from unbraid.io.text import checksum, read_lines
 from unbraid.ldsc.ld import compact, concatenate
 from unbraid.runtime.arrays import Floats
 from unbraid.runtime.pool import Pool
 
-_LETTERED = {"X": "23", "Y": "24", "XY": "25", "M": "26", "MT": "26"}
 # Each call of the parser has a cost for every column, and these tables may have a hundred.
 _BLOCK_BYTES = 1 << 23
-
-
-@dataclass(frozen=True)
-class ScoreSet:
-    """LD scores in genome order, one row for each SNP.
-
-    Attributes
-    ----------
-    keys
-        The SNPs' ids, from `snp_keys`. Equal `digest`s mean equal keys.
-    table
-        (n_snps, n_annotations), as `compact` leaves it.
-    inputs
-        The path and SHA-256 of each file.
-    """
-
-    keys: NDArray[np.int64]
-    digest: str
-    table: NDArray[Any]
-    names: Sequence[str]
-    m: Floats
-    inputs: Sequence[tuple[Path, str]]
-
-
-def read_score_set(
-    reference: PathLike,
-    *,
-    chromosomes: Chromosomes = None,
-    common: bool = True,
-    pool: Pool | None = None,
-    cache: Path | None = None,
-) -> ScoreSet:
-    """Read one set through the cache. M counts the `common` SNPs (MAF > 5%), or else all."""
-    files = find_scores(reference, chromosomes)
-
-    def build() -> Entry:
-        entry = parse_scores(files, pool or Pool())
-        return Entry(entry.arrays, {**entry.facts, "digest": key_digest(entry.arrays["keys"])})
-
-    entry = cached("ld", files.paths.values(), "set", build, cache)
-    facts, names = entry.facts, entry.facts["names"]
-    check_chromosomes(files, facts["chromosomes"], chromosomes)
-    inputs = list(zip(files.paths.values(), facts["checksums"], strict=True))
-    m = read_m(files, len(names), common)
-    return ScoreSet(entry.arrays["keys"], facts["digest"], entry.arrays["table"], names, m, inputs)
-
-
-def key_digest(keys: NDArray[np.int64]) -> str:
-    """Return a short name for a list of SNPs."""
-    return hashlib.sha256(np.ascontiguousarray(keys).data).hexdigest()
 
 
 def parse_scores(files: ScoreFiles, pool: Pool) -> Entry:
@@ -175,8 +122,7 @@ def _parse_block(
     frame = parser.frame(block, {"CHR": columns["CHR"], "SNP": columns["SNP"]}, numbers)
     chromosome = frame["CHR"].cast(pl.UInt8, strict=False)
     if chromosome.has_nulls():
-        spelled = frame["CHR"].str.to_uppercase().str.strip_prefix("CHR").replace(_LETTERED)
-        chromosome = spelled.cast(pl.UInt8, strict=False)
+        chromosome = pl.Series(chromosome_numbers(frame["CHR"])).replace(0, None)
     position = frame["BP"].cast(pl.UInt32, strict=False)
     values = frame.drop("CHR", "SNP", "BP").to_numpy(order="c")
     table = compact(values)

@@ -86,7 +86,8 @@ class TraitFolder(Sequence[Trait]):
         path = self.folder / str(position)
         with suppress(OSError):
             if stored := trait.facts.get("stored"):
-                return os.link(stored, path)
+                os.link(stored, path)
+                return
         write_entry(path, _as_entry(replace(trait, facts={})))
 
     def __len__(self) -> int:

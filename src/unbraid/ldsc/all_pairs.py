@@ -65,8 +65,8 @@ class PairEstimates:
 
 def require_room(n_traits: int, n_snps: int, n_blocks: int, n_threads: int) -> None:
     """Refuse a job whose delete values and working arrays cannot fit in memory."""
-    matrices = (n_blocks + 4 * N_SUMS + N_SUMS * n_threads) * n_traits**2
-    working = 4 * n_threads * n_traits * n_snps / n_blocks
+    matrices = (n_blocks + 4 * N_SUMS + 3 * N_SUMS * n_threads) * n_traits**2
+    working = (N_SUMS + 2) * n_threads * n_traits * n_snps / n_blocks
     what = f"correlating {n_traits:,} traits"
     require_memory(8 * (matrices + working), what, "use fewer traits, --blocks or --threads")
 

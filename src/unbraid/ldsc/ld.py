@@ -41,6 +41,11 @@ def concatenate(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return np.concatenate(parts if is_compact else [expand(part) for part in parts])
 
 
+def at_least_one(ld_scores: Floats) -> Floats:
+    """Return LD scores as weights need them: a SNP tags itself, so less than 1 is noise."""
+    return ld_scores.clip(1.0, np.inf)  # Thrice as fast as np.maximum with a number.
+
+
 @dataclass(frozen=True)
 class LD:
     """LD scores of some SNPs, in genome order.

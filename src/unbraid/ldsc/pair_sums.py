@@ -13,13 +13,12 @@ from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unbraid.ldsc.alleles import Codes, majority
-from unbraid.ldsc.ld import LD, expand
+from unbraid.ldsc.ld import LD, at_least_one, expand
 from unbraid.ldsc.regression import Model
 from unbraid.ldsc.trait import Trait
-from unbraid.runtime.arrays import Floats, Integers
+from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.runtime.resources import require_disk
 
@@ -28,19 +27,19 @@ WEIGHT, WY, WX, WXY, WXX, COUNT, ROOT_N = range(N_SUMS)
 
 # A piece takes as many blocks as make this many cells: few numpy calls, on arrays that fit a cache.
 _CELLS = 80_000
-_TRAITS_IN_A_PIECE = 50
+_MOST_TRAITS_IN_A_PIECE = 100  # Their votes are counted in one byte.
 _MOST_BYTES_IN_MEMORY = 300_000_000
 
 
 def usable_alleles(traits: Sequence[Trait], n_snps: int, listed: Codes | None, pool: Pool) -> Codes:
     """Return the unsigned pair code that a trait must have at each SNP, or 0 if none can."""
-    counts = sum(pool.map(partial(_count, traits, n_snps), _batches(traits), "Comparing alleles"))
-    assert isinstance(counts, np.ndarray)
-    alleles = majority(counts[1] - counts[0])
-    if listed is None:
-        return alleles
-    is_met = np.where(listed == 1, counts[0], counts[1]) > 0
-    return np.where(listed > 0, listed * is_met, alleles)
+    balance, is_met = np.zeros(n_snps, np.int16), np.zeros(n_snps, bool)
+    count = partial(_count, traits, n_snps)
+    for votes, has_any in pool.map(count, _batches(traits, pool), "Comparing alleles"):
+        balance += votes
+        is_met |= has_any
+    alleles = majority(balance)
+    return alleles if listed is None else np.asarray(listed * is_met + alleles * (listed == 0))
 
 
 def block_sums(
@@ -57,7 +56,9 @@ def block_sums(
     if n_bytes > _MOST_BYTES_IN_MEMORY:
         folder = pool.scratch
         require_disk(n_bytes, folder, f"correlating {n_traits:,} traits", "free some space there")
-    located = pool.map(partial(_locate, traits, edges), _batches(traits), "Cutting into blocks")
+    located = pool.map(
+        partial(_locate, traits, edges), _batches(traits, pool), "Cutting into blocks"
+    )
     offsets = np.concatenate(list(located))
     shared = (pool.share(array) for array in (ld.total, ld.weight, alleles))
     job = _Job(traits, models, float(ld.m.sum()), folder, *shared)
@@ -67,20 +68,22 @@ def block_sums(
     return pool.map(job.sums, pieces, "Correlating all pairs")
 
 
-def _batches(traits: Sequence[Trait]) -> list[range]:
+def _batches(traits: Sequence[Trait], pool: Pool) -> list[range]:
     everything = range(len(traits))
-    return [everything[k : k + _TRAITS_IN_A_PIECE] for k in everything[::_TRAITS_IN_A_PIECE]]
+    step = min(-(-len(traits) // pool.n_workers), _MOST_TRAITS_IN_A_PIECE)
+    return [everything[first : first + step] for first in everything[::step]]
 
 
-def _count(traits: Sequence[Trait], n_snps: int, batch: range) -> NDArray[np.int16]:
-    """Count the traits that have A/C, and those that have A/G, at each SNP."""
-    counts = np.zeros((2, n_snps), np.int16)
+def _count(traits: Sequence[Trait], n_snps: int, batch: range) -> tuple[Codes, Mask]:
+    """Return how many more traits have A/G than A/C at each SNP, and whether any has either."""
+    balance, is_met = np.zeros(n_snps, np.int8), np.zeros(n_snps, bool)
     for k in batch:
         trait, pairs = traits[k], np.zeros(n_snps, np.int8)
         pairs[trait.rows] = np.abs(trait.alleles)
-        counts[0] += pairs == 1
-        counts[1] += pairs == 2
-    return counts
+        balance += pairs == 2
+        balance -= pairs == 1
+        is_met |= pairs > 0
+    return balance, is_met
 
 
 def _locate(traits: Sequence[Trait], edges: Integers, batch: range) -> Integers:
@@ -104,12 +107,13 @@ class _Job:
         rows = edges[0] + np.flatnonzero(self.alleles.get()[window] > 0)
         z, n = self._dense(window, rows, spans)
         ld_scores = self.ld_scores.get().take(rows)
-        share = np.maximum(ld_scores, 1) * (1 / self.m)
-        variance = np.empty_like(n)
+        share = at_least_one(ld_scores) * (1 / self.m)
+        factors = np.empty((N_SUMS, *n.shape))
         for k, model in enumerate(self.models):
-            variance[k] = model.expected(n[k], share)
-        variance *= np.sqrt(np.maximum(self.weight_scores.get().take(rows), 1))
-        sums = _gram_sums(z, n, variance, ld_scores / self.m, np.searchsorted(rows, edges))
+            np.abs(model.expected(n[k], share), out=factors[WEIGHT, k])
+        factors[WEIGHT] *= np.sqrt(at_least_one(self.weight_scores.get().take(rows)))
+        _fill_factors(factors, z, n, np.sqrt(np.abs(ld_scores) * (1 / self.m)))
+        sums = _gram_sums(factors, np.searchsorted(rows, edges), np.flatnonzero(ld_scores < 0))
         if self.folder is None:
             return SharedArray(sums)
         path = self.folder / f"{uuid4().hex}.npy"
@@ -133,32 +137,28 @@ class _Job:
         return z[:, 1:], n[:, 1:]
 
 
-def _gram_sums(z: Floats, n: Floats, variance: Floats, x: Floats, edges: Integers) -> Floats:
-    """Return the sums of each block. The arrays are overwritten."""
-    upper = np.ravel_multi_index(np.triu_indices(len(z)), (len(z), len(z)))
-    sums = np.empty((len(edges) - 1, N_SUMS, len(upper)))
-    blocks = [slice(*pair) for pair in pairwise(edges.tolist())]
-    # The rare negative LD score has no square root: it is added as positive and taken off twice.
-    negative = [np.flatnonzero(x[block] < 0) for block in blocks]
+def _fill_factors(factors: Floats, z: Floats, n: Floats, root_x: Floats) -> None:
+    """Fill in each trait's factor of each sum, given 1 / c in the place of c."""
+    np.greater(n, 0, out=factors[COUNT])
+    np.divide(factors[COUNT], factors[WEIGHT], out=factors[WEIGHT])
+    np.sqrt(n, out=factors[ROOT_N])
+    np.multiply(factors[ROOT_N], root_x, out=factors[WXX])
+    np.multiply(factors[WEIGHT], factors[WXX], out=factors[WX])
+    np.multiply(factors[WEIGHT], z, out=factors[WY])
+    np.multiply(factors[WX], z, out=factors[WXY])
+    factors[WXX] *= factors[WX]
 
-    def add(which: int, factors: Floats) -> None:
-        for k, block in enumerate(blocks):
-            part = factors[:, block]
-            gram = part @ part.T
-            if which in (WX, WXY) and len(negative[k]):
-                gram -= 2 * part[:, negative[k]] @ part[:, negative[k]].T
-            sums[k, which] = gram.take(upper)
 
-    present = np.sign(n)
-    add(COUNT, present)
-    c = np.divide(present, np.abs(variance, out=variance), out=present, where=n > 0)
-    add(WEIGHT, c)
-    add(WY, np.multiply(c, z, out=variance))
-    root = np.sqrt(n, out=n)
-    add(ROOT_N, root)
-    root *= np.sqrt(np.abs(x))
-    c *= root
-    add(WX, c)
-    add(WXY, np.multiply(c, z, out=z))
-    add(WXX, np.multiply(c, root, out=c))
-    return sums
+def _gram_sums(factors: Floats, edges: Integers, negative: Integers) -> Floats:
+    """Return the sums of each block. `negative` lists the few SNPs whose LD score is."""
+    n_traits = factors.shape[1]
+    grams = np.empty((len(edges) - 1, N_SUMS, n_traits, n_traits))
+    for gram, (start, stop) in zip(grams, pairwise(edges.tolist()), strict=True):
+        part = factors[:, :, start:stop]
+        np.matmul(part, part.mT, out=gram)
+        # Such a score has no square root, so it went in as positive and is now taken off twice.
+        if len(wrong := negative[(start <= negative) & (negative < stop)]):
+            part = factors[WX : WXY + 1, :, wrong]
+            gram[WX : WXY + 1] -= 2 * part @ part.mT
+    upper = np.flatnonzero(np.tri(n_traits, dtype=bool).T)
+    return grams.reshape(len(grams), N_SUMS, -1).take(upper, axis=2)

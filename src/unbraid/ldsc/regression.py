@@ -7,21 +7,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from unbraid.errors import InputError
-from unbraid.ldsc.ld import LD
+from unbraid.ldsc.ld import LD, at_least_one
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool
 from unbraid.stats import jackknife, least_squares
 
 N_BLOCKS = 200
 _N_UPDATES = 2
-# Rows in a pass that needs no jackknife blocks: few numpy calls, yet all within the cache.
-_CHUNK = 10_000
+# With one annotation, this many rows go together: few numpy calls, yet all within the cache.
+_ROWS_AT_ONCE = 40_000
 
 
 @dataclass(frozen=True)
@@ -108,27 +107,27 @@ class Regression:
 
     def one_pass(self, intercept: float | None = None, n_blocks: int = N_BLOCKS) -> Fit:
         """Fit once, with weights from the mean of y. This suits many annotations."""
-        return self._jackknife(self.start(intercept), intercept, self._edges(n_blocks))
+        model = self.start(intercept)
+        return self.solve(self.block_sums(model, self.edges(n_blocks)), model, intercept)
 
     def iterated(self, intercept: float | None = None, n_blocks: int = N_BLOCKS) -> Fit:
         """Update the weights twice, then fit. `intercept` fixes it."""
-        edges = self._edges(n_blocks)
-        return self._jackknife(self._settle(self.start(intercept), intercept), intercept, edges)
+        return self._iterate(self.start(intercept), intercept, self.edges(n_blocks))
 
     def two_step(self, first: Mask, n_blocks: int = N_BLOCKS) -> Fit:
         """Take the intercept from the SNPs marked `first`, then the slope from all SNPs."""
         if len(self.ld.m) > 1:
             raise InputError("the two-step estimator takes one annotation; leave out --two-step")
         start, rows, part = self.start(None), np.flatnonzero(first), self._take(first)
-        edges = part._edges(n_blocks)
+        edges = part.edges(n_blocks)
         # As in ldsc, the first step's later weights see LD scores scaled by N over its mean.
         scaled = part.ld.total * part.n / self.n.mean()
-        step1 = part._jackknife(part._settle(start, None, scaled), None, edges, scaled)
+        step1 = part._iterate(start, None, edges, scaled)
         assert step1.intercept_delete is not None
         edges = np.concatenate([[0], rows[edges[1:-1]], [len(self.y)]])
-        step2 = self._jackknife(self._settle(start, step1.intercept), step1.intercept, edges)
+        step2 = self._iterate(start, step1.intercept, edges)
         # The slope falls by this much for each unit that the intercept rises.
-        squares, mixed, _ = self._block_sums(start, self._chunks()).sum(axis=0)[0]
+        squares, mixed, _ = self.block_sums(start, edges).sum(axis=0)[0]
         shift = mixed / squares * (step1.intercept_delete - step1.intercept)
         return replace(
             step2,
@@ -149,39 +148,34 @@ class Regression:
         self, model: Model, rows: slice = slice(None), ld_scores: Floats | None = None
     ) -> Floats:
         """Return weights against unequal variances and against counting linked SNPs twice."""
-        share = np.maximum((self.ld.total if ld_scores is None else ld_scores)[rows], 1.0)
+        share = at_least_one((self.ld.total if ld_scores is None else ld_scores)[rows])
         share *= 1 / self.ld.m.sum()
         variance = model.expected(self.n[rows], share, -1.0 if self.traits else 0.0)
         variance *= variance
         if self.traits:
             first, second = (own.expected(n[rows], share) for n, own in self.traits)
             variance += np.abs(first * second)
-        variance *= np.maximum(self.ld.weight[rows], 1.0)
+        variance *= at_least_one(self.ld.weight[rows])
         return np.divide(1.0, variance, out=variance)
 
-    def _settle(
-        self, model: Model, intercept: float | None, ld_scores: Floats | None = None
-    ) -> Model:
-        for update in range(_N_UPDATES):
-            sums = self._block_sums(model, self._chunks(), ld_scores if update else None)
-            with _solvable():
-                theta = least_squares.solve(_constrained(sums.sum(axis=0), intercept))
-            # With several annotations ldsc reads the first two slopes here, and so must we to
-            # reproduce it. Any weights leave the estimate unbiased.
-            second = theta[1] * self.n.mean() if len(self.ld.m) > 1 else theta[-1]
-            model = Model(theta[0] * self.ld.m.sum(), second if intercept is None else intercept)
-        return model
+    def edges(self, n_blocks: int) -> Integers:
+        """Return the edges of the jackknife blocks."""
+        if (n_snps := len(self.y)) < len(self.ld.m) + 2:
+            raise InputError(f"{n_snps} SNPs are too few for a regression")
+        return jackknife.block_edges(n_snps, min(n_blocks, n_snps))
 
-    def _jackknife(
-        self,
-        model: Model,
-        intercept: float | None,
-        edges: Integers,
-        ld_scores: Floats | None = None,
-    ) -> Fit:
-        sums = _constrained(self._block_sums(model, edges, ld_scores), intercept)
+    def block_sums(self, model: Model, edges: Integers, ld_scores: Floats | None = None) -> Floats:
+        """Return each block's `normal_sums`, under the weights that `model` gives."""
+        n_blocks = len(edges) - 1
+        step = max(_ROWS_AT_ONCE * n_blocks // len(self.y), 1) if len(self.ld.m) == 1 else 1
+        runs = [edges[first : first + step + 1] for first in range(0, n_blocks, step)]
+        sums = (self.pool or Pool()).map(partial(self._sums, model, ld_scores), runs, "Fitting")
+        return np.concatenate(list(sums))
+
+    def solve(self, block_sums: Floats, model: Model, intercept: float | None = None) -> Fit:
+        """Return the fit that `block_sums` made with `model` lead to."""
         with _solvable():
-            theta, delete = least_squares.solve_jackknife(sums)
+            theta, delete = least_squares.solve_jackknife(_constrained(block_sums, intercept))
         k = len(self.ld.m)
         return Fit(
             tau=theta[:k],
@@ -194,22 +188,32 @@ class Regression:
             weighted_by=model,
         )
 
-    def _block_sums(self, model: Model, edges: Integers, ld_scores: Floats | None = None) -> Floats:
-        blocks = [slice(*pair) for pair in pairwise(edges.tolist())]
-        sums = partial(self._sums, model, ld_scores)
-        return np.array(list((self.pool or Pool()).map(sums, blocks, "Fitting")))
+    def _iterate(
+        self,
+        model: Model,
+        intercept: float | None,
+        edges: Integers,
+        ld_scores: Floats | None = None,
+    ) -> Fit:
+        sums = self.block_sums(model, edges)
+        for _ in range(_N_UPDATES):
+            with _solvable():
+                theta = least_squares.solve(_constrained(sums.sum(axis=0), intercept))
+            # With several annotations ldsc reads the first two slopes here, and so must we to
+            # reproduce it. Any weights leave the estimate unbiased.
+            second = theta[1] * self.n.mean() if len(self.ld.m) > 1 else theta[-1]
+            model = Model(theta[0] * self.ld.m.sum(), second if intercept is None else intercept)
+            sums = self.block_sums(model, edges, ld_scores)
+        return self.solve(sums, model, intercept)
 
-    def _sums(self, model: Model, ld_scores: Floats | None, rows: slice) -> Floats:
-        design = self.ld.scores(rows) * self.n[rows, None]
-        return least_squares.normal_sums(design, self.y[rows], self.weights(model, rows, ld_scores))
-
-    def _edges(self, n_blocks: int) -> Integers:
-        if (n_snps := len(self.y)) < len(self.ld.m) + 2:
-            raise InputError(f"{n_snps} SNPs are too few for a regression")
-        return jackknife.block_edges(n_snps, min(n_blocks, n_snps))
-
-    def _chunks(self) -> Integers:
-        return np.append(np.arange(0, len(self.y), _CHUNK), len(self.y))
+    def _sums(self, model: Model, ld_scores: Floats | None, edges: Integers) -> Floats:
+        rows = slice(edges[0], edges[-1])
+        n, y, weights = self.n[rows], self.y[rows], self.weights(model, rows, ld_scores)
+        if len(self.ld.m) == 1:
+            return least_squares.line_sums(
+                self.ld.total[rows] * n, y, weights, edges[:-1] - edges[0]
+            )
+        return least_squares.normal_sums(self.ld.scores(rows) * n[:, None], y, weights)[None]
 
     def _take(self, chosen: Mask) -> Self:
         traits = [(n[chosen], own) for n, own in self.traits]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unbraid.runtime.arrays import Floats
+from unbraid.runtime.arrays import Floats, Integers
 from unbraid.stats.jackknife import leave_one_out
 
 
@@ -12,17 +12,24 @@ def normal_sums(x: Floats, y: Floats, weights: Floats) -> Floats:
     The weights must not be negative.
     """
     n_rows, k = x.shape
-    if k == 1:  # Five dot products beat so thin a matrix product several times over.
-        weighted = weights * x[:, 0]
-        mixed = weighted.sum()
-        return np.array(
-            [[weighted @ x[:, 0], mixed, weighted @ y], [mixed, weights.sum(), weights @ y]]
-        )
     root = np.sqrt(weights)
     scaled = np.empty((n_rows, k + 2))
     np.multiply(x, root[:, None], out=scaled[:, :k])
     scaled[:, k], scaled[:, k + 1] = root, root * y
     return np.asarray((scaled.T @ scaled)[:-1])
+
+
+def line_sums(x: Floats, y: Floats, weights: Floats, starts: Integers) -> Floats:
+    """Return `normal_sums` for one predictor, for each of the blocks that begin at `starts`.
+
+    This beats so thin a matrix product, and its last digit does not depend on BLAS's threads.
+    """
+    weighted = weights * x
+    w, wx = np.add.reduceat(weights, starts), np.add.reduceat(weighted, starts)
+    wxx, wxy, wy = (
+        np.add.reduceat(a * b, starts) for a, b in ((weighted, x), (weighted, y), (weights, y))
+    )
+    return np.array([[wxx, wx, wxy], [wx, w, wy]]).transpose(2, 0, 1)
 
 
 def with_fixed_intercept(sums: Floats, intercept: float) -> Floats:
