@@ -82,9 +82,9 @@ def _from_memory(data: Any) -> pl.DataFrame:
     columns = as_columns(data.to_polars() if isinstance(data, Result) else data)
     if columns is None:
         raise InputError(f"annot: give a path or a data frame, not {type(data).__name__}")
-    names = list(columns.names)
+    names = list(columns.header)
     chosen = np.flatnonzero([name not in SNP_COLUMNS for name in names])
-    if not len(chosen) or not columns.numeric[chosen].all():
+    if not len(chosen) or not columns.is_numeric[chosen].all():
         raise InputError("annot: beside CHR, BP, SNP and CM, give only columns of numbers")
     refuse_repeated(names, "annot")
     table = pl.from_numpy(columns.numbers(chosen), [names[k] for k in chosen], orient="row")

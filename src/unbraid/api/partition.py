@@ -1,0 +1,223 @@
+"""Heritability by annotation and by cell type."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import polars as pl
+
+from unbraid.api import gwas_inputs
+from unbraid.api.annotation_model import AnnotationModel, counts_all_snps, read_model
+from unbraid.api.cell_types import CellTypes, list_cell_types
+from unbraid.api.results import Result
+from unbraid.api.run import Run, start_run
+from unbraid.api.trait_fits import h2_row
+from unbraid.errors import InputError
+from unbraid.io.gwas.options import MungeOptions
+from unbraid.io.ld_files import Chromosomes
+from unbraid.io.ld_reference import Reference
+from unbraid.io.studies import Study
+from unbraid.io.text import PathLike
+from unbraid.io.trait_store import load_trait
+from unbraid.ldsc.cell_types import Baseline
+from unbraid.ldsc.collinearity import Dependence, find_dependence, hold_at_zero
+from unbraid.ldsc.estimators import lambda_gc
+from unbraid.ldsc.regression import N_BLOCKS, Fit, Regression
+from unbraid.runtime import journal
+from unbraid.runtime.arrays import Floats, Mask
+from unbraid.runtime.pool import Pool
+from unbraid.runtime.resources import require_memory
+
+
+def partition(
+    gwas: Any = None,
+    *,
+    ld: PathLike | Sequence[PathLike],
+    weights: PathLike | None = None,
+    frq: PathLike | None = None,
+    cell_types: PathLike | None = None,
+    chromosomes: Chromosomes = None,
+    all_snps: bool = False,
+    traits: PathLike | None = None,
+    sample_prevalence: gwas_inputs.PerTrait = None,
+    population_prevalence: gwas_inputs.PerTrait = None,
+    chi2_max: float | None = None,
+    n_blocks: int = N_BLOCKS,
+    munging: MungeOptions | Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    scheduler: Any = None,
+) -> Result:
+    """Find the annotations, or the cell types, in which heritability is concentrated.
+
+    Parameters
+    ----------
+    gwas
+        A raw or munged GWAS, as a path or a frame; a list of them; or a mapping from names to them.
+    ld
+        LD scores by annotation, with their .annot files beside them. Several sets make one model.
+    weights
+        LD scores for the regression weights. The default is the column `baseL2` of `ld`.
+    frq
+        The prefix of the panel's .frq files, if they do not lie beside the LD scores.
+    cell_types
+        An .ldcts file, or LD scores with a column for each cell type. Each joins `ld` on its own.
+    chi2_max
+        Leave out the SNPs whose χ² is at least this. It biases h² downwards.
+    chromosomes, all_snps, traits, sample_prevalence, population_prevalence, n_blocks, munging
+        As for `heritability`.
+    threads, scheduler
+        The most threads to use, or a Dask client or address.
+
+    Returns
+    -------
+    Result
+        The tables `enrichment` and `h2`. With `cell_types`, the first table is `cell_types`, and
+        those two describe the baseline.
+
+    References
+    ----------
+    Finucane et al. (2015), Nature Genetics 47:1228; Finucane et al. (2018), 50:621.
+
+    Examples
+    --------
+    >>> import contextlib, pathlib, tempfile, unbraid
+    >>> from unbraid.simulate.gwas_panel import write_gene_study
+    >>> with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    ...     write_gene_study(pathlib.Path(), n_samples=200, n_snps=20_000)
+    ...     marks = unbraid.annotate("panel", gene_sets="brain.txt", genes="genes.tsv", window_kb=0)
+    ...     _ = unbraid.ld_scores("panel", annot=marks, out="brain")
+    ...     result = unbraid.partition("trait.sumstats.gz", ld="brain")
+    >>> result.enrichment.filter(pl.col("enrichment_q") < 0.05)["category"].to_list()
+    ['brain']
+    """
+    munging = MungeOptions.of(munging)
+    prevalences = {
+        "sample_prevalence": sample_prevalence,
+        "population_prevalence": population_prevalence,
+    }
+    options: dict[str, Any] = {"ld": ld, "weights": weights, "frq": frq, "cell_types": cell_types}
+    options |= {"chromosomes": chromosomes, "all_snps": all_snps, "traits": traits, **prevalences}
+    options |= {"chi2_max": chi2_max, "n_blocks": n_blocks, "munging": vars(munging)}
+    _check_options(n_blocks, chi2_max, frq, cell_types, all_snps)
+    with start_run("partition", options, threads, scheduler) as run:
+        studies = gwas_inputs.list_studies(gwas, traits, munging=munging, **prevalences)
+        run.add_input(traits)
+        all_snps = all_snps or (frq is None and counts_all_snps(ld, chromosomes))
+        reference = gwas_inputs.open_reference(run, ld, weights, chromosomes, all_snps=all_snps)
+        studies = gwas_inputs.prepare_studies(run, studies, reference)
+        if cell_types is None:
+            model, listed = read_model(run, reference, frq, all_snps), None
+        else:
+            model = AnnotationModel.of(reference)
+            listed = list_cell_types(run, cell_types, reference, chromosomes)
+        fitter = _Fitter(reference, model.repeated, listed, chi2_max, n_blocks)
+        fits = fitter.fit_all(run, studies)
+        tables = _tables(studies, fits, model, listed)
+        counts = {"n_traits": len(fits), "n_annotations": int((~model.repeated).sum())}
+        counts |= {"n_cell_types": len(listed.names) if listed else 0, "n_blocks": n_blocks}
+        return Result(tables, run.summary(**counts))
+
+
+def _check_options(
+    n_blocks: int, chi2_max: float | None, frq: object, cell_types: object, all_snps: bool
+) -> None:
+    gwas_inputs.check_blocks(n_blocks)
+    if chi2_max is not None and not (isinstance(chi2_max, Real) and chi2_max > 1):
+        raise InputError(f"--chi2-max (chi2_max=) is a χ² above 1, such as 80, not {chi2_max!r}")
+    if not all(isinstance(path, str | os.PathLike | None) for path in (frq, cell_types)):
+        raise InputError("--frq (frq=) and --cell-types (cell_types=) each take one path")
+    if frq is not None and all_snps:
+        raise InputError("--frq picks the common SNPs and --all-snps takes all; give one of them")
+
+
+@dataclass(frozen=True)
+class _TraitFit:
+    fit: Fit
+    dependence: Dependence
+    cell_types: Floats | None
+    """τ and its standard error for each."""
+    lambda_gc: float
+    liability: float | None
+    n_over_limit: int
+    facts: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Fitter:
+    reference: Reference
+    repeated: Mask
+    cell_types: CellTypes | None
+    chi2_max: float | None
+    n_blocks: int
+    pool: Pool | None = None
+
+    def fit_all(self, run: Run, studies: Sequence[Study]) -> list[_TraitFit]:
+        n_fits = 1 if run.pool.remote else min(len(studies), run.pool.n_workers)
+        n_bytes = 40 * n_fits * self.n_blocks * (len(self.repeated) + 100) ** 2
+        require_memory(n_bytes, "the jackknife", "use fewer --blocks or annotations")
+        # A lone piece runs in this thread, which leaves the workers free for its blocks.
+        fitter = replace(self, pool=run.pool) if len(studies) == 1 and not run.pool.remote else self
+        outcomes = list(run.pool.map(fitter._attempt, studies, "Reading and fitting each GWAS"))
+        gwas_inputs.refuse_all(outcomes)
+        fits = [outcome for outcome in outcomes if isinstance(outcome, _TraitFit)]
+        for study, fitted in zip(studies, fits, strict=True):
+            journal.dropped(
+                fitted.n_over_limit, "SNP", "at or above --chi2-max", source=study.label
+            )
+            gwas_inputs.record(run, study, fitted.facts, fitted.fit.n_snps)
+        return fits
+
+    def _attempt(self, study: Study) -> _TraitFit | InputError:
+        try:
+            return self._fit(study)
+        except InputError as error:
+            named = study.label in str(error)
+            return InputError(str(error) if named else f"{study.label}: {error}")
+
+    def _fit(self, study: Study) -> _TraitFit:
+        trait = load_trait(study, self.reference, self.pool)
+        rows, chi2, n = trait.rows, trait.z**2, trait.n
+        if self.chi2_max is not None:
+            kept = chi2 < self.chi2_max
+            rows, chi2, n = rows[kept], chi2[kept], n[kept]
+        regression = Regression(self.reference.ld.take(rows), chi2, n, pool=self.pool)
+        edges = regression.edges(self.n_blocks)
+        model = regression.start()
+        sums = regression.block_sums(model, edges)
+        dependence = find_dependence(sums, n, self.repeated)
+        fit = regression.solve(hold_at_zero(sums, dependence.unfitted), model)
+        tested = None
+        if self.cell_types:
+            baseline = Baseline.of(regression, model, sums, dependence.unfitted)
+            tested = self.cell_types.test(baseline, rows)
+        return _TraitFit(
+            fit=fit,
+            dependence=dependence,
+            cell_types=tested,
+            lambda_gc=lambda_gc(chi2),
+            liability=gwas_inputs.liability_scale(study, trait.facts),
+            n_over_limit=len(trait.rows) - len(rows),
+            facts=dict(trait.facts),
+        )
+
+
+def _tables(
+    studies: Sequence[Study],
+    fits: Sequence[_TraitFit],
+    model: AnnotationModel,
+    cell_types: CellTypes | None,
+) -> dict[str, pl.DataFrame]:
+    parts: dict[str, list[pl.DataFrame]] = {"cell_types": [], "enrichment": [], "h2": []}
+    with_liability = any(fitted.liability for fitted in fits)
+    for study, fitted in zip(studies, fits, strict=True):
+        trait = pl.lit(study.name).alias("trait")
+        if cell_types and fitted.cell_types is not None:
+            table = cell_types.table(fitted.cell_types, study.label)
+            parts["cell_types"].append(table.select(trait, pl.all()))
+        table = model.table(fitted.fit, fitted.dependence, study.label)
+        parts["enrichment"].append(table.select(trait, pl.all()))
+        row = h2_row(study.name, fitted.fit, fitted.lambda_gc, fitted.liability, with_liability)
+        parts["h2"].append(pl.DataFrame([row]))
+    return {name: pl.concat(frames).fill_nan(None) for name, frames in parts.items() if frames}

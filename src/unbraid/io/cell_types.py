@@ -1,0 +1,119 @@
+"""Lists of cell types (.ldcts), and their LD scores in the order of a reference."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unbraid.errors import InputError
+from unbraid.io.cache import Entry, cached
+from unbraid.io.ld_files import Chromosomes, ScoreFiles, find_scores
+from unbraid.io.ld_reference import Reference
+from unbraid.io.ld_score_set import parse_scores, read_m
+from unbraid.io.text import PathLike, read_lines
+from unbraid.ldsc.ld import expand, narrowed
+from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.runtime.pool import Pool
+
+
+@dataclass(frozen=True)
+class CellType:
+    """A line of an .ldcts file: the scores to test, and then those of its controls."""
+
+    name: str
+    prefixes: Sequence[str]
+
+
+def read_ldcts(path: PathLike) -> list[CellType]:
+    """Read lines of a name and, after a tab or a space, prefixes with commas between them."""
+    cell_types = []
+    for line in read_lines(path):
+        if not line.strip(',;"'):
+            continue
+        name, *rest = re.split("\t" if "\t" in line else " ", line, maxsplit=1)
+        prefixes = [part.strip(' \t"') for part in "".join(rest).split(",")]
+        if not any(prefixes):
+            raise InputError(f"{path}: the line {line[:60]!r} needs a name, a tab and a prefix")
+        cell_types.append(CellType(name.strip(' "'), [*filter(None, prefixes)]))
+    if not cell_types:
+        raise InputError(f"{path}: lists no cell type; write a name and a prefix on each line")
+    name, count = Counter(cell_type.name for cell_type in cell_types).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{path}: two cell types are named {name}; rename one")
+    return cell_types
+
+
+def locate(prefix: str, listed_in: PathLike, chromosomes: Chromosomes) -> ScoreFiles:
+    """Find a listed prefix from the working directory, as ldsc does, or else from the list's."""
+    try:
+        return find_scores(prefix, chromosomes)
+    except InputError as error:
+        try:
+            return find_scores(f"{Path(listed_in).parent}/{prefix}", chromosomes)
+        except InputError:
+            raise InputError(f"{listed_in}: {error}") from None
+
+
+@dataclass(frozen=True)
+class AlignedScores:
+    """A set of LD scores at the SNPs of a reference.
+
+    Attributes
+    ----------
+    stored
+        (n_annotations, n_snps), as `compact` leaves it.
+    absent
+        The SNPs that the set lacks. Empty if there is none.
+    """
+
+    files: ScoreFiles
+    names: Sequence[str]
+    stored: NDArray[Any]
+    absent: Mask
+    checksums: Sequence[str]
+
+    def require(self, rows: Integers) -> None:
+        """Refuse a set that lacks some of a regression's SNPs."""
+        if len(self.absent) and (count := int(self.absent[rows].sum())):
+            raise InputError(
+                f"{self.files.name}: lacks {count:,} of the baseline's SNPs; "
+                "compute both from the same panel, with the same --print-snps"
+            )
+
+    def columns(self, rows: Integers) -> Floats:
+        """Return the (n_rows, n_annotations) scores of some of the reference's SNPs."""
+        self.require(rows)
+        return expand(self.stored[:, rows].T)
+
+    def m(self, common: bool) -> Floats:
+        return read_m(self.files, len(self.names), common)
+
+
+def read_aligned(
+    files: ScoreFiles, reference: Reference, pool: Pool | None = None
+) -> AlignedScores:
+    """Read a set through the cache, where it takes a few bytes for each SNP."""
+
+    def build() -> Entry:
+        parsed = parse_scores(files, pool or Pool())
+        keys, table = parsed.arrays["keys"], narrowed(parsed.arrays["table"])
+        if np.array_equal(keys, reference.index.keys):
+            return Entry({"stored": table.T, "absent": np.zeros(0, bool)}, parsed.facts)
+        rows = reference.index.find(keys)
+        stored = np.zeros((table.shape[1], len(reference.ld)), table.dtype)
+        absent = np.ones(len(reference.ld), bool)
+        stored[:, rows[rows >= 0]], absent[rows[rows >= 0]] = table[rows >= 0].T, False
+        return Entry(
+            {"stored": stored, "absent": absent[: len(absent) * absent.any()]}, parsed.facts
+        )
+
+    entry = cached(
+        "ld", files.paths.values(), ("aligned", reference.identity), build, reference.cache
+    )
+    stored, facts = np.ascontiguousarray(entry.arrays["stored"]), entry.facts
+    return AlignedScores(files, facts["names"], stored, entry.arrays["absent"], facts["checksums"])

@@ -1,0 +1,137 @@
+"""Many annotations, each added on its own to one baseline model (Finucane et al. 2018).
+
+The weights come from the baseline alone. Its sums are then the same for every cell type, which
+adds only its own rows to them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unbraid.ldsc import collinearity
+from unbraid.ldsc.ld import LD, expand
+from unbraid.ldsc.regression import Fit, Model, Regression
+from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.runtime.pool import Pool, SharedArray
+from unbraid.stats.jackknife import leave_one_out, standard_error
+
+
+def one_sided_p(tau: Floats, se: Floats) -> Floats:
+    """Return the p-value against "the cell type adds no heritability"."""
+    from scipy.special import ndtr
+
+    return np.asarray(ndtr(-tau / se))
+
+
+def fit_in_front(
+    ld: LD,
+    scores: Floats,
+    m: Floats,
+    chi2: Floats,
+    n: Floats,
+    intercept: float | None,
+    n_blocks: int,
+    pool: Pool | None = None,
+) -> Fit:
+    """Fit the whole model afresh, as ldsc does, with the (n_snps, k) `scores` first."""
+    if len(ld.m) == 1:
+        ld = LD.of(ld.total[:, None], ld.weight, ld.m)
+    if ld.rows is not None:
+        placed = np.zeros((int(ld.rows.max()) + 1, scores.shape[1]))
+        placed[ld.rows] = scores
+    tables = [SharedArray(scores if ld.rows is None else placed), *ld.tables]
+    both = replace(ld, total=ld.total + scores.sum(axis=1), m=np.append(m, ld.m), tables=tables)
+    return Regression(both, chi2, n, pool=pool).one_pass(intercept, n_blocks)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """One trait's baseline model, ready for cell types.
+
+    Attributes
+    ----------
+    fitted
+        Which of the regression's annotations, and then its intercept, are in the model.
+    inverses, theta
+        (XᵀWX)⁻¹ and the coefficients: on all blocks, and then without each block in turn.
+    """
+
+    regression: Regression
+    model: Model
+    edges: Integers
+    fitted: Mask
+    inverses: Floats
+    theta: Floats
+    rounding: float
+
+    @classmethod
+    def of(cls, regression: Regression, model: Model, sums: Floats, unfitted: Mask) -> Self:
+        """Take over the regression's block `sums` under `model`."""
+        fitted = np.append(~unfitted, True)
+        systems = _all_then_deleted(sums[:, fitted][:, :, np.append(fitted, True)])
+        inverses = np.linalg.inv(systems[..., :-1])
+        rounding = collinearity.rounding_squares(sums, regression.n)
+        edges = regression.edges(len(sums))
+        return cls(
+            regression, model, edges, fitted, inverses, inverses @ systems[..., -1:], rounding
+        )
+
+    def test(
+        self, columns: Sequence[NDArray[Any]], rows: Integers, groups: Sequence[Sequence[int]]
+    ) -> Floats:
+        """Return τ and its standard error for the first of each group of `columns`.
+
+        Each group joins the baseline on its own. The regression's SNPs are the columns' `rows`.
+        Both numbers are NaN where the others in the model leave a column nothing to explain.
+        """
+        blocks = [slice(*pair) for pair in pairwise(self.edges.tolist())]
+        pool = self.regression.pool or Pool()
+        sums = np.array(list(pool.map(partial(self._sums, columns, rows), blocks, "Fitting")))
+        systems, k = _all_then_deleted(sums), len(columns)
+        own, mixed, response = systems[..., :k], systems[..., k:-1], systems[..., -1:]
+        # What is left of the columns, and of their products with χ², after the baseline.
+        left = own - mixed @ self.inverses @ mixed.transpose(0, 2, 1)
+        response = response - mixed @ self.theta
+        confined = collinearity.is_confined(sums[..., :k].diagonal(axis1=1, axis2=2))
+        squares = own[0].diagonal()
+        return np.array([self._solve(left, response, squares, confined, g) for g in groups])
+
+    def _solve(
+        self, left: Floats, response: Floats, squares: Floats, confined: Mask, group: Sequence[int]
+    ) -> tuple[float, float]:
+        """Sweep out the group's controls, last to first, passing over those that add nothing."""
+        left, response = left[:, group][:, :, group], response[:, group, 0]
+        for k in reversed(range(len(group))):
+            column = group[k]
+            if confined[column] or collinearity.is_redundant(
+                left[0, k, k], squares[column], self.rounding
+            ):
+                continue
+            if k == 0:
+                tau = response[:, 0] / left[:, 0, 0]
+                return tau[0], float(standard_error(tau[1:]))
+            step = left[:, :, k] / left[:, k, k, None]
+            response = response - step * response[:, k, None]
+            left = left - step[:, :, None] * left[:, None, k]
+        return np.nan, np.nan
+
+    def _sums(self, columns: Sequence[NDArray[Any]], rows: Integers, block: slice) -> Floats:
+        """Return CᵀW[C | X | χ²], where C is the columns times N."""
+        n, chosen = self.regression.n[block], rows[block]
+        root = np.sqrt(self.regression.weights(self.model, block))
+        own = np.empty((len(columns), len(n)))
+        for target, column in zip(own, columns, strict=True):
+            target[:] = expand(column.take(chosen))
+        own *= root * n
+        with_baseline = (own * (root * n)) @ self.regression.ld.scores(block)
+        with_rest = own @ np.column_stack([root, root * self.regression.y[block]])
+        return np.hstack([own @ own.T, with_baseline[:, self.fitted[:-1]], with_rest])
+
+
+def _all_then_deleted(block_sums: Floats) -> Floats:
+    return np.concatenate([block_sums.sum(axis=0, keepdims=True), leave_one_out(block_sums)])

@@ -1,0 +1,120 @@
+"""Heritability by annotation: enrichment where annotations overlap, and standardised effects.
+
+Finucane et al. 2015 (Nature Genetics 47:1228) and, for τ*, Gazal et al. 2017 (49:1421).
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from unbraid.ldsc.regression import Fit
+from unbraid.runtime.arrays import Floats, Mask
+from unbraid.stats.jackknife import standard_error
+
+_ROWS_AT_ONCE = 4096
+
+
+def chi2_limit(n: Floats) -> float:
+    """Return the χ² from which ldsc leaves a SNP out of a model with several annotations."""
+    return max(80.0, 0.001 * float(n.max()))
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Sums over the panel's SNPs, with A their (n_snps, n_annotations) annotations.
+
+    Attributes
+    ----------
+    products
+        AᵀA.
+    sizes
+        The sums of A's columns.
+    binary
+        Which columns hold only 0 and 1.
+    """
+
+    products: Floats
+    sizes: Floats
+    binary: Mask
+    n_snps: int
+
+    @classmethod
+    def of(cls, annotations: pl.DataFrame) -> Self:
+        """Sum over the rows of a table.
+
+        >>> Overlap.of(pl.DataFrame({"a": [1, 1, 1], "b": [0, 1, 1]})).products.tolist()
+        [[3.0, 2.0], [2.0, 2.0]]
+        """
+        products = np.zeros((annotations.width, annotations.width))
+        for part in annotations.iter_slices(_ROWS_AT_ONCE):
+            values = part.to_numpy().astype(np.float64, copy=False)
+            products += values.T @ values
+        binary = annotations.select(((pl.all() == 0) | (pl.all() == 1)).all()).row(0)
+        sizes = np.array(annotations.sum().row(0), np.float64)
+        return cls(products, sizes, np.array(binary), len(annotations))
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            self.products + other.products,
+            self.sizes + other.sizes,
+            self.binary & other.binary,
+            self.n_snps + other.n_snps,
+        )
+
+    def take(self, chosen: Mask) -> Self:
+        """Return the sums of the chosen annotations."""
+        products = self.products[np.ix_(chosen, chosen)]
+        return type(self)(products, self.sizes[chosen], self.binary[chosen], self.n_snps)
+
+    def differs_from(self, m: Floats, tolerance: float) -> Mask:
+        """Say which annotations' sums are not `m`. A centred one is judged by its spread."""
+        scale = np.where(self.binary, m, np.sqrt(self.products.diagonal() * self.n_snps))
+        return np.asarray(np.abs(self.sizes - m) > tolerance * scale)
+
+    @property
+    def deviations(self) -> Floats:
+        """Each annotation's standard deviation."""
+        variances = self.products.diagonal() / self.n_snps - (self.sizes / self.n_snps) ** 2
+        return np.asarray(np.sqrt(variances.clip(min=0)))
+
+    @property
+    def coverage(self) -> float:
+        """How much of "every SNP" the annotations can add up to: 1 if the model has a base."""
+        scale = np.sqrt(self.products.diagonal()).clip(min=1e-300)
+        sizes = self.sizes / scale
+        weights = np.linalg.lstsq(self.products / scale / scale[:, None], sizes, rcond=1e-12)[0]
+        return float(sizes @ weights / self.n_snps)
+
+
+def enrichment(fit: Fit, overlap: Overlap) -> pl.DataFrame:
+    """Return each annotation's share of the SNPs and of h², their ratio, its test, τ and τ*.
+
+    The test compares h² per SNP inside and outside. It is NaN for an annotation of all SNPs.
+    """
+    from scipy.special import stdtr
+
+    m, n_snps = fit.m, overlap.n_snps
+    # Row 0 is the estimate, and the other rows are its delete values.
+    tau = np.vstack([fit.tau, fit.tau_delete])
+    total, inside = (tau @ m)[:, None], tau @ overlap.products
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share, prop_snps = inside / total, m / n_snps
+        gap = np.where(m == n_snps, np.nan, inside / m - (total - inside) / (n_snps - m))
+        tau_star = tau * overlap.deviations * n_snps / total
+        t = gap[0] / standard_error(gap[1:])
+        columns = {
+            "prop_snps": prop_snps,
+            "prop_h2": share[0],
+            "prop_h2_se": standard_error(share[1:]),
+            "enrichment": share[0] / prop_snps,
+            "enrichment_se": standard_error(share[1:]) / prop_snps,
+            "enrichment_p": 2 * stdtr(len(fit.tau_delete), -np.abs(t)),
+            "tau": tau[0],
+            "tau_se": standard_error(tau[1:]),
+            "tau_z": tau[0] / standard_error(tau[1:]),
+            "tau_star": tau_star[0],
+            "tau_star_se": standard_error(tau_star[1:]),
+        }
+    return pl.DataFrame(columns)
