@@ -36,7 +36,7 @@ def _network(inputs: Inputs, n_nodes: int, pairs_per_node: int | None = None) ->
 
 
 def _real_matrix(inputs: Inputs) -> Path:
-    """Return the correlations of 1,000 genes of E. coli, which share far more than a tree's nodes."""
+    """Return the correlations of 1,000 genes of E. coli, which are denser than simulated ones."""
 
     def write(folder: Path) -> None:
         path = DATA / "association" / "dream5" / "net3_expression_1081x177.tsv.gz"

@@ -116,8 +116,8 @@ def _strongest_first(edges: EdgeList) -> EdgeList:
     """Sort the pairs by the size of their weight, with ties in the order of the input."""
     sizes = pl.DataFrame({"size": np.abs(edges.weight)}).with_row_index()
     order = sizes.sort("size", descending=True, maintain_order=True)["index"].to_numpy()
-    source, target, weight = (a.take(order) for a in (edges.source, edges.target, edges.weight))
-    return replace(edges, source=source, target=target, weight=weight)
+    source, target = edges.source.take(order), edges.target.take(order)
+    return replace(edges, source=source, target=target, weight=edges.weight.take(order))
 
 
 def _tell_scale(strengths: EdgeList, scale: float, method: str) -> None:
@@ -166,6 +166,9 @@ def _tables(edges: EdgeList, verdict: "Verdict") -> dict[str, pl.DataFrame]:
         )
 
     ranking = table(verdict.ranking)
+    if edges.directed:
+        # The direction must survive a pipe, where there is no summary to hold it.
+        ranking = ranking.with_columns(type=pl.lit("directed"))
     removed_first = np.argsort(verdict.direct[verdict.explained] > 0, kind="stable")
     indirect = table(verdict.explained[removed_first]).with_columns(
         via=_via(edges.names, verdict.carriers[removed_first])

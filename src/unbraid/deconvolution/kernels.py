@@ -14,7 +14,7 @@ def lone_triangle(side: float, second: float, third: float) -> float:
     """Return the direct strength of `side` in a triangle that stands alone.
 
     In the odds x, y, z, the three equations x + yz/(1+y+z) = odds(side) are linear in x+y+z and
-    xy+yz+zx, which leaves one quadratic. It is written in the gaps below 1, which keep their digits.
+    xy+yz+zx, which leaves one quadratic. It is written in the gaps below 1, to keep their digits.
     """
     if side <= second * third:
         return 0.0

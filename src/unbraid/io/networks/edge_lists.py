@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import polars as pl
+
 from unbraid.errors import InputError
 from unbraid.io.networks.pairs import Pairs, pairs_by_name
 from unbraid.io.networks.sheets import Sheet
@@ -29,6 +31,8 @@ _WEIGHTS = (
     *("direct", "pcor", "weight", "cor", "corr", "correlation", "r", "rho", "rg", "value"),
     *("strength", "score", "combinedscore", "importance", "mi"),
 )
+_OUR_COLUMNS = [("direct", "observed"), ("pcor", "cor")]
+_TRUTH = {"true": 1.0, "false": 0.0}
 _NOT_WEIGHTS = re.compile(r"(adj)?[pq](val|value|values)?(adj|adjusted)?|fdr|id|suid|rank")
 
 
@@ -37,6 +41,16 @@ def named_ends(header: Sequence[str]) -> tuple[int, int] | None:
     keys = [_key(cell) for cell in header]
     found = ((keys.index(a), keys.index(b)) for a, b in _ENDS if a in keys and b in keys)
     return next(found, None)
+
+
+def is_pair_header(header: Sequence[str]) -> bool:
+    """Say whether a row names the source, the target and the weight."""
+    return named_ends(header) is not None and any(_key(cell) in _WEIGHTS for cell in header)
+
+
+def is_value(cell: str) -> bool:
+    """Say whether a cell is a number or infinite, as the diagonal of a matrix may be."""
+    return is_number(cell) or cell.lstrip("+-").lower() == "inf"
 
 
 def has_row_numbers(sheet: Sheet) -> bool:
@@ -48,7 +62,7 @@ def has_row_numbers(sheet: Sheet) -> bool:
 def holds_numbers(rows: Sequence[Sequence[str]], column: int) -> bool:
     """Say whether most of a column's cells are numbers, so that one typo is reported as such."""
     cells = [row[column] for row in rows if column < len(row) and not is_missing(row[column])]
-    return 2 * sum(map(is_number, cells)) >= max(len(cells), 1)
+    return 2 * sum(map(is_value, cells)) >= max(len(cells), 1)
 
 
 def choose_weight(
@@ -78,34 +92,58 @@ def read_edge_list(sheet: Sheet, weight: str | None) -> Pairs:
     rest = [k for k in range(first, len(header)) if k not in ends]
     rows = sheet.sample or [header]
     numeric = [k for k in rest if _key(header[k]) in _WEIGHTS or holds_numbers(rows, k)]
-    has_header = _has_header(sheet, numeric)
+    logical = [k for k in rest if _words(rows, k) <= _TRUTH.keys()]
+    has_header = _has_header(sheet, numeric or logical)
     if has_header:
-        column = choose_weight(sheet.name, header, numeric, weight)
+        column = choose_weight(sheet.name, header, numeric or logical, weight)
     else:
         header = [str(k + 1) for k in range(len(header))]
         numeric = [k for k in rest if k in numeric or is_number(sheet.header[k])]
-        column = choose_weight(sheet.name, header, numeric[:1], weight)
-    text = dict(zip(("source", "target"), ends, strict=True))
-    frame = sheet.columns(text, {} if column is None else {"weight": column}, has_header)
+        column = choose_weight(sheet.name, header, (numeric or logical)[:1], weight)
+    text = {"source": ends[0], "target": ends[1]}
+    weights = {} if column is None else {"weight": column}
+    if column in logical:
+        frame = sheet.columns(text | weights, {}, has_header).with_columns(
+            pl.col("weight").str.to_lowercase().replace_strict(_TRUTH, default=None)
+        )
+    else:
+        frame = sheet.columns(text, weights, has_header)
     if header[:2] == ["source", "target"]:
         frame = frame.with_columns(as_written(frame[end]) for end in text)
-    used = ", ".join(header[k] or str(k + 1) for k in (*ends, column) if k is not None)
-    return pairs_by_name(sheet.name, f"an edge list (columns {used})", frame)
+    used = ", ".join(header[k] or str(k + 1) for k in (text | weights).values())
+    form = f"an edge list (columns {used})"
+    return pairs_by_name(sheet.name, form, frame, directed=_direction(header, sheet.sample))
 
 
-def _has_header(sheet: Sheet, numeric: Sequence[int]) -> bool:
+def _has_header(sheet: Sheet, valued: Sequence[int]) -> bool:
     header = sheet.header
-    if not sheet.may_lack_header or not header[0]:
+    if not sheet.may_lack_header or not header[0] or is_pair_header(header):
         return True
     nodes = {cell for row in sheet.sample for cell in row[:2]}
+    # pandas numbers the columns that have no names. Only among counts could that be a pair.
+    is_numbered = header == [str(k) for k in range(len(header))]
+    if is_numbered and not all(cell.isdigit() for row in sheet.sample for cell in row):
+        return True
     if nodes & set(header[:2]):
         return False
-    # pandas numbers the columns that have no names.
-    if header == [str(k) for k in range(len(header))] and not all(map(is_number, nodes)):
-        return True
-    if not numeric:
+    if not valued:
         return bool(named_ends(header)) and not any(map(is_number, header))
-    return not any(is_number(header[k]) or is_missing(header[k]) for k in numeric)
+    cells = [header[k].lower() for k in valued]
+    return not any(is_value(cell) or is_missing(cell) or cell in _TRUTH for cell in cells)
+
+
+def _direction(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool | None:
+    """Return what a column `type` says, as Gephi has it. Our undirected results need none."""
+    keys = list(map(_key, header))
+    kinds = _words(rows, keys.index("type")) if "type" in keys else set()
+    if kinds in ({"directed"}, {"undirected"}):
+        return "directed" in kinds
+    is_ours = keys[:4] in (["source", "target", *pair] for pair in _OUR_COLUMNS)
+    return False if is_ours else None
+
+
+def _words(rows: Sequence[Sequence[str]], column: int) -> set[str]:
+    return {row[column].lower() if column < len(row) else "" for row in rows}
 
 
 def _key(name: str) -> str:

@@ -8,11 +8,15 @@ import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.dialect import is_blank, split_line
-from unbraid.io.networks.edge_lists import has_row_numbers, holds_numbers, named_ends
+from unbraid.io.networks.edge_lists import (
+    has_row_numbers,
+    holds_numbers,
+    is_pair_header,
+    named_ends,
+)
 from unbraid.io.networks.pairs import Pairs
-from unbraid.io.networks.sheets import Sheet, TextSheet
-from unbraid.io.numbers import is_missing, is_number, parse_numbers
+from unbraid.io.networks.sheets import Sheet
+from unbraid.io.numbers import is_missing, is_number
 from unbraid.runtime.arrays import Floats
 
 # No edge list has so many columns, and the sample shows the whole of a narrower matrix.
@@ -23,12 +27,12 @@ def is_matrix(sheet: Sheet) -> bool:
     """Tell a matrix from an edge list, whose nodes may be numbers too."""
     header, sample = sheet.header, sheet.sample
     width = len(header)
-    if not sample or width < 2:
+    if not sample or width < 2 or is_pair_header(header):
         return False
     rows = sample if _has_header(sheet) else [header, *sample]
     if any(_holds_text(rows, column) for column in range(1, min(width, 4))):
         return False
-    if _rows_repeat_header(sheet) or _is_ragged_triangle(sheet) or width > _WIDE:
+    if _rows_repeat_header(sheet) or width > _WIDE:
         return True
     first = int(has_row_numbers(sheet))
     if not all(_may_be_name(cell) for row in rows for cell in row[first : first + 2]):
@@ -40,8 +44,6 @@ def is_matrix(sheet: Sheet) -> bool:
 
 def read_matrix(sheet: Sheet) -> Pairs:
     """Read a matrix. Where it has no labels, its nodes are numbered from 1."""
-    if isinstance(sheet, TextSheet) and _is_ragged_triangle(sheet):
-        return matrix_pairs(sheet.name, _read_ragged_triangle(sheet))
     has_header = _has_header(sheet)
     has_labels = (
         (has_header and not sheet.header[0])
@@ -125,10 +127,9 @@ def _rows_repeat_header(sheet: Sheet) -> bool:
     labels = [_as_r_name(row[0]) for row in sheet.sample]
     columns = set(map(_as_r_name, sheet.header[1:]))
     enough = len(labels) >= min(len(sheet.header) - 1, 5)
-    is_pair_header = named_ends(sheet.header[:2]) is not None
     distinct = len(set(labels)) == len(labels)
     are_labels = not any(map(_is_fraction, sheet.header[1:]))
-    return enough and distinct and are_labels and not is_pair_header and columns.issuperset(labels)
+    return enough and distinct and are_labels and columns.issuperset(labels)
 
 
 def _holds_text(rows: Sequence[Sequence[str]], column: int | None) -> bool:
@@ -145,35 +146,3 @@ def _is_fraction(cell: str) -> bool:
 
 def _may_be_name(cell: str) -> bool:
     return not _is_fraction(cell) and (cell.isdigit() or not is_number(cell))
-
-
-def _is_ragged_triangle(sheet: Sheet) -> bool:
-    """Say whether the rows start at the diagonal, each one cell shorter than the last."""
-    rows = [sheet.header, *sheet.sample]
-    return len(rows) >= min(len(sheet.header), 6) and all(
-        sum(map(bool, row)) == len(sheet.header) - k and is_number(row[0])
-        for k, row in enumerate(rows)
-    )
-
-
-def _read_ragged_triangle(sheet: TextSheet) -> Floats:
-    parser, n_nodes = sheet.table.parser, len(sheet.header)
-    rows = [
-        [cell for cell in split_line(line, parser.separator) if cell]
-        for block in sheet.table.blocks(header_is_data=True)
-        for line in block.data.decode().split("\n")
-        if not is_blank(line) and not line.startswith("#")
-    ]
-    if list(map(len, rows)) != list(range(n_nodes, 0, -1)):
-        raise InputError(
-            f"{sheet.name}: starts as the upper triangle of {n_nodes:,} nodes but does not end as "
-            "one; check that it was saved whole"
-        )
-    source, target = np.triu_indices(n_nodes)
-    matrix = np.zeros((n_nodes, n_nodes))
-    matrix[source, target] = parse_numbers(
-        pl.Series([cell for row in rows for cell in row]),
-        parser.decimal_mark,
-        lambda k: f"{sheet.name}, row {source[k] + 1}, column {target[k] + 1}",
-    )
-    return matrix

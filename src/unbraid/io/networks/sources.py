@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from unbraid.errors import InputError
-from unbraid.io.folder import SUMMARY, Tables, read_summary, read_folder
+from unbraid.io.folder import SUMMARY, Tables, read_folder, read_summary
 from unbraid.io.networks.edge_lists import choose_weight, read_edge_list
 from unbraid.io.networks.matrices import is_matrix, matrix_pairs, read_matrix
 from unbraid.io.networks.pairs import Pairs, pairs_by_name
-from unbraid.io.networks.sheets import open_sheet
+from unbraid.io.networks.sheets import TextSheet, open_sheet
+from unbraid.io.networks.triangles import is_triangle, read_triangle
 
 
 def read_pairs(source: Any, weight: str | None = None) -> Pairs:
@@ -24,6 +25,8 @@ def read_pairs(source: Any, weight: str | None = None) -> Pairs:
     `source` is a path, "-", a result or its folder, a data frame, a networkx graph, or a dense or
     sparse matrix. `weight` names the column or attribute to use, if not the usual one.
     """
+    if not isinstance(weight, str | None):
+        raise InputError(f"--weight (weight=) must be the name of a column, not {weight!r}")
     if isinstance(source, str | os.PathLike):
         return _read_path(source, weight)
     if hasattr(type(source), "to_networkx") and hasattr(source, "summary"):
@@ -58,6 +61,8 @@ def _read_path(source: str | os.PathLike[str], weight: str | None) -> Pairs:
 
 def _read_sheet(source: Any, weight: str | None) -> Pairs:
     with open_sheet(source) as sheet:
+        if isinstance(sheet, TextSheet) and is_triangle(sheet):
+            return matrix_pairs(sheet.name, read_triangle(sheet))
         if weight is None and is_matrix(sheet):
             return read_matrix(sheet)
         return read_edge_list(sheet, weight)

@@ -82,7 +82,8 @@ def _repeats(pairs: Pairs, weight: Floats, rows: Integers, directed: bool) -> In
     order = pl.DataFrame({"key": keys}).with_row_index().sort("key", maintain_order=True)["index"]
     by_pair = order.to_numpy()
     same = np.flatnonzero(np.diff(keys[by_pair]) == 0)
-    earlier, later = rows[by_pair[same]], rows[by_pair[same + 1]]
+    earlier: Integers = rows[by_pair[same]]
+    later: Integers = rows[by_pair[same + 1]]
     # The two halves of a matrix computed in single precision agree only this far.
     differ = ~np.isclose(weight[earlier], weight[later], rtol=1e-6, atol=1e-12)
     if differ.any():
