@@ -1,0 +1,176 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from bed_reader import open_bed, to_bed
+from polars.testing import assert_frame_equal
+
+import unbraid
+from unbraid.simulate.gwas_panel import write_panel
+
+BIM = ["CHR", "SNP", "CM", "BP", "A1", "A2"]
+
+
+def table(path, **options):
+    return pl.read_csv(path, separator="\t", **options)
+
+
+def save(prefix, dosages, snps):
+    to_bed(f"{prefix}.bed", dosages)
+    snps[BIM].write_csv(f"{prefix}.bim", separator="\t", include_header=False)
+    return prefix
+
+
+@pytest.fixture
+def panel(tmp_path, monkeypatch):
+    """Samples by SNPs, and the SNPs, of the three chromosomes in ./panel."""
+    monkeypatch.chdir(tmp_path)
+    write_panel(Path("panel"), 60, 600, n_chromosomes=3, snps_per_cm=40)
+    return open_bed("panel.bed").read(dtype="float64"), table(
+        "panel.bim", has_header=False, new_columns=BIM
+    )
+
+
+@pytest.fixture
+def marks(panel):
+    rng = np.random.default_rng(1)
+    return panel[1].select("SNP", base=1, some=rng.integers(2, size=600), level=rng.random(600))
+
+
+def slow_scores(dosages, snps, column, width, annotations=1):
+    centred = np.nan_to_num(dosages - np.nanmean(dosages, axis=0))
+    r2 = np.corrcoef(centred.T) ** 2
+    places, chromosomes = snps[column].to_numpy(), snps["CHR"].to_numpy()
+    paired = (abs(places[:, None] - places) <= width) & (chromosomes[:, None] == chromosomes)
+    return (paired * (r2 - (1 - r2) / (len(dosages) - 2)) * annotations).sum(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("window", "column", "width"),
+    [({}, "CM", 1), ({"window_kb": 300}, "BP", 300_000), ({"window_snps": 7}, "index", 7)],
+)
+def test_windows_are_exact_and_end_with_the_chromosome(panel, window, column, width):
+    expected = slow_scores(panel[0], panel[1].with_row_index().cast({"index": int}), column, width)
+    np.testing.assert_allclose(
+        unbraid.ld_scores("panel", **window).ld_scores["L2"], expected, atol=1e-4
+    )
+
+
+def test_subsets_of_samples_and_snps(panel):
+    dosages, snps = panel
+    Path("keep").write_text("".join(f"s{k} s{k}\n" for k in range(59, 0, -2)))
+    frequency = np.nanmean(dosages[1::2], axis=0) / 2
+    used = (abs(frequency - 0.5).round(9) < 0.25) & (np.arange(600) % 3 > 0)
+    extract = snps.filter(np.arange(600) % 3 > 0)["SNP"]
+    result = unbraid.ld_scores("panel", keep="keep", extract=extract, maf=0.25)
+    expected = slow_scores(dosages[1::2, used], snps.filter(used), "CM", 1)
+    np.testing.assert_allclose(result.ld_scores["L2"], expected, atol=1e-4)
+    assert sum(entry["count"] for entry in result.dropped) == 600 - used.sum()
+
+
+def test_printing_few_snps_changes_neither_their_scores_nor_m(panel, marks):
+    whole = unbraid.ld_scores("panel", annot=marks)
+    few = unbraid.ld_scores("panel", annot=marks, print_snps=marks["SNP"][::9])
+    assert_frame_equal(few.ld_scores, whole.ld_scores[::9], abs_tol=1e-4)
+    assert_frame_equal(few.annotations, whole.annotations)
+
+
+def test_annotations_are_matched_by_id_from_files_and_frames(panel, marks):
+    marks.sample(fraction=1, shuffle=True, seed=1).write_csv("shuffled.annot", separator="\t")
+    marks.drop("SNP").write_csv("thin.annot", separator=" ")
+    expected = slow_scores(*panel, "CM", 1, marks["level"].to_numpy())
+    for annot in "shuffled.annot", "thin", marks.to_pandas(), [marks[:, :3], marks[:, [1, 3]]]:
+        result = unbraid.ld_scores("panel", annot=annot)
+        assert result.ld_scores.columns[3:] == ["baseL2", "someL2", "levelL2"]
+        np.testing.assert_allclose(result.ld_scores["levelL2"], expected, atol=1e-4)
+        np.testing.assert_allclose(result.annotations["m"], marks.drop("SNP").sum().row(0))
+
+
+def test_sample_order_allele_choice_and_threads_do_not_matter(panel):
+    dosages, snps = panel
+    dosages[:, 0] = [1] * 6 + [0] * 54  # Exactly 5%, which is not common.
+    first = unbraid.ld_scores(save("first", dosages, snps), threads=1)
+    second = unbraid.ld_scores(save("second", 2 - dosages[::-1].copy(), snps), threads=3)
+    assert_frame_equal(first.ld_scores, second.ld_scores, abs_tol=1e-4)
+    assert_frame_equal(first.annotations, second.annotations)
+
+
+def test_files_by_chromosome_give_the_scores_of_one_file(panel, marks, cli):
+    dosages, snps = panel
+    for number in 1, 2, 3:
+        own = (snps["CHR"] == number).to_numpy()
+        save(f"chr{number}_qc", dosages[:, own].copy(), snps.filter(own))
+        marks.filter(own).write_csv(f"marks.{number}.annot", separator="\t")
+    assert cli("ldscore", "panel", "--annot", "marks.", "--out", "whole").status == 0
+    outcome = cli("ldscore", "chr@_qc", "--annot", "marks.", "--out", "split/s.")
+    assert "no files for chromosome 4-22" in outcome.err
+    split = pl.concat(table(f"split/s.{number}.l2.ldscore.gz") for number in (1, 2, 3))
+    assert_frame_equal(split, table("whole.l2.ldscore.gz"), abs_tol=1.1e-3)
+    sizes = sum(np.loadtxt(f"split/s.{number}.l2.M_5_50") for number in (1, 2, 3))
+    np.testing.assert_allclose(sizes, np.loadtxt("whole.l2.M_5_50"))
+
+
+def test_sex_chromosomes_are_left_out_unless_asked_for(panel):
+    dosages, snps = panel
+    save("x", dosages, snps.with_columns(pl.col("CHR").cast(str).replace("3", "X")))
+    assert set(unbraid.ld_scores("x").ld_scores["CHR"]) == {1, 2}
+    assert set(unbraid.ld_scores("x", chromosomes=23).ld_scores["CHR"]) == {23}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"CM": 0}, "no map; add one, or use --window-kb"),
+        ({"BP": pl.col("BP").reverse()}, "lower BP"),
+        ({"CM": -pl.col("CM")}, "lower CM"),
+        ({"CHR": pl.col("CHR").replace(3, 1)}, "chromosome 1 are not together"),
+    ],
+)
+def test_an_unsound_map_is_refused_and_nothing_is_written(panel, cli, change, message):
+    save("bad", panel[0], panel[1].with_columns(**change))
+    before = set(Path().iterdir())
+    assert message in cli("ldscore", "bad", "--out", "out/scores").refusal()
+    assert set(Path().iterdir()) == before
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--window-cm 1 --window-kb 5", "only one of"),
+        ("--window-cm nan", "above 0"),
+        ("--maf 0.7", "--maf"),
+        ("--chromosomes 9", "no SNP is left"),
+        ("--annot absent", "no such file"),
+        ("--annot short.annot", "has 2 rows"),
+        ("--print-snps short.annot", "no SNP of --print-snps"),
+        ("--out folder/", "add a name"),
+    ],
+)
+def test_bad_options_are_refused(panel, cli, flags, message):
+    Path("short.annot").write_text("a\n1\n0\n")
+    assert message in cli("ldscore", "panel", *flags.split()).refusal()
+
+
+def test_earlier_files_and_inputs_are_not_replaced(panel, marks, cli):
+    marks.write_csv("mine.annot.gz", separator="\t", compression="gzip")
+    marks.select(other="some").write_csv("other.annot")
+    original = Path("mine.annot.gz").read_bytes()
+    command = "ldscore", "panel", "--annot", "mine", "--out", "mine"
+    assert cli(*command).status == 0
+    assert "--force" in cli(*command).refusal()
+    assert cli(*command, "--force").status == 0
+    assert "is an input" in cli(*command, "--annot", "other", "--force").refusal()
+    shutil.copy("mine.annot.gz", "copy.annot.gz")
+    assert "copy.annot.gz: already exists" in cli(*command[:-1], "copy").refusal()
+    assert Path("mine.annot.gz").read_bytes() == original
+
+
+def test_real_panel_agrees_with_ldsc_to_the_decimals_written(data):
+    expected = table(data / "gwas/expected/l2/l2_cm_exact.tsv.gz")
+    result = unbraid.ld_scores(data / "gwas/plink/1000G_eur_chr22")
+    both = expected.join(result.ld_scores, on="SNP")
+    assert len(both) == len(expected)
+    np.testing.assert_allclose(both["L2_right"], both["L2"], atol=1e-4, rtol=0)
+    assert result.annotations.row(0) == ("base", 15938, 14465)
