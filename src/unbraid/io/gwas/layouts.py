@@ -65,12 +65,17 @@ class Layout:
         return [re.escape(name) for name in FIELDS[field].split()]
 
 
-VCF = Layout("GWAS-VCF", "CHROM POS ID REF ALT FORMAT", {"effect_allele": "ALT", "info": ""})
+VCF = Layout(
+    "GWAS-VCF",
+    "CHROM POS ID REF ALT FORMAT",
+    {"effect_allele": "ALT", "z": "EZ", "beta": "ES", "log10_p": "LP"}
+    | {"n": "SS", "n_cases": "NC", "frequency": "AF", "info": "SI"},
+)
 DANER = Layout("PGC daner", r"FRQ_A_\d+ FRQ_U_\d+", {"frequency": r"FRQ_U_\d+"})
 NEALE = Layout(
     "Neale lab UK Biobank",
     "VARIANT MINOR_ALLELE YTX",
-    {"z": "TSTAT", "n": "N_COMPLETE_SAMPLES", "frequency": "MINOR_AF"},
+    {"effect_allele": "ALT", "z": "TSTAT", "n": "N_COMPLETE_SAMPLES", "frequency": "MINOR_AF"},
 )
 
 LAYOUTS = (

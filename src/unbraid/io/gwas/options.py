@@ -88,7 +88,7 @@ class MungeOptions:
         return cls(**keywords)
 
     def with_variants_of(self, reference: PathLike | None = None) -> Self:
-        """Make the variant list an absolute path: the user's, or else the one beside `reference`."""
+        """Make the variant list an absolute path: the user's, or the one beside `reference`."""
         if self.variants is not None:
             variants: Path | None = Path(resolve_reference(self.variants)).expanduser()
         elif reference is not None:

@@ -1,0 +1,105 @@
+"""Raw GWAS files into the rows that LD score regression needs."""
+
+import os
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from unbraid.api.results import Result
+from unbraid.api.run import start_run
+from unbraid.errors import InputError
+from unbraid.io.atomic import refuse_existing
+from unbraid.io.gwas.options import MungeOptions
+from unbraid.io.gwas.raw import Munging, munging
+from unbraid.io.gwas.source import open_source
+from unbraid.io.gwas.writer import write_rows
+from unbraid.io.text import PathLike
+from unbraid.ldsc.munging_rules import Reason
+from unbraid.ldsc.munging_whole import Batch
+from unbraid.runtime import journal
+
+
+def munge(
+    gwas: Any,
+    *,
+    out: PathLike | IO[bytes] | None = None,
+    force: bool = False,
+    threads: int | None = None,
+    **options: Any,
+) -> Result:
+    """Filter a raw GWAS, and give each variant that stays its signed Z and its N.
+
+    Parameters
+    ----------
+    gwas
+        The path of a text, VCF or Parquet file, or a pandas or polars frame.
+    out
+        Write the rows to this path or binary file instead of returning them. Memory then does
+        not grow with the file.
+    force
+        Replace `out` if it exists.
+    threads
+        Use at most this many threads.
+    **options
+        The sample size, variant list, columns and filters; see `unbraid.MungeOptions`.
+
+    Returns
+    -------
+    Result
+        The table `sumstats` (SNP, A1, A2, Z, N), unless it was written to `out`, and `filters`:
+        the rows that each filter removed. The summary has `layout`, `columns`, `n_read`,
+        `n_kept`, `n_kind`, `sample_prevalence` and `build`.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> raw = pl.DataFrame(
+    ...     {"rsid": ["rs1", "rs2"], "EA": ["A", "C"], "NEA": ["G", "T"], "OR": [1.1, 0.9]}
+    ... ).with_columns(P=pl.Series([0.05, 0.01]))
+    >>> munge(raw, n=20_000).sumstats.rows()
+    [('rs1', 'A', 'G', 1.96, 20000.0), ('rs2', 'C', 'T', -2.576, 20000.0)]
+    """
+    settings = MungeOptions.of(options)
+    target = _checked(Path(out), gwas, force) if isinstance(out, str | os.PathLike) else out
+    with start_run("munge", asdict(settings), threads) as run:
+        settings = settings.with_variants_of()
+        with open_source(gwas) as source, munging(source, settings, run.pool) as done:
+            account, rows_of = done.account, partial(_stored_rows, done)
+            account.tell()
+            tables = {}
+            if target is None:
+                tables["sumstats"] = pl.concat(run.pool.map(rows_of, done.batches, "Computing Z"))
+                run.add_input(gwas)
+                run.add_input(settings.variants)
+            else:
+                write_rows(target, rows_of, done.batches, run.pool)
+        if isinstance(target, Path):
+            journal.note(f"Wrote {target}")
+        counts = [(str(reason), account.dropped[reason]) for reason in Reason]
+        tables["filters"] = pl.DataFrame(counts, ["reason", "rows"], orient="row")
+        summary = run.summary(
+            layout=account.layout,
+            columns=account.columns,
+            n_read=account.n_read,
+            n_kept=account.n_kept,
+            n_kind=done.sample_size.kind,
+            sample_prevalence=done.sample_size.prevalence,
+            build=account.build,
+        )
+    return Result(tables, summary)
+
+
+def _checked(out: Path, gwas: Any, force: bool) -> Path:
+    out = out.expanduser()
+    if isinstance(gwas, str | os.PathLike) and Path(gwas).expanduser().resolve() == out.resolve():
+        raise InputError(f"{out}: is the raw file itself; choose another --out")
+    refuse_existing([out], force)
+    return out
+
+
+def _stored_rows(done: Munging, batch: Batch) -> pl.DataFrame:
+    constants = done.sample_size.as_columns()
+    return done.rows(batch).with_columns(**{name: pl.lit(text) for name, text in constants.items()})

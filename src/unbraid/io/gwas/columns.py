@@ -1,0 +1,201 @@
+"""Decide, from a GWAS file's header and first rows, which column holds what."""
+
+import re
+from dataclasses import dataclass, field
+
+from unbraid.errors import InputError
+from unbraid.io.gwas.layouts import ALLELE_PAIRS, Layout, fold, matching
+from unbraid.io.gwas.options import MungeOptions
+from unbraid.io.gwas.source import Source
+from unbraid.io.gwas.variants import POSITION_NAME
+from unbraid.runtime.journal import listing
+
+SIGNED = ("z", "beta", "odds_ratio")
+_RS_NUMBER = re.compile(r"(?i)rs\d")
+_COARSE_DIGITS = 3
+
+
+@dataclass
+class Finder:
+    """Finds fields in one file, and remembers the columns that were taken."""
+
+    source: Source
+    layout: Layout
+    options: MungeOptions
+    taken: dict[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.headings = [fold(name) for name in self.source.header]
+        self.named = {
+            name: [self._named(one) for one in (text.split(",") if name == "info" else [text])]
+            for name, text in self.options.columns.items()
+            if text and name != "study"
+        }
+        self.ignored = {k for name in self.options.ignore for k in self._headed(name)}
+
+    def candidates(self, name: str) -> list[int]:
+        """Return the columns that may hold a field: the user's choice, or else the layout's."""
+        if name in self.options.columns:
+            return self.named.get(name, [])
+        spoken_for = self.ignored.union(*self.named.values())
+        found = []
+        for pattern in self.layout.names(name):
+            columns = [k for k in matching(pattern, self.headings) if k not in spoken_for]
+            if len(columns) > 1:
+                raise self.refusal(
+                    f"two columns are named {self.source.header[columns[0]]}; remove one"
+                )
+            found += columns
+        return found
+
+    def filled(self, name: str) -> list[int]:
+        """Return the candidates that have values in the first rows, or that the user named."""
+        return [k for k in self.candidates(name) if name in self.named or self.source.cells(k)]
+
+    def take(self, name: str, columns: list[int] | None = None) -> bool:
+        """Take the best column for a field, if there is one."""
+        columns = (self.filled(name) or self.candidates(name)) if columns is None else columns
+        if columns:
+            self.taken[name] = columns[0]
+        return bool(columns)
+
+    def refusal(self, problem: str) -> InputError:
+        return InputError(f"{self.source.name}: {problem}")
+
+    def lacks(self, what: str, name: str) -> InputError:
+        return self.refusal(
+            f"no column is known to hold {what}; name it with --column {name}=NAME "
+            f"(the file has {listing(self.source.header, 20)})"
+        )
+
+    def _headed(self, heading: str) -> list[int]:
+        exact = [k for k, name in enumerate(self.source.header) if name == heading]
+        return exact or matching(re.escape(fold(str(heading))), self.headings)
+
+    def _named(self, heading: str) -> int:
+        columns = self._headed(heading)
+        if len(columns) != 1:
+            raise self.refusal(
+                f"has {len(columns) or 'no'} columns named {heading}; "
+                f"choose one of {listing(self.source.header, 20)}"
+            )
+        return columns[0]
+
+
+def take_names(finder: Finder, has_positions: bool) -> None:
+    """Take the column of names, one with rs numbers if there is one, and those of positions."""
+    source, candidates = finder.source, finder.candidates("snp")
+    with_rs = [k for k in candidates if any(map(_RS_NUMBER.match, source.cells(k)))]
+    finder.take("snp", with_rs or finder.filled("snp") or candidates)
+    sited = finder.filled("chromosome") and finder.filled("position")
+    if sited and has_positions:
+        finder.take("chromosome")
+        finder.take("position")
+    elif "snp" not in finder.taken:
+        raise by_position(finder) if sited else finder.lacks("the variants' names", "snp")
+    elif not finder.options.variants and "snp" not in finder.named and position_separator(finder):
+        raise by_position(finder)
+
+
+def position_separator(finder: Finder) -> str | None:
+    """Return what follows the chromosome, if the first variants are all named by position."""
+    names = finder.source.cells(finder.taken["snp"]) if "snp" in finder.taken else []
+    found = [match[1] for name in names if (match := POSITION_NAME.match(name))]
+    return found[0] if found and not any(map(_RS_NUMBER.match, names)) else None
+
+
+def by_position(finder: Finder) -> InputError:
+    """Return the refusal of a file whose variants are known by position alone."""
+    names = finder.source.cells(finder.taken["snp"]) if "snp" in finder.taken else []
+    example = f" such as {names[0]}" if names else ""
+    heading = finder.source.header[finder.taken["snp"]] if names else "NAME"
+    return finder.refusal(
+        f"the variants are named by positions{example}, not by rs numbers; give --variants a list "
+        f"with SNP, A1, A2, CHR and BP_GRCh37 or BP_GRCh38, or keep the names with --column "
+        f"snp={heading}"
+    )
+
+
+def take_alleles(finder: Finder) -> None:
+    """Take the effect allele, which the layout or the user must settle, and the other one."""
+    headings, header = finder.headings, finder.source.header
+    pairs = [
+        [headings.index(name) for name in pair]
+        for pair in ALLELE_PAIRS
+        if set(pair) <= set(headings) and finder.ignored.isdisjoint(map(headings.index, pair))
+    ]
+    if not finder.take("effect_allele", finder.candidates("effect_allele")):
+        if not pairs:
+            raise finder.lacks("the effect allele", "effect_allele")
+        first, second = (header[k] for k in pairs[0])
+        raise finder.refusal(
+            f"nothing says whether the effect is that of {first} or of {second}; add --column "
+            f"effect_allele={first} or --column effect_allele={second}"
+        )
+    effect = finder.taken["effect_allele"]
+    others = [k for k in finder.candidates("other_allele") if k != effect]
+    others += [k for pair in pairs if effect in pair for k in pair if k != effect]
+    # The effect allele may be either of a pair, as with PLINK 2's REF and ALT.
+    around = [pair for pair in pairs if effect not in pair and (not others or others[0] in pair)]
+    if around:
+        first_choice = others[0] if others else around[0][1]
+        finder.taken["other_allele"] = first_choice
+        finder.taken["spare_allele"] = sum(around[0]) - first_choice
+    elif not finder.take("other_allele", others) and not finder.options.variants:
+        raise finder.refusal(
+            "has no column for the other allele; give an allele list with --variants, "
+            "or name the column with --column other_allele=NAME"
+        )
+    _check_allele_codes(finder)
+
+
+def _check_allele_codes(finder: Finder) -> None:
+    columns = [k for name, k in finder.taken.items() if name.endswith("_allele")]
+    codes = {cell for k in columns for cell in finder.source.cells(k)}
+    if codes and codes <= set("012"):
+        raise finder.refusal(
+            f"the alleles are coded {listing(sorted(codes))}, which names no bases; "
+            "run the association on genotypes with A, C, G and T"
+        )
+
+
+def take_statistics(finder: Finder) -> None:
+    """Take the best signed column, and what gives the size of Z."""
+    asked = [name for name in SIGNED if name in finder.named]
+    if len(asked) > 1:
+        raise InputError(f"--column (columns=): name only one of {', '.join(SIGNED)}")
+    filled = [name for name in SIGNED if finder.filled(name)]
+    signed = asked or filled or [name for name in SIGNED if finder.candidates(name)]
+    if signed:
+        finder.take(signed[0])
+    elif not finder.options.a1_inc:
+        raise finder.lacks("a beta, an odds ratio or a Z", "beta")
+    if signed and signed[0] != "z":
+        finder.take("se")
+    p_fields = [name for name in ("p", "log10_p") if name in finder.named]
+    for name in p_fields or ("p", "log10_p"):
+        finder.take(name, finder.filled(name))
+    if finder.taken.keys().isdisjoint(["p", "log10_p", "z", "se"]) and not finder.take("p"):
+        raise finder.lacks("P", "p")
+
+
+def take_filters(finder: Finder) -> None:
+    """Take the columns that only decide whether a row stays."""
+    finder.take("frequency")
+    finder.take("info")
+    for number, column in enumerate(finder.named.get("info", [])[1:], 2):
+        finder.taken[f"info {number}"] = column
+    for column in set(matching("TEST", finder.headings)) - finder.ignored:
+        # Other models have other names, but only an additive one suits LD score regression.
+        if any(cell.upper().startswith("ADD") for cell in finder.source.cells(column)):
+            finder.taken["test"] = column
+
+
+def coarse_digits(finder: Finder) -> int | None:
+    """Return the significant digits of P, if the first rows all have few."""
+    if "p" not in finder.taken:
+        return None
+    cells = finder.source.cells(finder.taken["p"])
+    mantissas = (re.sub(r"[eE].*|\D", "", cell) for cell in cells)
+    digits = max((len(mantissa.lstrip("0")) for mantissa in mantissas), default=0)
+    return digits if 0 < digits <= _COARSE_DIGITS else None

@@ -1,0 +1,174 @@
+"""A GWAS as a header and chunks of rows, whether it is text, Parquet or a frame in memory."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+
+from unbraid.errors import InputError
+from unbraid.io.gwas.layouts import is_header
+from unbraid.io.numbers import is_missing, parse_numbers
+from unbraid.io.parser import Block, Parser
+from unbraid.io.samples.memory import as_columns
+from unbraid.io.table import TextTable
+from unbraid.io.text import reading
+from unbraid.runtime.arrays import Integers
+
+BLOCK_BYTES = 1 << 22
+FRAME_ROWS = 1 << 19
+_SAMPLE_ROWS = 100
+
+Positions = Mapping[str, int]
+
+
+class Chunk(Protocol):
+    """Some rows of a GWAS, not yet parsed."""
+
+    def read(
+        self, text: Positions, numbers: Positions, subset: "Subset | None" = None
+    ) -> pl.DataFrame:
+        """Return the columns at the given positions, under the given names."""
+
+
+@dataclass(frozen=True)
+class Subset:
+    """Some of the `n_rows` rows of a chunk."""
+
+    rows: Integers
+    n_rows: int
+
+
+@dataclass(frozen=True)
+class Source:
+    """An open GWAS. `sample` holds its first rows as text."""
+
+    name: str
+    header: Sequence[str]
+    sample: Sequence[Sequence[str]]
+    chunks: Iterator[Chunk]
+    preamble: Sequence[str] = ()
+    decimal_mark: str | None = None
+
+    def cells(self, column: int) -> list[str]:
+        """Return the sample's values in one column, without the missing ones."""
+        cells = (row[column] for row in self.sample if column < len(row))
+        return [cell for cell in cells if not is_missing(cell) and cell != self.header[column]]
+
+
+@contextmanager
+def open_source(gwas: Any, name: str | None = None) -> Iterator[Source]:
+    """Open a path or a data frame. `name` stands for a frame in messages."""
+    if not isinstance(gwas, str | os.PathLike):
+        name = name or "the data frame"
+        yield _frame_source(as_polars(gwas, name).lazy(), name)
+    elif _is_parquet(gwas):
+        yield _frame_source(pl.scan_parquet(Path(gwas).expanduser(), glob=False), str(gwas))
+    else:
+        with TextTable(gwas, is_header, BLOCK_BYTES) as table:
+            chunks = (_TextChunk(table.parser, block) for block in table.blocks() if block.data)
+            mark = table.parser.decimal_mark
+            yield Source(table.name, table.header, table.sample, chunks, table.preamble, mark)
+
+
+def as_polars(frame: Any, name: str) -> pl.DataFrame:
+    """Return any kind of data frame as a polars one."""
+    if isinstance(frame, pl.DataFrame):
+        return frame
+    if (columns := as_columns(frame)) is None:
+        raise InputError(f"{name}: is a {type(frame).__name__}; give a path or a data frame")
+    if len(set(columns.header)) < len(columns.header):
+        raise InputError(f"{name}: two columns have the same name; remove one")
+    return pl.DataFrame(
+        {
+            heading: columns.numbers(np.array([k]))[:, 0]
+            if columns.is_numeric[k]
+            else columns.text(k)
+            for k, heading in enumerate(columns.header)
+        },
+        nan_to_null=True,
+    )
+
+
+def as_numbers(cells: pl.Series, place: str, decimal_mark: str | None = None) -> pl.Series:
+    """Return a column of any type as floats, null where missing."""
+    if cells.dtype.is_numeric():
+        return cells.cast(pl.Float64).fill_nan(None)
+    text = cells.cast(pl.String).str.strip_chars()
+    return pl.Series(
+        cells.name, parse_numbers(text, decimal_mark, lambda _: place), nan_to_null=True
+    )
+
+
+@dataclass(frozen=True)
+class _TextChunk:
+    parser: Parser
+    block: Block
+
+    def read(
+        self, text: Positions, numbers: Positions, subset: Subset | None = None
+    ) -> pl.DataFrame:
+        if subset is None:
+            return self.parser.frame(self.block, text, numbers)
+        if lines := self._lines(subset):
+            with suppress(InputError):  # The whole block will give the line's true number.
+                return self.parser.frame(replace(self.block, data=lines), text, numbers)
+        return self.parser.frame(self.block, text, numbers)[subset.rows]
+
+    def _lines(self, subset: Subset) -> bytes | None:
+        """Cut out the subset's lines, if they are few and each line of the block is a row."""
+        data = self.block.data
+        if 2 * len(subset.rows) > subset.n_rows or not data.endswith(b"\n"):
+            return None
+        bounds = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
+        if len(bounds) != subset.n_rows + 1:
+            return None
+        starts, ends = bounds[subset.rows].tolist(), bounds[subset.rows + 1].tolist()
+        return b"".join([data[start:end] for start, end in zip(starts, ends, strict=True)])
+
+
+@dataclass(frozen=True)
+class _FrameChunk:
+    name: str
+    frame: pl.LazyFrame
+
+    def read(
+        self, text: Positions, numbers: Positions, subset: Subset | None = None
+    ) -> pl.DataFrame:
+        header = self.frame.collect_schema().names()
+        with _collecting(self.name):
+            frame = self.frame.select(pl.nth(sorted({*text.values(), *numbers.values()}))).collect()
+            frame = frame if subset is None else frame[subset.rows]
+            columns = {name: frame[header[k]].cast(pl.String) for name, k in text.items()}
+            for name, k in numbers.items():
+                columns[name] = as_numbers(frame[header[k]], f"{self.name}, column {header[k]}")
+        return pl.DataFrame(columns)
+
+
+def _frame_source(frame: pl.LazyFrame, name: str) -> Source:
+    with _collecting(name):
+        n_rows, head = frame.select(pl.len()).collect().item(), frame.head(_SAMPLE_ROWS).collect()
+    sample = [["" if cell is None else str(cell) for cell in row] for row in head.iter_rows()]
+    starts = range(0, n_rows, FRAME_ROWS)
+    chunks = (_FrameChunk(name, frame.slice(start, FRAME_ROWS)) for start in starts)
+    return Source(name, head.columns, sample, chunks)
+
+
+@contextmanager
+def _collecting(name: str) -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{name}: cannot be read as a table ({cause}); save it again") from None
+
+
+def _is_parquet(path: str | os.PathLike[str]) -> bool:
+    if not Path(path).expanduser().is_file():  # A look into a pipe would use up its first bytes.
+        return False
+    with reading(path), Path(path).expanduser().open("rb") as file:
+        return file.read(4) == b"PAR1"

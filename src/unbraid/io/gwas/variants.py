@@ -1,0 +1,172 @@
+"""The list of variants to keep, and finding a file's rows in it by name or by position."""
+
+import re
+import threading
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from unbraid.errors import InputError
+from unbraid.io.gwas.layouts import FIELDS, fold
+from unbraid.io.gwas.source import Source, open_source
+from unbraid.io.snp_ids import SnpIndex, allele_codes, snp_keys
+from unbraid.io.text import PathLike, reading
+from unbraid.ldsc.alleles import Codes
+
+POSITION_NAME = re.compile(r"(?i)(?:chr)?(?:\d{1,2}|X|Y|MT?)([:_-])\d")
+BY_NAME = ""
+"""Stands in the place of a build for the rows that are found by their names."""
+
+_BUILDS = {
+    "GRCh37": "BP_GRCH37 POS_GRCH37 BP_HG19",
+    "GRCh38": "BP_GRCH38 POS_GRCH38 BP_HG38",
+    "the variant list's own build": FIELDS["position"],
+}
+_SEVERAL_NAMES = "[,;]"
+
+Rows = NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class _Lookup:
+    """Finds the first of the list's rows that has a key."""
+
+    index: SnpIndex
+    rows: Rows | None
+
+    @classmethod
+    def of(cls, keys: NDArray[np.int64]) -> "_Lookup":
+        ordered = np.sort(keys)
+        if (ordered[1:] != ordered[:-1]).all():
+            return cls(SnpIndex.of(keys), None)
+        distinct, first = np.unique(keys, return_index=True)
+        return cls(SnpIndex.of(distinct), np.append(first, -1).astype(np.int32))
+
+    def find(self, keys: NDArray[np.int64]) -> Rows:
+        found = self.index.find(keys)
+        return found if self.rows is None else self.rows[found]
+
+
+@dataclass(frozen=True)
+class VariantList:
+    """Variants with their alleles and, perhaps, their positions on each build."""
+
+    names: pl.Series
+    pairs: Codes
+    by_name: _Lookup
+    by_position: Mapping[str, _Lookup]
+
+    def find(self, rows: pl.DataFrame, separator: str) -> tuple[dict[str, Rows], Counter[str]]:
+        """Return each row's place in the list or -1, by name and under each build, and the votes.
+
+        A row is sought by position only if it has no rs number. It votes for a build on which it
+        is at a listed position, unless that is so on both.
+        """
+        found = {BY_NAME: np.full(len(rows), -1, np.int32)}
+        unnamed = np.ones(len(rows), bool)
+        if "snp" in rows:
+            keys = snp_keys(rows["snp"])
+            found[BY_NAME] = self._find_names(rows["snp"], keys)
+            unnamed = (keys < 0) & (found[BY_NAME] < 0)
+        if not self.by_position or not ("position" in rows or unnamed.any()):
+            return found, Counter()
+        sites = site_keys(*_sites(rows, separator))
+        places = {
+            build: np.where(sites >= 0, lookup.find(sites), -1)
+            for build, lookup in self.by_position.items()
+        }
+        telling = np.ptp(list(places.values()), axis=0) > 0 if len(places) > 1 else True
+        votes = Counter({build: int(((at >= 0) & telling).sum()) for build, at in places.items()})
+        return found | {build: np.where(unnamed, at, -1) for build, at in places.items()}, votes
+
+    def _find_names(self, names: pl.Series, keys: NDArray[np.int64]) -> Rows:
+        found = self.by_name.find(keys)
+        odd = np.flatnonzero((keys < 0) & (found < 0))
+        if len(odd):
+            cells = pl.DataFrame({"row": odd, "name": names.gather(odd)})
+            several = cells.filter(pl.col("name").str.contains(_SEVERAL_NAMES))
+            each = several.with_columns(pl.col("name").str.extract_all(r"[^,;\s]+")).explode("name")
+            np.maximum.at(found, each["row"].to_numpy(), self.by_name.find(snp_keys(each["name"])))
+        return found
+
+
+_loading = threading.Lock()
+
+
+def read_variants(path: PathLike) -> VariantList:
+    """Return a variant list, which is read once however many files and threads ask for it."""
+    with reading(path):
+        status = Path(path).expanduser().stat()
+    with _loading:
+        return _read(str(path), status.st_ino, status.st_mtime_ns, status.st_size)
+
+
+def has_positions(path: PathLike) -> bool:
+    """Say, from its header, whether a variant list can find variants by position."""
+    with open_source(path) as source:
+        return bool(_columns(source)[1])
+
+
+def first_names(names: pl.Series) -> pl.Series:
+    """Return the first name of each cell that has several."""
+    return names.str.replace(f"{_SEVERAL_NAMES}.*", "")
+
+
+def site_keys(chromosomes: pl.Series, positions: pl.Series) -> NDArray[np.int64]:
+    """Return one integer for each chromosome and position, or -1.
+
+    >>> site_keys(pl.Series(["chr1", "1", "X", "?"]), pl.Series([5.0, 5, 5, 5])) // 2**32
+    array([ 1,  1, 23, -1])
+    """
+    distinct = chromosomes.unique().drop_nulls()
+    spelled = distinct.str.to_uppercase().str.strip_prefix("CHR").replace("X", "23")
+    numbers = spelled.cast(pl.Float64, strict=False).cast(pl.UInt8, strict=False).cast(pl.Int64)
+    numbered = chromosomes.replace_strict(distinct, numbers, default=None, return_dtype=pl.Int64)
+    return (numbered * 2**32 + positions.cast(pl.UInt32, strict=False)).fill_null(-1).to_numpy()
+
+
+def _sites(rows: pl.DataFrame, separator: str) -> tuple[pl.Series, pl.Series]:
+    if "position" in rows:
+        return rows["chromosome"], rows["position"]
+    chromosomes, positions = rows["snp"].str.split_exact(separator, 1).struct.unnest()
+    # A name such as 1:500_A_G has another separator before its alleles.
+    positions = positions.str.split_exact("_", 0).struct.unnest().to_series()
+    return chromosomes, positions.cast(pl.Float64, strict=False)
+
+
+@lru_cache(maxsize=1)
+def _read(path: str, *_version: int) -> VariantList:
+    with open_source(path) as source:
+        text, builds = _columns(source)
+        frames = [chunk.read(text, builds) for chunk in source.chunks]
+    table = pl.concat(frames).drop_nulls("snp").rechunk() if frames else pl.DataFrame()
+    if table.is_empty():
+        raise InputError(f"{path}: lists no variants; check that it was saved whole")
+    return VariantList(
+        table["snp"],
+        allele_codes(table["first"], table["second"]),
+        _Lookup.of(snp_keys(table["snp"])),
+        {build: _Lookup.of(site_keys(table["chromosome"], table[build])) for build in builds},
+    )
+
+
+def _columns(source: Source) -> tuple[dict[str, int], dict[str, int]]:
+    headings = [fold(name) for name in source.header]
+
+    def find(names: Mapping[str, str]) -> dict[str, int]:
+        present = {key: [n for n in names[key].split() if n in headings] for key in names}
+        return {key: headings.index(found[0]) for key, found in present.items() if found}
+
+    text = find({"snp": FIELDS["snp"], "first": "A1 ALT", "second": "A2 REF"})
+    if len(text) < 3:
+        raise InputError(f"{source.name}: a variant list needs the columns SNP, A1 and A2")
+    chromosome, builds = find({"chromosome": FIELDS["chromosome"]}), find(_BUILDS)
+    if len(builds) > 1:
+        builds = {build: k for build, k in builds.items() if build.startswith("GRCh")}
+    return (text | chromosome, builds) if chromosome and builds else (text, {})
