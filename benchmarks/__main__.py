@@ -1,6 +1,7 @@
 """Run the benchmarks and, with --write, put their rows into the manual's table."""
 
 import argparse
+import compileall
 import pkgutil
 import secrets
 import sys
@@ -84,6 +85,8 @@ def main() -> None:
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
 
+    # As pip does on installing, and as the peers have it.
+    compileall.compile_dir(ROOT / "src", quiet=1)
     rates = machine_rates()
     print(
         f"Seed {options.seed}; inflate {rates.inflate / 1e6:.0f} MB/s; matrix products "

@@ -36,6 +36,8 @@ def peer():
 def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("UNBRAID_CACHE", str(tmp_path_factory.mktemp("cache")))
+        # A closed port, so that no test can reach the real download host.
+        patch.setenv("UNBRAID_MIRROR", "http://127.0.0.1:1")
         yield
 
 

@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 
 _MODULES = {
     "InputError": "errors",
+    "MungeOptions": "io.gwas.options",
     "Network": "api.results",
     "Result": "api.results",
     "ShrinkageCovariance": "api.estimator",

@@ -89,7 +89,7 @@ class Parser:
         if not data.endswith(b"\n") or _has_comment(data):
             return None
         expected = count_byte(data, "\n") * (len(self.header) - 1)
-        return data if expected and count_byte(data, self.separator) == expected else None
+        return data if count_byte(data, self.separator) == expected else None
 
     def _typed(
         self, data: bytes, text: Mapping[str, int], numbers: Mapping[str, int]
@@ -139,7 +139,7 @@ class Parser:
         if (codes[line_ends] != ord("\n")).any():
             return True
         line_starts = np.append(0, line_ends[:-1] + 1)
-        if np.isin(codes[line_starts], list(b" \t,;|")).any():
+        if len(self.header) == 1 or np.isin(codes[line_starts], list(b" \t,;|")).any():
             return True
         second_name = self.header[1].encode()
         second_cells = cell_ends[:: len(self.header)] + 1

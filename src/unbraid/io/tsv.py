@@ -33,11 +33,12 @@ def as_written(cells: pl.Series) -> pl.Series:
     return cells.str.replace(f"^'({_FORMULA})", "${1}")
 
 
-def write_tsv(table: pl.DataFrame, target: Path | IO[bytes]) -> None:
+def write_tsv(table: pl.DataFrame, target: Path | IO[bytes], missing: str = "") -> None:
     """Write a table with every digit of its numbers."""
     guarded = [as_text(column) if column.dtype == pl.String else column for column in table]
     names = as_text(pl.Series(values=table.columns, dtype=pl.String))
-    pl.DataFrame(dict(zip(names, guarded, strict=True))).write_csv(target, separator="\t")
+    named = pl.DataFrame(dict(zip(names, guarded, strict=True)))
+    named.write_csv(target, separator="\t", null_value=missing)
 
 
 def column_types(table: pl.DataFrame) -> dict[str, str]:
