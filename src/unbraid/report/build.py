@@ -1,23 +1,54 @@
 """The way in: write a result's report, or draw one of its figures."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from matplotlib.figure import Figure
+
+from unbraid.errors import InputError
 from unbraid.io.folder import Tables
-from unbraid.io.graphml import write_graphml
-from unbraid.io.tsv import write_tsv
-from unbraid.report.preview import as_html
+from unbraid.report.figures.style import house_style, save
+from unbraid.report.network_files import write_network_files
+from unbraid.report.page import Image, render_page
+from unbraid.report.story import Chart, Findings, Story
+
+_COMMANDS = ("pcor", "associate", "deconvolve", "score", "h2", "rg", "partition")
 
 
 def write_report(tables: Tables, summary: Mapping[str, Any], folder: Path) -> None:
-    """Write report.html and, for a network, nodes.tsv and network.graphml."""
-    parts = [as_html(name, table, most_rows=50) for name, table in tables.items()]
-    page = '<!doctype html><meta charset="utf-8">' + "".join(parts)
-    (folder / "report.html").write_text(page, "utf-8")
+    """Write report.html, the figures and, for a network, nodes.tsv and network.graphml."""
+    findings = Findings(tables, summary)
+    story = _tell(findings)
+    images = [_save_chart(chart, folder) for chart in story.charts]
+    page = render_page(findings, story, images)
+    (folder / "report.html").write_text(page, "utf-8", errors="backslashreplace")
     if "network" in summary:
-        write_tsv(tables["nodes"], folder / "nodes.tsv")
-        directed = summary["network"]["directed"]
-        write_graphml(
-            tables["nodes"], tables["edges"], folder / "network.graphml", directed=directed
-        )
+        write_network_files(findings, folder)
+
+
+def draw_figure(tables: Tables, summary: Mapping[str, Any], name: str | None = None) -> Figure:
+    """Return the report's main figure, or the one named."""
+    charts = {chart.name: chart for chart in _tell(Findings(tables, summary)).charts}
+    if not charts:
+        raise InputError("this result has nothing to draw; see its warnings")
+    if name is not None and name not in charts:
+        raise InputError(f"no figure is named {name!r}; choose from {', '.join(charts)}")
+    with house_style():
+        return charts[name or next(iter(charts))].draw()
+
+
+def _tell(findings: Findings) -> Story:
+    command = findings.summary["command"]
+    if command not in _COMMANDS:
+        raise InputError(f"there is no report for a result of {command!r}")
+    story: Story = import_module(f"unbraid.report.stories.{command}").tell(findings)
+    return story
+
+
+def _save_chart(chart: Chart, folder: Path) -> Image:
+    with house_style():
+        figure = chart.draw()
+        save(figure, folder / chart.name)
+    return Image(chart, (folder / f"{chart.name}.png").read_bytes(), figure.get_size_inches())

@@ -34,11 +34,15 @@ def as_html(heading: str, table: pl.DataFrame, most_rows: int) -> str:
     )
 
 
+def printable(text: str) -> str:
+    """Return text on one line, with any control characters spelled out."""
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
-    text = "" if value is None else str(value)
-    return text if text.isprintable() else repr(text)[1:-1]
+    return "" if value is None else printable(str(value))
 
 
 def _remainder(table: pl.DataFrame, most_rows: int | None) -> str:

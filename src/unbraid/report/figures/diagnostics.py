@@ -1,0 +1,100 @@
+"""Figures that show how a network's edges came about."""
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from unbraid.report.figures.style import legend_above, single_panel
+from unbraid.report.network_view import NetworkView
+from unbraid.report.palette import FAINT, INDIRECT, INK, MUTED, NEGATIVE, PALE, POSITIVE
+from unbraid.runtime.arrays import Floats
+
+MOST_POINTS = 20_000
+
+_VERDICTS = {"direct": POSITIVE, "weakened": PALE, "indirect": INDIRECT, "demoted": INDIRECT}
+
+
+def draw_strengths(network: NetworkView, observed: str, direct: str) -> Figure:
+    """Draw each pair's observed strength against its direct one."""
+    figure, axes = single_panel(observed, direct)
+    total = min(len(network.direct) + len(network.indirect), MOST_POINTS)
+    size = float(np.clip(400 / np.sqrt(total), 3, 22))
+    axes.axhline(0, color=FAINT, lw=0.6, zorder=0)
+    for pairs, label, colour, marker in (
+        (network.indirect, "indirect", INDIRECT, "^"),
+        (network.direct, "direct", POSITIVE, "o"),
+    ):
+        if len(pairs):
+            x, y = pairs.gather_every(-(-len(pairs) // MOST_POINTS)).select("observed", "weight")
+            style = {"marker": marker, "ms": np.sqrt(size), "mew": 0, "alpha": 0.6}
+            axes.plot(x, y, ls="", color=colour, label=label, rasterized=total > 1_000, **style)
+    legend_above(axes, markerscale=np.sqrt(22 / size))
+    return figure
+
+
+def draw_null_fit(histogram: pl.DataFrame, quantity: str) -> Figure:
+    """Draw the counts of pairs by a test's statistic, with what chance alone would give."""
+    figure, axes = single_panel(quantity, "Pairs")
+    edges = np.append(histogram["low"], histogram["high"][-1])
+    axes.stairs(histogram["count"], edges, fill=True, color=POSITIVE, alpha=0.45, label="observed")
+    middles = (edges[:-1] + edges[1:]) / 2
+    axes.plot(middles, histogram["expected"], color=INK, label="expected with no edges")
+    # The edges are a few pairs in the tails, which a linear axis would hide.
+    axes.set_yscale("symlog", linthresh=1, linscale=0.4)
+    axes.set_ylim(0, 2 * max(histogram.select("count", "expected").to_numpy().max(), 1))
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    legend_above(axes)
+    return figure
+
+
+def draw_histogram(values: pl.Series, quantity: str) -> Figure:
+    """Draw how many pairs have each weight."""
+    figure, axes = single_panel(quantity, "Pairs")
+    counts, edges = np.histogram(values.to_numpy(), _bins(values))
+    axes.stairs(counts, edges, fill=True, color=POSITIVE, alpha=0.7)
+    _count_pairs(axes)
+    return figure
+
+
+def draw_verdicts(ranking: pl.DataFrame) -> Figure:
+    """Draw a stacked histogram of the observed weights of the assessed pairs, by `status`."""
+    figure, axes = single_panel("Observed weight, without its sign", "Pairs")
+    assessed = ranking.select("status", pl.col("observed").abs()).filter(
+        pl.col("status").is_in(list(_VERDICTS))
+    )
+    edges = _bins(assessed["observed"])
+    below = np.zeros(len(edges) - 1)
+    for status, colour in _VERDICTS.items():
+        counts, _ = np.histogram(assessed.filter(status=status)["observed"].to_numpy(), edges)
+        if counts.any():
+            axes.stairs(
+                below + counts, edges, baseline=below, fill=True, color=colour, label=status
+            )
+            below = below + counts
+    _count_pairs(axes)
+    legend_above(axes)
+    return figure
+
+
+def _bins(values: pl.Series) -> Floats:
+    return np.histogram_bin_edges(values.to_numpy(), int(np.clip(np.sqrt(len(values)), 5, 50)))
+
+
+def _count_pairs(axes: Axes) -> None:
+    axes.locator_params(axis="y", integer=True)
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+
+
+def draw_cutoff_scan(scan: pl.DataFrame, chosen: float) -> Figure:
+    """Draw the eigenvalues' spacing ratio at each cut-off that random matrix theory tried."""
+    figure, axes = single_panel("Cut-off", "Mean ratio of eigenvalue spacings")
+    for level, label in ((0.386, "separate modules"), (0.53, "noise")):
+        axes.axhline(level, color=FAINT, lw=0.8)
+        place = axes.get_yaxis_transform()
+        axes.text(1, level, label, transform=place, ha="right", va="bottom", color=MUTED, size=7)
+    axes.plot(scan["cutoff"], scan["ratio"], "o-", color=POSITIVE, ms=3)
+    axes.axvline(chosen, color=NEGATIVE, ls="--", label=f"chosen: {chosen:g}")
+    axes.margins(y=0.1)
+    legend_above(axes)
+    return figure

@@ -1,0 +1,69 @@
+"""Estimates with their 95% intervals, one to a row."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from unbraid.report.figures.style import COLUMN, PAGE, label_rows, new_figure
+from unbraid.report.palette import MUTED, POSITIVE
+from unbraid.report.wording import short
+
+MOST_ROWS = 40
+
+
+def draw_forest(
+    estimates: pl.DataFrame, quantity: str, marks: tuple[str, str], null: float = 0
+) -> Figure:
+    """Draw rows of `name`, `value` and `se`, with a column of panels for each `panel`.
+
+    `marks` says what it means for a row to be `marked`, and not to be. Where there are too many
+    rows to name, they are drawn by rank instead.
+    """
+    names = estimates["name"].unique(maintain_order=True)
+    groups = estimates.with_columns(row=pl.col("name").cast(pl.Enum(names)).to_physical())
+    panels = groups.partition_by("panel", maintain_order=True)
+    named = len(names) <= MOST_ROWS
+    wide = len(panels) > 1 or (named and max(map(len, names)) > 20)
+    figure = new_figure(PAGE if wide else COLUMN, 1.0 + 0.17 * len(names) if named else 3.2)
+    for index, panel in enumerate(panels):
+        axes = figure.add_subplot(1, len(panels), index + 1, xlabel=quantity)
+        axes.set_title(short(panel["panel"][0], 60 // len(panels)))
+        axes.axvline(null, color=MUTED, lw=0.6)
+        axes.locator_params(axis="x", nbins=4 if len(panels) > 2 else 5)
+        _draw_intervals(axes, panel, 4.2 if named else 1.8)
+        if named:
+            label_rows(axes, names, show=index == 0)
+        else:
+            axes.set(ylabel="Rank", ylim=(1.02 * len(names), -0.02 * len(names)))
+    _add_legend(figure, marks, estimates["marked"].fill_null(False).to_list())
+    return figure
+
+
+def _draw_intervals(axes: Axes, panel: pl.DataFrame, size: float) -> None:
+    for marked in (False, True):
+        rows, value, se = panel.filter(pl.col("marked").fill_null(False) == marked).select(
+            "row", "value", "se"
+        )
+        dot = _dot(marked, size)
+        reach = 1.96 * np.nan_to_num(se.to_numpy())
+        centres = value.to_numpy()
+        axes.hlines(rows, centres - reach, centres + reach, dot.get_color(), lw=size / 4.5)
+        dot.set_data(centres, rows.to_numpy())
+        axes.add_line(dot)
+    axes.autoscale_view()
+
+
+def _dot(marked: bool, size: float) -> Line2D:
+    colour = POSITIVE if marked else MUTED
+    face = colour if marked else "w"
+    return Line2D([], [], ls="", marker="o", ms=size, mew=size / 5, color=colour, mfc=face)
+
+
+def _add_legend(figure: Figure, marks: tuple[str, str], marked: Sequence[bool]) -> None:
+    if not all(marked):
+        handles = [_dot(True, 4.2), _dot(False, 4.2)]
+        figure.legend(handles, marks, loc="outside lower right", ncols=2)

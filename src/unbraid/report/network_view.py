@@ -1,0 +1,158 @@
+"""The part of a network that a page can show, and where its nodes go."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unbraid.io.folder import Tables
+from unbraid.network.layout import lay_out
+from unbraid.runtime.arrays import Floats, Integers
+from unbraid.runtime.journal import counted
+
+MOST_NODES = 2_000
+MOST_DIRECT = 4_000
+MOST_INDIRECT = 3_000
+# In a larger network, nodes without a link would only crowd the picture.
+_MOST_NODES_WITH_LONERS = 60
+
+
+@dataclass(frozen=True)
+class Picture:
+    """What is drawn.
+
+    `nodes` are rows of nodes.tsv and `places` their x and y. `pairs` has the columns `source` and
+    `target` (rows of `nodes`), `weight`, `observed`, `q`, `via` and `direct`; edges come first.
+    """
+
+    nodes: pl.DataFrame
+    places: Floats
+    pairs: pl.DataFrame
+
+    @property
+    def n_direct(self) -> int:
+        return int(self.pairs["direct"].sum())
+
+    @property
+    def clear_sides(self) -> Floats:
+        """For each node, the angle that is furthest from its edges: where a label is best put."""
+        pairs = ends(self.pairs[: self.n_direct])
+        near, far = np.concatenate([pairs, pairs[:, ::-1]]).T
+        points = self.places @ [1, 1j]
+        sides = np.array([-2, 2, 0, 4, -1, -3, 1, 3]) * np.pi / 4
+        nearness = np.full((len(points), len(sides)), -1.0)
+        np.maximum.at(nearness, near, np.cos(np.angle(points[far] - points[near])[:, None] - sides))
+        # Any side with a right angle to spare will do, and the earlier ones read best.
+        best: Floats = sides[nearness.clip(0).argmin(axis=1)]
+        return best
+
+    @property
+    def has_modules(self) -> bool:
+        """Whether colouring by module says more than colouring by sign."""
+        linked = self.nodes.filter(pl.col("degree") > 0)
+        return len(linked) > 20 and linked["module"].n_unique() > 1
+
+
+class NetworkView:
+    """A network result, with its pairs numbered and its columns under common names."""
+
+    def __init__(self, tables: Tables, shape: Mapping[str, Any]) -> None:
+        self.nodes = tables["nodes"]
+        self.weight: str = shape["weight"]
+        self.observed: str = shape["observed"]
+        self.directed: bool = shape["directed"]
+        self.has_observed = self.observed != self.weight
+        explained = self._numbered(tables["indirect"])
+        direct = self._numbered(tables["edges"])
+        # An edge that indirect paths only weaken is in both tables, and counts as direct.
+        self.direct = direct.drop("via").join(
+            explained.select("key", "via"), on="key", how="left", maintain_order="left"
+        )
+        self.indirect = explained.join(direct, on="key", how="anti", maintain_order="left").sort(
+            pl.col("observed").abs(), descending=True, nulls_last=True, maintain_order=True
+        )
+
+    def _numbered(self, table: pl.DataFrame) -> pl.DataFrame:
+        def optional(name: str, dtype: pl.DataType) -> pl.Expr:
+            return (pl.col(name) if name in table.columns else pl.lit(None)).cast(dtype)
+
+        names = pl.Enum(self.nodes["node"])
+        source, target = (
+            pl.col(end).cast(names).to_physical().cast(pl.Int64) for end in ("source", "target")
+        )
+        low, high = pl.min_horizontal(source, target), pl.max_horizontal(source, target)
+        first, second = (source, target) if self.directed else (low, high)
+        return table.select(
+            source,
+            target,
+            key=first * len(self.nodes) + second,
+            weight=optional(self.weight, pl.Float64()).fill_nan(None),
+            observed=optional(self.observed, pl.Float64()).fill_nan(None),
+            q=optional("q", pl.Float64()).fill_nan(None),
+            via=optional("via", pl.String()),
+        )
+
+    @cached_property
+    def places(self) -> Floats:
+        """The x and y of every node."""
+        bridges = ends(self._chosen.filter(~pl.col("direct")))
+        return lay_out(ends(self.direct), _modules(self.nodes), bridges)
+
+    @cached_property
+    def picture(self) -> Picture:
+        """The strongest pairs, on the layout of the whole network if that is all of its edges."""
+        few = len(self.nodes) <= _MOST_NODES_WITH_LONERS
+        rows = np.arange(len(self.nodes)) if few else np.unique(ends(self._chosen))
+        source, target = np.searchsorted(rows, ends(self._chosen)).T
+        pairs = self._chosen.with_columns(source=source, target=target)
+        nodes, n_direct = self.nodes[rows], int(pairs["direct"].sum())
+        if n_direct == len(self.direct):
+            return Picture(nodes, self.places[rows], pairs)
+        places = lay_out(ends(pairs[:n_direct]), _modules(nodes), ends(pairs[n_direct:]))
+        return Picture(nodes, places, pairs)
+
+    @property
+    def scope(self) -> str:
+        """What the picture holds and leaves out, in words."""
+
+        def share(shown: int, total: int, noun: str, which: str = "") -> str:
+            if shown < total:
+                return f"{which}{shown:,} of the {counted(total, noun)}"
+            return f"all {counted(total, noun)}" if total > 1 else counted(total, noun)
+
+        picture = self.picture
+        n_indirect = len(picture.pairs) - picture.n_direct
+        parts = [share(picture.n_direct, len(self.direct), "edge", "the strongest ")]
+        if n_indirect:
+            parts.append(share(n_indirect, len(self.indirect), "listed indirect pair"))
+        unseen = len(self.nodes) - len(picture.nodes)
+        rest = f" It leaves out {counted(unseen, 'node')} with none of these." if unseen else ""
+        return f"The picture shows {' and '.join(parts)}.{rest}"
+
+    @cached_property
+    def _chosen(self) -> pl.DataFrame:
+        direct = _until_full(self.direct.head(MOST_DIRECT)).with_columns(direct=True)
+        indirect = self.indirect.with_columns(direct=False).select(direct.columns)
+        pairs = _until_full(pl.concat([direct, indirect.head(MOST_INDIRECT)]))
+        # Once no more nodes fit, there is still room for pairs between those that did.
+        drawn = pl.Series(np.unique(ends(pairs))).implode()
+        among = pl.all_horizontal(pl.col("source", "target").is_in(drawn))
+        return pl.concat([direct, indirect.filter(among).head(MOST_INDIRECT)])
+
+
+def ends(pairs: pl.DataFrame) -> Integers:
+    """Return a row of two node numbers for each pair."""
+    return pairs.select("source", "target").to_numpy()
+
+
+def _modules(nodes: pl.DataFrame) -> Integers:
+    return nodes["module"].fill_null(0).to_numpy()
+
+
+def _until_full(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Return the first pairs, as far as they need at most MOST_NODES nodes."""
+    _, first_seen = np.unique(ends(pairs).ravel(), return_index=True)
+    return pairs if len(first_seen) <= MOST_NODES else pairs[: np.sort(first_seen)[MOST_NODES] // 2]

@@ -1,0 +1,16 @@
+"""The colours of the page and the figures, all safe for colour-blind readers."""
+
+INK = "#1d2733"
+MUTED = "#5a6675"
+FAINT = "#b4bcc6"
+RULE = "#e2e6ea"
+
+POSITIVE = "#0072b2"
+PALE = "#9ccbe8"
+NEGATIVE = "#b2182b"
+INDIRECT = "#e69f00"
+
+# Okabe and Ito's palette, viridis, and ColorBrewer's red to blue.
+CATEGORIES = ("#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#e69f00", "#f0e442")
+SEQUENTIAL = ("#fde725", "#7ad151", "#22a884", "#2a788e", "#414487", "#440154")
+DIVERGING = ("#8e0c25", "#d6604d", "#fac8af", "#fcfcfc", "#bbdaea", "#4393c3", "#134b86")

@@ -1,0 +1,156 @@
+"""The report of `partition`, with or without cell types."""
+
+from functools import partial
+
+import polars as pl
+
+from unbraid.report.figures.cell_types import MOST_CELL_TYPES, draw_cell_types
+from unbraid.report.figures.forest import draw_forest
+from unbraid.report.stories import gwas
+from unbraid.report.story import Chart, Findings, Listing, Story
+from unbraid.report.wording import agreeing, estimate, in_words, rate, short
+from unbraid.runtime.journal import counted
+
+_FDR = 0.05
+_MOST_TRAITS = 4
+_MOST_ANNOTATIONS = 30
+_CLEAR_Z = 1.96
+
+
+def tell(findings: Findings) -> Story:
+    tables = findings.tables
+    caption = (
+        "Enrichment is the share of h² over the share of SNPs. tau is an annotation's effect given "
+        "all the others, and tau_star the same for each standard deviation of the annotation."
+    )
+    listings = [
+        Listing("enrichment", "Annotations", caption, tables["enrichment"]),
+        gwas.heritability_listing(findings),
+    ]
+    if "cell_types" in tables:
+        caption = "p is one-sided, for a tau above 0 given the baseline annotations."
+        listings.insert(0, Listing("cell_types", "Cell types", caption, tables["cell_types"]))
+        unit, answer = "cell type", _answer_on_cell_types(findings)
+        charts = [_cell_type_chart(findings)]
+    else:
+        unit, answer = "annotation", _answer_on_annotations(findings)
+        charts = _annotation_charts(findings)
+    title = f"Heritability by {unit}"
+    return Story(title, answer, _methods(findings), charts, listings, gwas.inputs(findings))
+
+
+def _subject(findings: Findings) -> str:
+    traits = findings.tables["h2"]["trait"]
+    return short(traits[0], 60) if len(traits) == 1 else f"at least one of {len(traits):,} traits"
+
+
+def _in_trait(findings: Findings, trait: str) -> str:
+    return f" in {short(trait, 60)}" if len(findings.tables["h2"]) > 1 else ""
+
+
+def _answer_on_annotations(findings: Findings) -> list[str]:
+    h2, table = findings.tables["h2"], findings.tables["enrichment"]
+    tested = table.drop_nulls("enrichment_q").sort("enrichment_p", maintain_order=True)
+    enriched = tested.filter(pl.col("enrichment_q") <= _FDR, pl.col("enrichment") > 1)
+    if tested.is_empty():
+        sentences = [
+            f"The effects of {counted(findings.summary['n_annotations'], 'annotation')} were "
+            "estimated, but none has an enrichment: that needs yes-or-no annotations and their "
+            "files."
+        ]
+    else:
+        sentences = [
+            f"Of {counted(tested['category'].n_unique(), 'annotation')} tested, "
+            f"{agreeing(enriched['category'].n_unique(), 'is', 'are')} enriched for the "
+            f"heritability of {_subject(findings)}, at {rate(_FDR)}."
+        ]
+    for best in enriched.head(1).iter_rows(named=True):
+        sentences.append(
+            f"The clearest is {short(best['category'], 60)}{_in_trait(findings, best['trait'])}: "
+            f"{best['prop_snps']:.1%} of the SNPs carry {best['prop_h2']:.0%} of the heritability, "
+            f"an enrichment of {estimate(best['enrichment'], best['enrichment_se'], 1)}."
+        )
+    if len(h2) == 1:
+        total = gwas.heritability_in_words(h2.row(0, named=True))
+        return [*sentences, f"Total SNP heritability is {total}."]
+    return [*sentences, "The table of heritabilities gives each trait's total."]
+
+
+def _answer_on_cell_types(findings: Findings) -> list[str]:
+    tested = findings.tables["cell_types"].drop_nulls("q").sort("p", maintain_order=True)
+    found = tested.filter(pl.col("q") <= _FDR)["cell_type"].unique(maintain_order=True)
+    names = f": {in_words(found)}" if len(found) else ""
+    sentences = [
+        f"Of {counted(tested['cell_type'].n_unique(), 'cell type')} tested, "
+        f"{agreeing(len(found), 'adds', 'add')} to the heritability of {_subject(findings)} beyond "
+        f"the baseline annotations, at {rate(_FDR)}{names}."
+    ]
+    for best in tested.head(1).iter_rows(named=True):
+        sentences.append(
+            f"The strongest evidence is for {short(best['cell_type'], 60)}"
+            f"{_in_trait(findings, best['trait'])} (p = {best['p']:.2g})."
+        )
+    return sentences
+
+
+def _methods(findings: Findings) -> list[str]:
+    summary, limit = findings.summary, findings.option("chi2_max")
+    return [
+        f"Heritability was partitioned over {counted(summary['n_annotations'], 'annotation')} by "
+        "stratified LD score regression (Finucane et al. 2015), as implemented in unbraid "
+        f"{summary['version']}.",
+        f"Each of {counted(summary['n_cell_types'], 'cell type')} was added to this baseline in "
+        "turn, and its coefficient tested against 0, one-sided (Finucane et al. 2018)."
+        if "cell_types" in findings.tables
+        else "",
+        f"SNPs with a χ² of {limit:g} or more were left out." if limit else "",
+        *gwas.regression_methods(findings),
+        "False discovery rates were controlled within each trait (Benjamini and Hochberg 1995).",
+    ]
+
+
+def _annotation_charts(findings: Findings) -> list[Chart]:
+    traits, remark = gwas.first_traits(findings, _MOST_TRAITS)
+    table = findings.tables["enrichment"].filter(pl.col("trait").is_in(traits["trait"].implode()))
+    enrichment, chosen = _clearest(
+        table, "enrichment", -pl.col("enrichment_p"), pl.col("enrichment_q") <= _FDR
+    )
+    caption = f"Share of h² over share of SNPs, with 95% intervals.{chosen}{remark}"
+    marks = f"q ≤ {_FDR:g}", f"q > {_FDR:g}"
+    draw = partial(draw_forest, enrichment, "Enrichment", marks, null=1)
+    charts = [Chart("enrichment", "Enrichment", caption, draw)] if len(enrichment) else []
+
+    z = pl.col("tau_z").abs()
+    effects, chosen = _clearest(table, "tau_star", z, z > _CLEAR_Z)
+    caption = f"Each annotation's effect given the others, with 95% intervals.{chosen}{remark}"
+    draw = partial(draw_forest, effects, "τ*", ("p < 0.05", "p ≥ 0.05"))
+    charts += [Chart("effects", "Standardised effects", caption, draw)] if len(effects) else []
+    return charts or [gwas.heritability_chart(findings)]
+
+
+def _clearest(
+    table: pl.DataFrame, column: str, evidence: pl.Expr, marked: pl.Expr
+) -> tuple[pl.DataFrame, str]:
+    """Return the rows of a forest plot, and a sentence to say so if they are not all."""
+    rows = table.select(
+        name="category",
+        value=column,
+        se=f"{column}_se",
+        marked=marked,
+        panel="trait",
+        evidence=evidence,
+    ).drop_nulls()
+    names = rows.sort("evidence", descending=True)["name"].unique(maintain_order=True)
+    rows = rows.filter(pl.col("name").is_in(names.head(_MOST_ANNOTATIONS).implode()))
+    remark = f" These are the {_MOST_ANNOTATIONS} annotations with the smallest p-values."
+    ordered = rows.sort(pl.col("value").mean().over("name"), descending=True, maintain_order=True)
+    return ordered, remark if len(names) > _MOST_ANNOTATIONS else ""
+
+
+def _cell_type_chart(findings: Findings) -> Chart:
+    traits, remark = gwas.first_traits(findings, _MOST_TRAITS)
+    table = findings.tables["cell_types"].filter(pl.col("trait").is_in(traits["trait"].implode()))
+    if findings.summary["n_cell_types"] > MOST_CELL_TYPES:
+        remark += f" Each panel has the {MOST_CELL_TYPES} with the smallest p-values."
+    caption = f"The evidence that each cell type adds to the baseline annotations.{remark}"
+    return Chart("cell_types", "Cell types", caption, partial(draw_cell_types, table, _FDR))

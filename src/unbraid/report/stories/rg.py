@@ -1,0 +1,136 @@
+"""The report of `rg`."""
+
+from functools import partial
+
+import polars as pl
+
+from unbraid.report.figures import heatmap
+from unbraid.report.stories import gwas, networks
+from unbraid.report.story import Chart, Findings, Listing, Story
+from unbraid.report.wording import agreeing, estimate, in_words, is_number, rate, short
+from unbraid.runtime.journal import counted
+
+_MOST_MAPPED = 1_000
+_FEWEST_FOR_CLOSE_UP = 25
+
+_DIRECT_MEANS = (
+    "“Direct” means that the traits conditioned on do not account for the correlation; it is not "
+    "a causal claim."
+)
+
+
+def tell(findings: Findings) -> Story:
+    h2, pairs = findings.tables["h2"], findings.tables["rg"]
+    precise = h2.top_k(_MOST_MAPPED, by=pl.col("h2") / pl.col("h2_se"))["trait"].sort()
+    matrix = heatmap.clustered(precise, pairs, findings.tables["edges"])
+    caption = _heatmap_caption(len(precise), len(h2))
+    charts = [
+        Chart("heatmap", "Genetic correlations", caption, partial(heatmap.draw_heatmap, matrix)),
+        *networks.network_charts(findings, "Genetic correlation", "Partial genetic correlation"),
+        gwas.heritability_chart(findings),
+    ]
+    return Story(
+        title="Genetic correlations",
+        answer=_answer_for_two(findings) if len(h2) == 2 else _answer_for_many(findings),
+        methods=_methods(findings),
+        charts=charts if len(h2) > 2 else [charts[0], charts[-1], gwas.regression_chart(findings)],
+        listings=_listings(findings),
+        read=gwas.inputs(findings),
+        matrix=heatmap.close_up_data(matrix) if len(precise) >= _FEWEST_FOR_CLOSE_UP else None,
+    )
+
+
+def _answer_for_two(findings: Findings) -> list[str]:
+    pair = findings.tables["rg"].row(0, named=True)
+    names = f"{short(pair['trait1'], 60)} and {short(pair['trait2'], 60)}"
+    if not is_number(pair["p"]):
+        outcome = f"cannot be estimated, as {pair['note'] or 'it has no standard error'}"
+    else:
+        clearly = "clearly" if pair["p"] < 0.05 else "not clearly"
+        outcome = f"is {estimate(pair['rg'], pair['rg_se'])}, {clearly} different from 0"
+    return [
+        f"The genetic correlation of {names} {outcome}.",
+        "With two traits there is no third that could explain it. " + _DIRECT_MEANS
+        if findings.has_rows("edges")
+        else "The table of heritabilities shows how much signal each trait has.",
+    ]
+
+
+def _answer_for_many(findings: Findings) -> list[str]:
+    summary, pairs = findings.summary, findings.tables["rg"]
+    n_significant = len(pairs.filter(pl.col("q") <= summary["fdr"]))
+    given = f"Given {in_words(findings.option('given'))}, " if findings.option("given") else ""
+    undecided = len(findings.tables["undecided"])
+    return [
+        f"Of the {len(pairs):,} pairs among {summary['n_traits']:,} traits, "
+        f"{agreeing(n_significant, 'is', 'are')} genetically correlated at {rate(summary['fdr'])}.",
+        f"{given or 'In all, '}{agreeing(summary['n_edges'], 'is', 'are')} direct and "
+        f"{summary['n_indirect']:,} explained by other traits"
+        + (f", with {undecided:,} undecided" if undecided else "")
+        + f"{networks.strongest_edge(findings, 'partial correlation')}."
+        if n_significant or summary["n_edges"]
+        else "No pair is therefore called direct or indirect.",
+        _DIRECT_MEANS,
+    ]
+
+
+def _methods(findings: Findings) -> list[str]:
+    summary, given = findings.summary, findings.option("given")
+    overlap = findings.option("gcov_intercept")
+    weak = findings.tables["h2"].filter("weak")["trait"]
+    conditions = (
+        f"given {in_words(given, 20)}"
+        if given
+        else "given other traits, chosen by forward selection,"
+    )
+    return [
+        f"Genetic correlations among {summary['n_traits']:,} traits were estimated by LD score "
+        "regression (Bulik-Sullivan et al. 2015a; Bulik-Sullivan et al. 2015b), as implemented in "
+        f"unbraid {summary['version']}, with weights that are a product of one factor for each "
+        "trait.",
+        *gwas.regression_methods(findings),
+        "Each pair had a free intercept, which allows for shared samples."
+        if overlap is None
+        else f"The intercept of each pair was fixed at {overlap:g}.",
+        f"A pair was called direct if both its genetic correlation and its partial correlation "
+        f"{conditions} differed from 0, at {rate(summary['fdr'])} (Benjamini and Hochberg 1995)."
+        if summary["n_traits"] > 2
+        else "",
+        f"The heritability of {counted(len(weak), 'trait')} was too uncertain for this test."
+        if len(weak) and summary["n_traits"] > 2
+        else "",
+    ]
+
+
+def _heatmap_caption(n_mapped: int, n_traits: int) -> str:
+    if n_mapped <= heatmap.MOST_WITH_NUMBERS:
+        marks = "Direct pairs are framed"
+    elif n_mapped <= heatmap.MOST_NAMED:
+        marks = "Direct pairs have a dot"
+    else:
+        marks = "Only some traits are named here, but all are in the close-up below"
+    chosen = (
+        f" These are the {n_mapped:,} traits with the clearest h²." if n_mapped < n_traits else ""
+    )
+    return f"Traits are clustered by average linkage. {marks}; grey cells have no estimate.{chosen}"
+
+
+def _listings(findings: Findings) -> list[Listing]:
+    tables = findings.tables
+    *verdicts, nodes = networks.network_listings(
+        findings,
+        "pcor is the partial genetic correlation, with the traits under given held fixed.",
+        "Correlated pairs for which the traits under via remove at least half of rg.",
+    )
+    by_p = tables["rg"].sort("p", nulls_last=True, maintain_order=True)
+    every_pair = Listing("rg", "All pairs", "Smallest p first.", by_p)
+    if len(tables["h2"]) == 2:
+        return [every_pair, gwas.heritability_listing(findings)]
+    undecided = "Correlated pairs that neither pass the test nor are mostly explained."
+    verdicts.append(Listing("undecided", "Undecided pairs", undecided, tables["undecided"]))
+    if "conditional" in tables:
+        caption = "How far conditioning moves each pair from its rg, largest change first."
+        verdicts.append(
+            Listing("conditional", "The change from rg", caption, tables["conditional"])
+        )
+    return [*verdicts, every_pair, gwas.heritability_listing(findings), nodes]
