@@ -30,9 +30,10 @@ def join_nodes(run: Run, variables: pl.DataFrame, nodes: Any) -> pl.DataFrame:
         raise InputError(f"{origin}: {repeated[0]} has two rows that differ; keep one")
     taken = {*variables.columns, *STATISTICS}
     attributes = [
-        _typed(column).alias(_free_name(name, taken))
-        for name, column in zip(header, rows, strict=True)
-        if column.name != key and name
+        _typed(column).alias(_free_name(name or f"column {k + 1}", taken))
+        for k, (name, column) in enumerate(zip(header, rows, strict=True))
+        # Without a name, the first column numbers the rows and an empty one is padding.
+        if column.name != key and (name or (k and column.count()))
     ]
     note(
         f"{origin}: joined {counted(len(attributes), 'attribute')} to {counted(len(rows), 'node')}"

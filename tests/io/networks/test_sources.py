@@ -62,6 +62,9 @@ def file(tmp_path):
         "gene,a,b,c / a,1,.7,.5 / b,.7,1,-.6 / c,.5,-.6,1",
         '"a" "b" "c" / "a" 1 .7 .5 / "b" .7 1 -.6 / "c" .5 -.6 1',
         ",c,a,b / a,.5,1,.7 / b,-.6,.7,1 / c,1,.5,-.6",
+        "id,A,B,C,note, / a,1,.7,.5,ok, / b,.7,1,-.6,ok, / c,.5,-.6,1,ok,",
+        ",a,b,.7 / ,a,c,.5 / ,b,c,-.6",
+        ",u,v,w / r1,a,b,.7 / r2,a,c,.5 / r3,b,c,-.6",
         "a,b,c / 1,.7,.5 / .7,1,-.6 / .5,-.6,1",
         "a,1,.7,.5 / b,.7,1,-.6 / c,.5,-.6,1",
         ",a,b,c / a,,.7,.5 / b,,,-.6 / c,,,",
@@ -86,6 +89,7 @@ def test_layouts_with_names(file, text):
         "1.0 .7 .5 / 1.0 -.6 / 1.0",
         "0,.7,.5 / 0,-.6, / 0,,",
         "1,.7,.5 / ,1,-.6 / ,,1",
+        "1,.7,.5, / .7,1,-.6, / .5,-.6,1,",
         "1 / .7 1 / .5 -.6 1",
         ",1,2,3 / 1,1,.7,.5 / 2,.7,1,-.6 / 3,.5,-.6,1",
     ],
@@ -151,6 +155,11 @@ def test_true_and_false_are_weights(file, header):
 )
 def test_a_list_may_state_its_direction(file, text, directed):
     assert read_pairs(file(text)).directed is directed
+
+
+def test_a_no_break_space_does_not_split_a_node(file):
+    path = file("E coli,b,.7 / E\xa0coli,c,.5 / b,c,-.6")
+    assert weights(path) == expected(["E coli", "b", "c"])
 
 
 def test_masses_may_name_nodes(file):
@@ -233,7 +242,7 @@ def test_our_own_results(tmp_path, directed):
         ("a / b", "one column"),
         (",x,y,z / a,.1,.2,.3 / b,.4,.5,.6", "unbraid associate"),
         ("otu,s1,s2,s3 / a,1,2,3 / b,4,5,6", "plainly the weight"),
-        (",a,b,c / a,1,.7,.5 / b,.7,1,-.6", "different labels"),
+        (",a,b,c / a,1,.7,.5 / b,.7,1,-.6", "not both with c; make the labels agree"),
         ("1 .7 .5 .1 / .7 1 -.6 .1", "2 × 4, not square"),
         (",a,a / a,1,.5 / b,.5,1", "labelled a"),
     ],

@@ -85,9 +85,10 @@ def choose_weight(
 
 def read_edge_list(sheet: Sheet, weight: str | None) -> Pairs:
     """Read a table with one pair in each row."""
-    header, first = sheet.header, int(has_row_numbers(sheet))
+    header = sheet.header
     if len(header) < 2:
         raise InputError(f"{sheet.name}: has one column; give a source, a target and a weight")
+    first = int(has_row_numbers(sheet) or (not header[0] and len(header) > 3))
     ends = named_ends(header) or (first, first + 1)
     rest = [k for k in range(first, len(header)) if k not in ends]
     rows = sheet.sample or [header]
@@ -117,9 +118,10 @@ def read_edge_list(sheet: Sheet, weight: str | None) -> Pairs:
 
 def _has_header(sheet: Sheet, valued: Sequence[int]) -> bool:
     header = sheet.header
-    if not sheet.may_lack_header or not header[0] or is_pair_header(header):
+    has_row_names = not header[0] and any(row[0] for row in sheet.sample)
+    if not sheet.may_lack_header or has_row_names or is_pair_header(header):
         return True
-    nodes = {cell for row in sheet.sample for cell in row[:2]}
+    nodes = {cell for row in sheet.sample for cell in row[:2] if cell}
     # pandas numbers the columns that have no names. Only among counts could that be a pair.
     is_numbered = header == [str(k) for k in range(len(header))]
     if is_numbered and not all(cell.isdigit() for row in sheet.sample for cell in row):

@@ -21,6 +21,7 @@ from unbraid.runtime.arrays import Floats
 
 # No edge list has so many columns, and the sample shows the whole of a narrower matrix.
 _WIDE = 30
+_TELLING_ROWS = 7
 
 
 def is_matrix(sheet: Sheet) -> bool:
@@ -44,17 +45,22 @@ def is_matrix(sheet: Sheet) -> bool:
 
 def read_matrix(sheet: Sheet) -> Pairs:
     """Read a matrix. Where it has no labels, its nodes are numbered from 1."""
-    has_header = _has_header(sheet)
-    has_labels = (
-        (has_header and not sheet.header[0])
-        or _rows_repeat_header(sheet)
-        or _holds_text(sheet.sample, 0)
-    )
-    rows, values = sheet.grid(has_labels, has_header)
-    columns = pl.Series(values=sheet.header[has_labels:], dtype=pl.String).replace("", None)
-    if has_labels and has_header:
+    header, has_header = sheet.header, _has_header(sheet)
+    text = [k for k in range(len(header)) if _holds_text(sheet.sample[:_TELLING_ROWS], k)]
+    labels_first = (has_header and not header[0]) or _rows_repeat_header(sheet)
+    label = 0 if labels_first else next(iter(text), None)
+    # Beside the matrix there may be columns of remarks, and the empty ones of a spreadsheet.
+    unused = {label, *text, *(k for k in range(len(header)) if _is_empty(sheet, k))}
+    numbers = [k for k in range(len(header)) if k not in unused]
+    if not numbers:
+        raise InputError(f"{sheet.name}: has no column of weights; check that it was saved whole")
+    rows, values = sheet.grid(label or 0, numbers, has_header)
+    columns = pl.Series(values=[header[k] or None for k in numbers], dtype=pl.String)
+    if label is None:
+        return matrix_pairs(sheet.name, values, columns if has_header else None)
+    if has_header:
         return _labelled_pairs(sheet.name, rows, columns, values)
-    return matrix_pairs(sheet.name, values, rows if has_labels else columns if has_header else None)
+    return matrix_pairs(sheet.name, values, rows)
 
 
 def matrix_pairs(origin: str, matrix: Any, names: pl.Series | None = None) -> Pairs:
@@ -86,14 +92,15 @@ def matrix_pairs(origin: str, matrix: Any, names: pl.Series | None = None) -> Pa
 def _labelled_pairs(origin: str, rows: pl.Series, columns: pl.Series, values: Floats) -> Pairs:
     _check_labels(origin, rows)
     _check_labels(origin, columns)
-    if list(map(_as_r_name, rows)) == list(map(_as_r_name, columns)):
+    if [_as_r_name(row).lower() for row in rows] == [_as_r_name(name).lower() for name in columns]:
         return matrix_pairs(origin, values, rows)
     names = pl.concat([rows, columns]).unique(maintain_order=True)
     position = columns.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
     if len(names) == len(rows) == len(columns):
         return matrix_pairs(origin, values[:, np.argsort(position)], rows)
     source, column = np.nonzero(values)
-    form = f"a matrix of {len(rows):,} rows and {len(columns):,} columns"
+    lone = names.filter(~(names.is_in(rows.implode()) & names.is_in(columns.implode())))[0]
+    form = f"a matrix of {len(rows):,} rows and {len(columns):,} columns, not both with {lone}"
     weight = values[source, column]
     return Pairs(
         origin, form, names, source, position[column], weight, ordered=False, rectangular=True
@@ -138,6 +145,10 @@ def _holds_text(rows: Sequence[Sequence[str]], column: int | None) -> bool:
         rows, column = [[cell] for cell in rows[0]], 0
     filled = any(column < len(row) and not is_missing(row[column]) for row in rows)
     return filled and not holds_numbers(rows, column)
+
+
+def _is_empty(sheet: Sheet, column: int) -> bool:
+    return not any(row[column] for row in [sheet.header, *sheet.sample] if column < len(row))
 
 
 def _is_fraction(cell: str) -> bool:

@@ -52,10 +52,18 @@ def pairs_by_name(
             f"{origin}, pair {nameless.arg_true()[0] + 1:,}: a node's name is empty; "
             "fill it in or remove the row"
         )
-    seen = frame.select(pl.col("source", "target").unique(maintain_order=True).implode())
-    groups = [*([] if nodes is None else [nodes]), seen["source"][0], seen["target"][0]]
-    names = pl.concat(groups).unique(maintain_order=True).alias("node")
+    names = _names_in(frame, nodes)
+    # Pasted names hold no-break spaces, which look like the others and must not split a node.
+    if names.str.replace_all("\xa0", " ").n_unique() < len(names) and nodes is None:
+        frame = frame.with_columns(pl.col("source", "target").str.replace_all("\xa0", " "))
+        names = _names_in(frame, nodes)
     ends = frame.select(pl.col("source", "target").cast(pl.Enum(names)).to_physical())
     source, target = (column.to_numpy().astype(np.int32) for column in ends)
     weight = frame["weight"].cast(pl.Float64).to_numpy() if "weight" in frame else None
     return Pairs(origin, form, names, source, target, weight, directed)
+
+
+def _names_in(frame: pl.DataFrame, nodes: pl.Series | None) -> pl.Series:
+    seen = frame.select(pl.col("source", "target").unique(maintain_order=True).implode())
+    groups = [*([] if nodes is None else [nodes]), seen["source"][0], seen["target"][0]]
+    return pl.concat(groups).unique(maintain_order=True).alias("node")

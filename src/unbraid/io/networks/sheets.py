@@ -32,13 +32,13 @@ class TextSheet:
         """Return the columns at the given positions under the given names, null where missing."""
         return self.table.read(text, numbers, header_is_data=not has_header)
 
-    def grid(self, has_labels: bool, has_header: bool) -> tuple[pl.Series, Floats]:
-        """Return the first column as text, and all the numbers, NaN where missing."""
+    def grid(self, label: int, numbers: list[int], has_header: bool) -> tuple[pl.Series, Floats]:
+        """Return one column as text, and many as numbers, NaN where missing."""
         labels, values = [], []
         for block in self.table.blocks(header_is_data=not has_header):
             cells = self.table.parser.cells(block)
-            labels.append(cells.text(0))
-            values.append(cells.numbers(np.arange(has_labels, len(self.header))))
+            labels.append(cells.text(label))
+            values.append(cells.numbers(numbers))
         return pl.concat(labels), np.concatenate(values)
 
 
@@ -61,11 +61,10 @@ class FrameSheet:
             | {name: pl.Series(self._numbers(k), nan_to_null=True) for name, k in numbers.items()}
         )
 
-    def grid(self, has_labels: bool, has_header: bool) -> tuple[pl.Series, Floats]:
-        positions = np.arange(has_labels, len(self.header))
-        if self._frame.is_numeric[positions].all():
-            return self._text(0), self._frame.numbers(positions)
-        return self._text(0), np.column_stack([self._numbers(k) for k in positions.tolist()])
+    def grid(self, label: int, numbers: list[int], has_header: bool) -> tuple[pl.Series, Floats]:
+        if self._frame.is_numeric[numbers].all():
+            return self._text(label), self._frame.numbers(np.array(numbers))
+        return self._text(label), np.column_stack([self._numbers(k) for k in numbers])
 
     def _text(self, position: int) -> pl.Series:
         return self._frame.text(position).str.strip_chars().replace("", None)

@@ -53,7 +53,7 @@ def _checked_weights(pairs: Pairs, directed: bool) -> Floats:
         )
     if pairs.rectangular and not directed:
         raise InputError(
-            f"{pairs.origin}: is {pairs.form} with different labels; add --directed "
+            f"{pairs.origin}: is {pairs.form}; make the labels agree, add --directed "
             "(directed=True) if its rows are regulators, or use `unbraid associate` on samples"
         )
     if directed and pairs.directed is False:
