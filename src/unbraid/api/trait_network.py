@@ -195,7 +195,7 @@ def _conditional_table(tests: pl.DataFrame) -> pl.DataFrame:
     table = tests.select(*_PAIR_COLUMNS, "given").with_columns(
         change=change, change_se=error, change_p=p, change_q=benjamini_hochberg(p)
     )
-    return _strongest_first(table, "change")
+    return _strongest_first(table.fill_nan(None), "change")
 
 
 def _strongest_first(table: pl.DataFrame, column: str) -> pl.DataFrame:

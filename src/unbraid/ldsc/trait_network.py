@@ -118,12 +118,12 @@ def _test_selected(
 
 
 def _test_given(source: Covariances, given: Integers, trait: int) -> pl.DataFrame:
-    others = np.arange(trait + 1, len(source.estimate.positions))
+    others = np.arange(trait + 1, source.estimate.h2.size)
     sets = without(given, (given == trait) | (given == others[:, None]))
     tests = []
     for pairs in _by_set(source, trait, others, sets):
         alone = Partial(source, trait, pairs.others, pairs.given[:0])
-        change_se = standard_error(pairs.pcor_delete - alone.pcor_delete)
+        change_se = standard_error(pairs.jackknife()[1] - alone.jackknife()[1])
         rows = _rows(pairs, len(given)).with_columns(change_se=change_se)
         tests.append(rows.filter(pairs.is_defined))
     return pl.concat(tests)
@@ -140,6 +140,7 @@ def _by_set(source: Covariances, trait: int, others: Integers, sets: Integers) -
 
 
 def _rows(pairs: Partial, width: int) -> pl.DataFrame:
+    z, pcor_delete = pairs.jackknife()
     removed, size = pairs.removed.T, len(pairs.given)
     given, via = np.full((2, len(removed), width), NOBODY, np.int32)
     given[:, :size] = pairs.given.T
@@ -150,9 +151,9 @@ def _rows(pairs: Partial, width: int) -> pl.DataFrame:
         {
             "first": np.minimum(pairs.trait, pairs.others),
             "second": np.maximum(pairs.trait, pairs.others),
-            "z": pairs.z,
+            "z": z,
             "pcor": pairs.pcor,
-            "pcor_se": standard_error(pairs.pcor_delete),
+            "pcor_se": standard_error(pcor_delete),
             "given": given,
             "via": via,
         }

@@ -5,7 +5,6 @@ it was fitted on all blocks. That needs no inverse per block, and no block can m
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -21,24 +20,17 @@ def z_score(estimate: Floats, error: Floats) -> Floats:
     return np.asarray(np.abs(estimate) / error.clip(np.finfo(float).eps))
 
 
-@dataclass(frozen=True)
 class Stack:
     """(n_layers, n, n) covariance matrices, in which the network's traits lie at `positions`."""
 
-    matrices: Floats
-    positions: Integers
+    def __init__(self, matrices: Floats, positions: Integers) -> None:
+        self._flat, self._positions = matrices.reshape(len(matrices), -1), positions
+        self._row_starts = positions * matrices.shape[1]
+        self.h2 = self._flat.take(self._row_starts + positions, axis=1)
 
-    @cached_property
-    def h2(self) -> Floats:
-        """(n_layers, n_traits)"""
-        everyone = np.arange(len(self.positions))
-        return self.cells(everyone, everyone)
-
-    def cells(self, rows: Integers | int, columns: Integers) -> Floats:
+    def cells(self, rows: Integers, columns: Integers) -> Floats:
         """Return these cells of every layer."""
-        n_layers, n, _ = self.matrices.shape
-        flat = self.positions[rows] * n + self.positions[columns]
-        return self.matrices.reshape(n_layers, n * n).take(flat, axis=1)
+        return self._flat.take(self._row_starts[rows] + self._positions[columns], axis=1)
 
 
 @dataclass(frozen=True)
@@ -49,131 +41,82 @@ class Covariances:
     delete: Stack
 
 
-@dataclass(frozen=True)
-class _Residuals:
-    """In each layer S, the moments (a - βₐK)ᵀ S (b - βᵦK) of two ends a and b, with β held fixed.
-
-    In subscripts, b is the layer, k and l are given traits, e is the end, and p is the pair.
-    """
-
-    stack: Stack
-    trait: int
-    others: Integers
-    given: Integers
-    slopes: list[Floats]
-
-    @cached_property
-    def h2(self) -> Floats:
-        """(2, n_layers, len(others))"""
-        h2 = self.stack.h2
-        return np.stack(np.broadcast_arrays(h2[:, [self.trait]], h2.take(self.others, axis=1)))
-
-    @cached_property
-    def others_with_given(self) -> Floats:
-        return self.stack.cells(self.given, self.others)
-
-    @cached_property
-    def covariance(self) -> Floats:
-        own, theirs = self.slopes
-        residual_with_given = self._trait_with_given - self._fitted_with_given(own)
-        removed = _weighted(own, self.others_with_given) + _weighted(theirs, residual_with_given)
-        return self.stack.cells(self.trait, self.others) - removed
-
-    @cached_property
-    def variances(self) -> Floats:
-        ends = zip(self.slopes, (self._trait_with_given, self.others_with_given), strict=True)
-        removed = (_weighted(b, 2 * cells - self._fitted_with_given(b)) for b, cells in ends)
-        return self.h2 - np.stack(np.broadcast_arrays(*removed))
-
-    @cached_property
-    def _trait_with_given(self) -> Floats:
-        return self.stack.cells(self.trait, self.given)
-
-    def _fitted_with_given(self, slopes: Floats) -> Floats:
-        among_given = self.stack.cells(self.given[:, None], self.given)
-        if self.given.shape[1] == 1:
-            return among_given[..., 0] @ slopes
-        return np.asarray(np.einsum("bklp,lp->bkp", among_given, slopes))
-
-
-def _weighted(slopes: Floats, cells: Floats) -> Floats:
-    return np.asarray(np.einsum("kp,bkp->bp", slopes, cells))
-
-
-@dataclass(frozen=True)
 class Partial:
     """The pairs of one trait with each of `others`, once the `given` traits are regressed out.
 
-    `given` is (k, 1) for one set that serves every pair, or (k, len(others)) for a set each.
+    `given` is (k, 1) for one set that serves every pair, or (k, n_pairs) for a set each. In
+    subscripts, b is the layer, k and l are given traits, e is one of a pair's ends, and p the pair.
+
+    Attributes
+    ----------
+    covariance
+        (n_pairs,) what is left of each pair's covariance.
+    variances, shares_left
+        (2, n_pairs) what is left of the trait's h² and of the others', and its share of the whole.
     """
 
-    source: Covariances
-    trait: int
-    others: Integers
-    given: Integers
-
-    @cached_property
-    def covariance(self) -> Floats:
-        return np.asarray(self._estimate.covariance[0])
-
-    @cached_property
-    def variances(self) -> Floats:
-        """(2, len(others)): what is left of the trait's h², and of the others'."""
-        return np.asarray(self._estimate.variances[:, 0])
-
-    @cached_property
-    def shares_left(self) -> Floats:
-        """`variances` as shares of h²."""
-        return np.asarray(self.variances / self._estimate.h2[:, 0])
+    def __init__(self, source: Covariances, trait: int, others: Integers, given: Integers) -> None:
+        self.source, self.trait, self.others, self.given = source, trait, others, given
+        self._ends = np.array([trait]), others
+        cells = source.estimate.cells
+        inverse = np.linalg.inv(cells(given[:, None], given)[0].T)
+        self._slopes = [np.einsum("pkl,lp->kp", inverse, cells(given, e)[0]) for e in self._ends]
+        covariance, variances, h2 = self._moments(source.estimate)
+        self.covariance, self.variances, self._h2 = covariance[0], variances[:, 0], h2[:, 0]
+        self.shares_left = self.variances / self._h2
+        self._scales = np.maximum(self.variances, _LEAST_SHARE_LEFT * self._h2)
 
     @property
     def is_defined(self) -> Mask:
         """Whether each pair has all the covariances that it needs, and variance at both ends."""
-        return ~np.isnan(self.covariance) & (self.shares_left > _LEAST_SHARE_LEFT).all(axis=0)
-
-    @property
-    def z(self) -> Floats:
-        """The partial covariance of the standardised traits over its standard error, unsigned."""
-        delete_values = self._rescaled(self._delete.h2, self._estimate.h2[:, 0])
-        return z_score(self.covariance, standard_error(delete_values))
+        return np.isfinite(self.covariance) & (self.shares_left > _LEAST_SHARE_LEFT).all(axis=0)
 
     @property
     def pcor(self) -> Floats:
         return np.asarray((self.covariance / np.sqrt(self._scales.prod(axis=0))).clip(-1, 1))
 
     @property
-    def pcor_delete(self) -> Floats:
-        """(n_blocks, len(others)), less a constant for each pair."""
-        delete_values = self._rescaled(self._delete.variances, self._scales)
-        return np.asarray(delete_values / np.sqrt(self._scales.prod(axis=0)))
-
-    @property
     def removed(self) -> Floats:
-        """(k, len(others)): how much of each pair's covariance each given trait takes away."""
-        observed = self.source.estimate.cells(self.trait, self.others)
-        return np.asarray(self._slopes[0] * self._estimate.others_with_given[0] * np.sign(observed))
-
-    @cached_property
-    def _estimate(self) -> _Residuals:
-        return _Residuals(self.source.estimate, self.trait, self.others, self.given, self._slopes)
-
-    @cached_property
-    def _delete(self) -> _Residuals:
-        return _Residuals(self.source.delete, self.trait, self.others, self.given, self._slopes)
-
-    @cached_property
-    def _slopes(self) -> list[Floats]:
-        """For the trait and for the others, the regression on the given traits."""
+        """(k, n_pairs) how much of each pair's covariance each given trait takes away."""
         cells = self.source.estimate.cells
-        inverse = np.linalg.inv(cells(self.given[:, None], self.given)[0].T)
-        ends = np.array([self.trait]), self.others
-        return [np.einsum("pkl,lp->kp", inverse, cells(self.given, end)[0]) for end in ends]
+        parts = self._slopes[0] * cells(self.given, self.others)[0]
+        return np.asarray(parts * np.sign(cells(*self._ends)))
 
-    @cached_property
-    def _scales(self) -> Floats:
-        return np.asarray(self.shares_left.clip(_LEAST_SHARE_LEFT) * self._estimate.h2[:, 0])
+    def jackknife(self) -> tuple[Floats, Floats]:
+        """Return |z|, and the (n_blocks, n_pairs) delete values of pcor less a constant.
 
-    def _rescaled(self, delete_variances: Floats, variances: Floats) -> Floats:
-        """Return the covariance's delete values, less what a change of scale accounts for."""
-        shift = np.einsum("ebp,ep->bp", delete_variances, self.covariance / variances / 2)
-        return np.asarray(self._delete.covariance - shift)
+        z is that of the standardised traits' partial covariance. Unlike that of pcor, it stays
+        sound when little variance is left.
+        """
+        covariance, variances, h2 = self._moments(self.source.delete)
+
+        def rescaled(delete_values: Floats, scales: Floats) -> Floats:
+            shift = np.einsum("ebp,ep->bp", delete_values, self.covariance / scales / 2)
+            return np.asarray(covariance - shift)
+
+        z = z_score(self.covariance, standard_error(rescaled(h2, self._h2)))
+        return z, rescaled(variances, self._scales) / np.sqrt(self._scales.prod(axis=0))
+
+    def _moments(self, stack: Stack) -> tuple[Floats, Floats, Floats]:
+        """Return for each layer the residuals' covariance and variances, and the ends' h²."""
+        among_given = stack.cells(self.given[:, None], self.given)
+        h2, variances = np.empty((2, 2, len(stack.h2), len(self.others)))
+        with_given, residual_with_given = [], []
+        for end, (traits, slopes) in enumerate(zip(self._ends, self._slopes, strict=True)):
+            with_given.append(stack.cells(self.given, traits))
+            residual_with_given.append(with_given[end] - _times(among_given, slopes))
+            h2[end] = stack.h2.take(traits, axis=1)
+            variances[end] = h2[end] - _dot(slopes, with_given[end] + residual_with_given[end])
+        own, theirs = self._slopes
+        removed = _dot(own, with_given[1]) + _dot(theirs, residual_with_given[0])
+        return stack.cells(*self._ends) - removed, variances, h2
+
+
+def _dot(slopes: Floats, cells: Floats) -> Floats:
+    return np.asarray(np.einsum("kp,bkp->bp", slopes, cells))
+
+
+def _times(matrices: Floats, slopes: Floats) -> Floats:
+    if matrices.shape[-1] == 1:  # One set for all pairs makes it a matrix product.
+        return matrices[..., 0] @ slopes
+    return np.asarray(np.einsum("bklp,lp->bkp", matrices, slopes))

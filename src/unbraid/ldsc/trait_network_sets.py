@@ -1,6 +1,5 @@
 """Which traits each pair is conditioned on. A set is a row of traits, padded with NOBODY."""
 
-from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -13,7 +12,7 @@ MOST_NEIGHBOURS = 12
 
 # A trait with a smaller share of its h² left adds only noise to a set.
 _LEAST_NEW_SHARE = 0.05
-_FIRST_BATCH = 64
+_FIRST_BATCH = 32
 _LOWEST_Z = 2
 _CHANCE_NEIGHBOURS = 0.5
 _LEAST_PATH_SHARE = 0.5
@@ -40,9 +39,10 @@ def _best_addition(pairs: Partial, lowest_z: float) -> int:
     explained = pairs.covariance[new] ** 2 / pairs.variances[1, new]
     ranked = pairs.others[new[np.argsort(-explained, kind="stable")]]
     # Standard errors are the costly part, and one of the first few is usually significant.
-    for batch in np.split(ranked, [_FIRST_BATCH]):
-        if len(batch) and len(passing := batch[replace(pairs, others=batch).z > lowest_z]):
-            return int(passing[0])
+    for batch in filter(len, np.split(ranked, [_FIRST_BATCH])):
+        z, _ = Partial(pairs.source, pairs.trait, batch, pairs.given).jackknife()
+        if (z > lowest_z).any():
+            return int(batch[z > lowest_z][0])
     return NOBODY
 
 
