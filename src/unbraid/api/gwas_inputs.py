@@ -97,12 +97,11 @@ def open_reference(
     all_snps: bool = False,
 ) -> Reference:
     """Read a reference given by paths or catalogue names, and record its files."""
-    if not isinstance(ld, Iterable | os.PathLike) or not isinstance(
-        weights or "", str | os.PathLike
-    ):
+    members = split_references(ld) if isinstance(ld, Iterable | os.PathLike) else []
+    if not members or not isinstance(weights, str | os.PathLike | None):
         raise InputError("an LD reference is a folder, a prefix or a name from `reference list`")
     reference = read_reference(
-        [resolve_reference(member) for member in split_references(ld)],
+        [resolve_reference(member) for member in members],
         None if weights is None else resolve_reference(weights),
         chromosomes=chromosomes,
         common=not all_snps,
@@ -140,7 +139,10 @@ def record(run: Run, study: Study, facts: Mapping[str, Any], n_snps: int) -> Non
     if "account" in facts:
         from unbraid.io.gwas.account import Account
 
-        Account(**facts["account"]).tell()
+        stored = facts["account"]
+        Account(**stored | {"name": study.label, "dropped": Counter(stored["dropped"])}).tell()
+    if n := facts.get("given_n"):
+        journal.note(f"{study.label}: N is {n:,.0f} for every SNP, as given")
     for reason, count in facts["dropped"].items():
         journal.dropped(count, "row", reason, source=study.label)
     if n_snps < ENOUGH_SNPS:

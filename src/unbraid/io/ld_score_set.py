@@ -120,13 +120,11 @@ def _parse_block(
 ) -> tuple[NDArray[Any], ...]:
     numbers = {"BP": columns["BP"]} | {str(k): k for k in scores}
     frame = parser.frame(block, {"CHR": columns["CHR"], "SNP": columns["SNP"]}, numbers)
-    chromosome = frame["CHR"].cast(pl.UInt8, strict=False)
-    if chromosome.has_nulls():
-        chromosome = pl.Series(chromosome_numbers(frame["CHR"])).replace(0, None)
+    chromosome = chromosome_numbers(frame["CHR"])
     position = frame["BP"].cast(pl.UInt32, strict=False)
     values = frame.drop("CHR", "SNP", "BP").to_numpy(order="c")
     table = compact(values)
-    bad = (chromosome.is_null() | position.is_null() | frame["SNP"].is_null()).to_numpy()
+    bad = ((chromosome == 0) | position.is_null() | frame["SNP"].is_null()).to_numpy()
     if table is values:
         bad = bad | ~np.isfinite(values).all(axis=1)
     if bad.any():

@@ -63,7 +63,7 @@ def trait_name(path: PathLike) -> str:
 
 def read_manifest(path: PathLike, munging: MungeOptions) -> list[Study]:
     """Read a table with the column `file`, and perhaps `name`, `N` and the two prevalences."""
-    with TextTable(path, lambda cells: "file" in map(_field, cells)) as table:
+    with TextTable(path, _is_header) as table:
         columns = _columns(table)
         numbers = {field: columns[field] for field in _NUMBERS if field in columns}
         folder, studies = Path(path).expanduser().parent, []
@@ -80,6 +80,11 @@ def read_manifest(path: PathLike, munging: MungeOptions) -> list[Study]:
     if not studies:
         raise InputError(f"{table.name}: lists no file; add one row for each GWAS")
     return studies
+
+
+def _is_header(cells: list[str]) -> bool:
+    fields = [field for cell in cells if (field := _field(cell))]
+    return "file" in fields and len(fields) > 1
 
 
 def _field(heading: str) -> str | None:

@@ -172,8 +172,6 @@ def _assemble(blocks: Iterable[Trait], reference: Reference, name: str, keep_fir
     for part in parts:
         dropped.update(part.dropped)
     rows = np.concatenate([part.rows for part in parts])
-    if not len(rows):
-        raise InputError(_why_empty(name, reference.sets[0].name, dropped))
     alleles = np.concatenate([part.alleles for part in parts])
     z = concatenate([part.stored_z for part in parts])
     n = concatenate([part.stored_n for part in parts])
@@ -181,6 +179,8 @@ def _assemble(blocks: Iterable[Trait], reference: Reference, name: str, keep_fir
         trait = Trait(rows, z, n, alleles)
         order = _genome_order(trait, len(reference.ld), keep_first, dropped)
         rows, z, n, alleles = (values.take(order) for values in (rows, z, n, alleles))
+    if not len(rows):
+        raise InputError(_why_empty(name, reference.sets[0].name, dropped))
     n = n[:1].copy() if (n == n[:1]).all() else n
     return Trait(rows, z, n, alleles, {"dropped": dict(+dropped)})
 
@@ -206,6 +206,8 @@ def _genome_order(
 
 
 def _why_empty(name: str, reference: str, dropped: Counter[str]) -> str:
+    if dropped[CONFLICTING]:
+        return f"{name}: every id has several rows that disagree; keep one trait in the file"
     if dropped[UNKNOWN]:
         return (
             f"{name}: no SNP in common with {reference}; both must name SNPs alike, usually by "

@@ -125,9 +125,9 @@ def _read(study: Study, reference: Reference, pool: Pool) -> Trait:
 def _read_raw(study: Study, reference: Reference, pool: Pool) -> Trait:
     from unbraid.io.gwas.raw import read_raw
 
-    munged = read_raw(study.source, study.munging, study.label, None if pool.remote else pool)
+    munged = read_raw(study.source, study.munging, study.label, pool)
     trait = sumstats.align_frame(munged.rows, reference, study.label)
-    facts = {"account": asdict(munged.account), "sample_size": asdict(munged.sample_size)}
+    facts = {"account": vars(munged.account), "sample_size": asdict(munged.sample_size)}
     return replace(trait, facts={**trait.facts, **facts})
 
 
@@ -146,23 +146,22 @@ def _with_size(trait: Trait, study: Study, size: SampleSize) -> Trait:
         size = SampleSize("total", options.n_cases / total)
     elif options.n:
         size = SampleSize()
-    return replace(trait, facts={**trait.facts, "sample_size": asdict(size)})
+    facts = {"sample_size": asdict(size), "given_n": _given_n(study)}
+    return replace(trait, facts={**trait.facts, **facts})
 
 
 def _given_n(study: Study) -> float | None:
     options = study.munging
-    return (
-        options.n
-        or options.n_effective
-        or (options.n_cases or 0) + (options.n_controls or 0)
-        or None
-    )
+    if options.n_cases and options.n_controls:
+        return float(options.n_cases + options.n_controls)
+    return float(n) if (n := options.n or options.n_effective) else None
 
 
 def _is_ready(header: Sequence[str], study: Study) -> bool:
     """Say whether a table needs no munging, were it only given an N."""
     has_few = {name.upper() for name in header} <= {"SNP", "A1", "A2", "Z", "N"}
-    return not study.munging.columns and (has_few or is_munged(header))
+    is_relabelled = any(heading in header for heading in study.munging.columns.values())
+    return not is_relabelled and (has_few or is_munged(header))
 
 
 def _is_header(cells: list[str]) -> bool:
