@@ -107,7 +107,7 @@ class AnnotationModel:
         if collinear.any():
             journal.warn(
                 f"{source}: the annotations {self.among(collinear)} are collinear, so they get no "
-                "tau; h2 and enrichment are not affected"
+                "tau; h2 and enrichment remain valid"
             )
         if confined.any():
             journal.warn(

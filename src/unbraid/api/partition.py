@@ -13,7 +13,7 @@ from unbraid.api.annotation_model import AnnotationModel, counts_all_snps, read_
 from unbraid.api.cell_types import CellTypes, list_cell_types
 from unbraid.api.results import Result
 from unbraid.api.run import Run, start_run
-from unbraid.api.trait_fits import h2_row
+from unbraid.api.trait_fits import h2_table
 from unbraid.errors import InputError
 from unbraid.io.gwas.options import MungeOptions
 from unbraid.io.ld_files import Chromosomes
@@ -21,8 +21,7 @@ from unbraid.io.ld_reference import Reference
 from unbraid.io.studies import Study
 from unbraid.io.text import PathLike
 from unbraid.io.trait_store import load_trait
-from unbraid.ldsc.cell_types import Baseline
-from unbraid.ldsc.collinearity import Dependence, find_dependence, hold_at_zero
+from unbraid.ldsc.collinearity import Dependence, fit_independent
 from unbraid.ldsc.estimators import lambda_gc
 from unbraid.ldsc.regression import N_BLOCKS, Fit, Regression
 from unbraid.runtime import journal
@@ -111,7 +110,7 @@ def partition(
             model, listed = read_model(run, reference, frq, all_snps), None
         else:
             model = AnnotationModel.of(reference)
-            listed = list_cell_types(run, cell_types, reference, chromosomes)
+            listed = list_cell_types(run, cell_types, reference, chromosomes, not all_snps)
         fitter = _Fitter(reference, model.repeated, listed, chi2_max, n_blocks)
         fits = fitter.fit_all(run, studies)
         tables = _tables(studies, fits, model, listed)
@@ -134,6 +133,7 @@ def _check_options(
 
 @dataclass(frozen=True)
 class _TraitFit:
+    name: str
     fit: Fit
     dependence: Dependence
     cell_types: Floats | None
@@ -183,19 +183,13 @@ class _Fitter:
             kept = chi2 < self.chi2_max
             rows, chi2, n = rows[kept], chi2[kept], n[kept]
         regression = Regression(self.reference.ld.take(rows), chi2, n, pool=self.pool)
-        edges = regression.edges(self.n_blocks)
-        model = regression.start()
-        sums = regression.block_sums(model, edges)
-        dependence = find_dependence(sums, n, self.repeated)
-        fit = regression.solve(hold_at_zero(sums, dependence.unfitted), model)
-        tested = None
-        if self.cell_types:
-            baseline = Baseline.of(regression, model, sums, dependence.unfitted)
-            tested = self.cell_types.test(baseline, rows)
+        own = fit_independent(regression, self.repeated, self.n_blocks)
+        listed = self.cell_types
         return _TraitFit(
-            fit=fit,
-            dependence=dependence,
-            cell_types=tested,
+            name=study.name,
+            fit=own.fit,
+            dependence=own.dependence,
+            cell_types=listed.test(regression, own, rows) if listed else None,
             lambda_gc=lambda_gc(chi2),
             liability=gwas_inputs.liability_scale(study, trait.facts),
             n_over_limit=len(trait.rows) - len(rows),
@@ -209,8 +203,7 @@ def _tables(
     model: AnnotationModel,
     cell_types: CellTypes | None,
 ) -> dict[str, pl.DataFrame]:
-    parts: dict[str, list[pl.DataFrame]] = {"cell_types": [], "enrichment": [], "h2": []}
-    with_liability = any(fitted.liability for fitted in fits)
+    parts: dict[str, list[pl.DataFrame]] = {"cell_types": [], "enrichment": []}
     for study, fitted in zip(studies, fits, strict=True):
         trait = pl.lit(study.name).alias("trait")
         if cell_types and fitted.cell_types is not None:
@@ -218,6 +211,5 @@ def _tables(
             parts["cell_types"].append(table.select(trait, pl.all()))
         table = model.table(fitted.fit, fitted.dependence, study.label)
         parts["enrichment"].append(table.select(trait, pl.all()))
-        row = h2_row(study.name, fitted.fit, fitted.lambda_gc, fitted.liability, with_liability)
-        parts["h2"].append(pl.DataFrame([row]))
-    return {name: pl.concat(frames).fill_nan(None) for name, frames in parts.items() if frames}
+    tables = {name: pl.concat(frames).fill_nan(None) for name, frames in parts.items() if frames}
+    return tables | {"h2": h2_table(fits)}

@@ -91,7 +91,7 @@ class _Part:
                     f"{paths[0]}: has {table.width} annotations, but the LD scores beside it have "
                     f"{width}; compute them again from this file"
                 )
-            columns += table
+            columns += table.get_columns()
         whole = pl.DataFrame({str(k): column for k, column in enumerate(columns)})
         return Overlap.of(whole.filter(self._common(ids)) if self.frequencies else whole)
 

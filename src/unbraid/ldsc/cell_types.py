@@ -1,7 +1,7 @@
 """Many annotations, each added on its own to one baseline model (Finucane et al. 2018).
 
-The weights come from the baseline alone. Its sums are then the same for every cell type, which
-adds only its own rows to them.
+The weights follow the sum of all the model's LD scores. One more column hardly moves those of a
+wide baseline, so its sums serve every cell type, which adds only its own rows to them.
 """
 
 from collections.abc import Sequence
@@ -19,6 +19,9 @@ from unbraid.ldsc.regression import Fit, Model, Regression
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.stats.jackknife import leave_one_out, standard_error
+
+WIDE = 10
+"""The annotations from which a baseline's sums are shared. With fewer, a new fit is quick."""
 
 
 def one_sided_p(tau: Floats, se: Floats) -> Floats:
@@ -39,14 +42,36 @@ def fit_in_front(
     pool: Pool | None = None,
 ) -> Fit:
     """Fit the whole model afresh, as ldsc does, with the (n_snps, k) `scores` first."""
+    both = _extended(ld, scores, m, in_front=True)
+    return Regression(both, chi2, n, pool=pool).one_pass(intercept, n_blocks)
+
+
+def refit(
+    baseline: Regression, repeated: Mask, n_blocks: int, scores: Floats, m: Floats
+) -> tuple[float, float]:
+    """Return τ and its standard error for the first of the `scores`, with weights of its own.
+
+    Both are NaN if the baseline and the other columns leave it nothing to explain.
+    """
+    ld = _extended(baseline.ld, scores[:, ::-1], m[::-1], in_front=False)
+    fitted = collinearity.fit_independent(
+        replace(baseline, ld=ld), np.append(repeated, np.zeros(len(m), bool)), n_blocks
+    )
+    if fitted.dependence.unfitted[-1]:
+        return np.nan, np.nan
+    return fitted.fit.tau[-1], float(standard_error(fitted.fit.tau_delete[:, -1]))
+
+
+def _extended(ld: LD, scores: Floats, m: Floats, *, in_front: bool) -> LD:
     if len(ld.m) == 1:
         ld = LD.of(ld.total[:, None], ld.weight, ld.m)
+    placed = scores
     if ld.rows is not None:
-        placed = np.zeros((int(ld.rows.max()) + 1, scores.shape[1]))
+        placed = np.zeros((int(ld.rows.max()) + 1, len(m)))
         placed[ld.rows] = scores
-    tables = [SharedArray(scores if ld.rows is None else placed), *ld.tables]
-    both = replace(ld, total=ld.total + scores.sum(axis=1), m=np.append(m, ld.m), tables=tables)
-    return Regression(both, chi2, n, pool=pool).one_pass(intercept, n_blocks)
+    tables = [SharedArray(placed), *ld.tables] if in_front else [*ld.tables, SharedArray(placed)]
+    sizes = np.append(m, ld.m) if in_front else np.append(ld.m, m)
+    return replace(ld, total=ld.total + scores.sum(axis=1), m=sizes, tables=tables)
 
 
 @dataclass(frozen=True)
@@ -70,9 +95,10 @@ class Baseline:
     rounding: float
 
     @classmethod
-    def of(cls, regression: Regression, model: Model, sums: Floats, unfitted: Mask) -> Self:
-        """Take over the regression's block `sums` under `model`."""
-        fitted = np.append(~unfitted, True)
+    def of(cls, regression: Regression, own: collinearity.IndependentFit) -> Self:
+        """Take over the weights and the sums of the regression's `own` fit."""
+        sums, model = own.block_sums, own.fit.weighted_by
+        fitted = np.append(~own.dependence.unfitted, True)
         systems = _all_then_deleted(sums[:, fitted][:, :, np.append(fitted, True)])
         inverses = np.linalg.inv(systems[..., :-1])
         rounding = collinearity.rounding_squares(sums, regression.n)

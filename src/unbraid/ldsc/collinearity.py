@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unbraid.ldsc.regression import Fit, Regression
 from unbraid.runtime.arrays import Floats, Mask
 
 # The files hold three decimals, so scores that are collinear in truth differ by this variance.
@@ -38,6 +39,25 @@ class Dependence:
         return self.redundant | self.confined
 
 
+@dataclass(frozen=True)
+class IndependentFit:
+    """A fit in which the unfitted annotations are held at 0, and the sums of all annotations."""
+
+    fit: Fit
+    dependence: Dependence
+    block_sums: Floats
+
+
+def fit_independent(regression: Regression, repeated: Mask, n_blocks: int) -> IndependentFit:
+    """Fit in one pass. The annotations marked `repeated` are known copies of earlier ones."""
+    edges = regression.edges(n_blocks)
+    model = regression.start()
+    sums = regression.block_sums(model, edges)
+    dependence = _find_dependence(sums, regression.n, repeated)
+    fit = regression.solve(_held_at_zero(sums, dependence.unfitted), model)
+    return IndependentFit(fit, dependence, sums)
+
+
 def is_redundant(unexplained: Floats, squares: Floats, rounding: Floats | float) -> Mask:
     """Say which columns leave next to nothing of their sum of squares after the other columns."""
     only_rounding = (unexplained < 4 * rounding) & (unexplained < _SMALL * squares)
@@ -54,8 +74,7 @@ def rounding_squares(block_sums: Floats, n: Floats) -> float:
     return float(_ROUNDING * block_sums[:, -1, -2].sum() * np.mean(n) ** 2)
 
 
-def find_dependence(block_sums: Floats, n: Floats, repeated: Mask) -> Dependence:
-    """Take the annotations in order. Those marked `repeated` are known copies of earlier ones."""
+def _find_dependence(block_sums: Floats, n: Floats, repeated: Mask) -> Dependence:
     products = block_sums.sum(axis=0)[:, :-1]
     squares, rounding = products.diagonal()[:-1], rounding_squares(block_sums, n)
     confined = is_confined(block_sums.diagonal(axis1=1, axis2=2)[:, :-1]) & ~repeated
@@ -74,7 +93,7 @@ def find_dependence(block_sums: Floats, n: Floats, repeated: Mask) -> Dependence
     return Dependence(redundant, involved, confined)
 
 
-def hold_at_zero(block_sums: Floats, chosen: Mask) -> Floats:
+def _held_at_zero(block_sums: Floats, chosen: Mask) -> Floats:
     """Return sums under which the chosen annotations' coefficients are 0."""
     held, columns = block_sums.copy(), np.flatnonzero(chosen)
     held[:, columns, :] = held[:, :, columns] = 0
