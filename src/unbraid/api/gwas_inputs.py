@@ -10,9 +10,6 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import polars as pl
-
 from unbraid.api.run import Run
 from unbraid.errors import InputError
 from unbraid.io.downloads import resolve_reference
@@ -181,27 +178,9 @@ def _given_studies(gwas: Any, options: MungeOptions) -> list[Study]:
 def _study(source: Any, name: str, options: MungeOptions) -> Study:
     if isinstance(source, str | os.PathLike):
         return Study.of_file(source, options)
-    return Study(name, _as_polars(source, name), name, options)
+    from unbraid.io.gwas.source import as_polars
 
-
-def _as_polars(source: Any, name: str) -> pl.DataFrame:
-    if isinstance(source, pl.DataFrame):
-        return source
-    from unbraid.io.samples.memory import as_columns
-
-    if (columns := as_columns(source)) is None:
-        raise InputError(f"{name}: a GWAS must be a path or a data frame")
-    if len(set(columns.header)) < len(columns.header):
-        raise InputError(f"{name}: two columns have the same name; remove one")
-    return pl.DataFrame(
-        {
-            heading: columns.numbers(np.array([k]))[:, 0] if is_numeric else columns.text(k)
-            for k, (heading, is_numeric) in enumerate(
-                zip(columns.header, columns.is_numeric, strict=True)
-            )
-        },
-        nan_to_null=True,
-    )
+    return Study(name, as_polars(source, name), name, options)
 
 
 def _check_prevalences(study: Study) -> None:

@@ -1,8 +1,8 @@
 """Read each GWAS and fit it alone: all of `h2`, and the first half of `rg`."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,19 @@ from unbraid.ldsc.estimators import fit_heritability
 from unbraid.ldsc.regression import Fit
 from unbraid.ldsc.trait import Trait
 from unbraid.runtime.pool import Pool
+
+
+class Fitted(Protocol):
+    """What one row of the h2 table is made from."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def fit(self) -> Fit: ...
+    @property
+    def lambda_gc(self) -> float: ...
+    @property
+    def liability(self) -> float | None: ...
 
 
 @dataclass(frozen=True)
@@ -94,8 +107,10 @@ class Fitter:
 
 def fixed_intercepts(intercept: PerTrait, n_traits: int) -> list[float | None]:
     """Return each trait's fixed intercept, or None. One number stands for all traits."""
-    values = [intercept] if np.ndim(intercept) == 0 else list(intercept)  # type: ignore[arg-type]
-    fixed = per_trait(values * n_traits if len(values) == 1 else values, n_traits, "intercept")  # type: ignore[arg-type]
+    is_one = not isinstance(intercept, Sized) or len(intercept) == 1
+    fixed = per_trait(intercept, 1 if is_one else n_traits, "intercept") * (
+        n_traits if is_one else 1
+    )
     if any(value is not None and value <= 0 for value in fixed):
         raise InputError("--intercept (intercept=) must be above 0; with no confounding it is 1")
     return fixed
@@ -110,7 +125,7 @@ def require_one_annotation(reference: Reference) -> None:
         )
 
 
-def h2_table(fits: Sequence[TraitFit]) -> pl.DataFrame:
+def h2_table(fits: Sequence[Fitted]) -> pl.DataFrame:
     """Return one row for each trait, with null where a number is undefined."""
     with_liability = any(fitted.liability for fitted in fits)
     return pl.DataFrame([_row(fitted, with_liability) for fitted in fits]).fill_nan(None)
@@ -124,7 +139,7 @@ def stacked(fits: Sequence[TraitFit], table: str) -> pl.DataFrame:
     return pl.concat(parts).insert_column(0, names)
 
 
-def _row(fitted: TraitFit, with_liability: bool) -> dict[str, Any]:
+def _row(fitted: Fitted, with_liability: bool) -> dict[str, Any]:
     fit, factor = fitted.fit, fitted.liability or np.nan
     liability = {"h2_liability": fit.total * factor, "h2_liability_se": fit.total_se * factor}
     return {

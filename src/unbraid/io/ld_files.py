@@ -27,8 +27,8 @@ def parse_chromosomes(chromosomes: Chromosomes) -> tuple[int, ...] | None:
     """
     if chromosomes is None:
         return None
-    is_list = isinstance(chromosomes, Iterable) and not isinstance(chromosomes, str)
-    text = ",".join(map(str, chromosomes)) if is_list else str(chromosomes)  # type: ignore[arg-type]
+    parts = chromosomes if isinstance(chromosomes, Iterable) else [chromosomes]
+    text = parts if isinstance(parts, str) else ",".join(map(str, parts))
     numbers: set[int] = set()
     for part in text.lower().replace("chr", "").split(","):
         span = re.fullmatch(r"\s*([1-9]\d?)\s*(?:-\s*(\d\d?)\s*)?", part)
@@ -63,7 +63,7 @@ def chromosome_stem(prefix: str, chromosome: int) -> str:
 def existing(name: str) -> Path | None:
     """Return the file of this name, compressed or not, that ldsc would take."""
     paths = (name + suffix for suffix in (".bz2", ".gz", ""))
-    return next((Path(path) for path in paths if os.path.isfile(path)), None)  # noqa: PTH113
+    return next((Path(path) for path in paths if Path(path).is_file()), None)
 
 
 @dataclass(frozen=True)
@@ -85,16 +85,16 @@ def split_references(references: PathLike | Iterable[PathLike]) -> list[str]:
         return [os.fspath(reference) for reference in references]
     text = os.fspath(references)
     folder, name = os.path.split(text)
-    is_one = os.path.exists(text) or ("," not in name and os.path.isdir(folder))  # noqa: PTH110, PTH112
+    is_one = Path(text).exists() or ("," not in name and Path(folder).is_dir())
     return [text] if is_one else text.split(",")
 
 
 def find_scores(reference: PathLike, chromosomes: Chromosomes = None) -> ScoreFiles:
     """Find a set of LD scores from its folder, its prefix or the name of its one file."""
     name, wanted = os.fspath(reference), parse_chromosomes(chromosomes)
-    # Joined as text, since a Path would lose the slash with which a prefix may end.
-    prefix = os.path.join(Path.cwd(), os.path.expanduser(name))  # noqa: PTH111, PTH118
-    if os.path.isdir(prefix) and not _has_scores(prefix):  # noqa: PTH112
+    # A Path loses the slash with which a prefix may end.
+    prefix = f"{Path(name).expanduser().absolute()}{'/' if name.endswith('/') else ''}"
+    if Path(prefix).is_dir() and not _has_scores(prefix):
         prefix = _only_prefix(Path(prefix), name)
     if single := existing(f"{_SCORES.sub('', prefix)}.l2.ldscore"):
         return ScoreFiles(name, {None: Path(prefix) if _SCORES.search(prefix) else single})

@@ -152,7 +152,7 @@ def _sizes(
         sizes = np.concatenate([read_m(files, len(names), common) for files, names in parts])
     elif len(sizes := np.array(m, np.float64)) != len(kept):
         raise InputError(f"M needs {len(kept)} number(s), one for each column of LD scores")
-    if not 0 < sizes[kept].sum() < np.inf:
+    if not (sizes[kept].max() > 0 and 0 < abs(sizes[kept].sum()) < np.inf):
         raise InputError(f"{sets[0].name}: M, the number of SNPs, must be above 0")
     return np.asarray(sizes[kept])
 
@@ -177,7 +177,7 @@ def _build(sets: list[ScoreFiles], weights: ScoreFiles, pool: Pool) -> Entry:
         "chromosomes": parsed[0].facts["chromosomes"],
         "checksums": [digest for entry in parsed for digest in entry.facts["checksums"]],
     }
-    arrays = {"keys": keys, "total": sum(_row_sums(table) for table in tables)}
+    arrays: dict[str, Any] = {"keys": keys, "total": sum(_row_sums(table) for table in tables)}
     weight_set = parsed[0] if weights.paths == sets[0].paths else parse_scores(weights, pool)
     column = _weight_column(weight_set.facts["names"], weights.name)
     if weight_set is not parsed[0]:

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from unbraid.errors import InputError
 from unbraid.io.ld_reference import Reference
-from unbraid.io.numbers import parse_numbers
 from unbraid.io.parser import Block, Parser
 from unbraid.io.plain_cells import NotPlainError, PlainCells
 from unbraid.io.snp_ids import SnpIndex, allele_codes, snp_keys
@@ -64,27 +63,6 @@ def munged_columns(table: TextTable, *, alleles: bool, n: bool = True) -> dict[s
         raise InputError(f"{table.name}: has no column {' or '.join(absent)}; {remedy}")
     columns = {name: column for name, column in found.items() if column is not None}
     return columns if {"A1", "A2"} <= set(columns) else {name: columns[name] for name in needed}
-
-
-def munged_frame(frame: pl.DataFrame, n: float | None, name: str) -> pl.DataFrame:
-    """Return a user's frame as `align_frame` needs it. `n` replaces its N."""
-    columns = {column.name.upper(): column for column in frame}
-    if n:
-        columns["N"] = pl.repeat(n, len(frame), dtype=pl.Float64, eager=True)
-    if absent := [heading for heading in ("SNP", "Z", "N") if heading not in columns]:
-        raise InputError(f"{name}: has no column {' or '.join(absent)}; it needs SNP A1 A2 Z N")
-
-    def numbers(heading: str) -> pl.Series:
-        if (cells := columns[heading]).dtype.is_numeric():
-            return cells.cast(pl.Float64)
-        text = cells.cast(pl.String).str.strip_chars()
-        return pl.Series(parse_numbers(text, None, lambda k: f"{name}, row {k}, column {heading}"))
-
-    text = ("SNP", "A1", "A2") if {"A1", "A2"} <= set(columns) else ("SNP",)
-    return pl.DataFrame(
-        {heading: columns[heading].cast(pl.String).str.strip_chars() for heading in text}
-        | {heading: numbers(heading) for heading in ("Z", "N")}
-    )
 
 
 def align_table(

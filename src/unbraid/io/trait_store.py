@@ -14,7 +14,7 @@ from unbraid.errors import InputError
 from unbraid.io import sumstats
 from unbraid.io.cache import SCRATCH, Entry, cached, entry_path, map_entry, write_entry
 from unbraid.io.gwas.layouts import is_header, is_munged
-from unbraid.io.gwas.sample_size import SampleSize
+from unbraid.io.gwas.sample_size import EFFECTIVE, SampleSize
 from unbraid.io.ld_reference import Reference
 from unbraid.io.studies import Study
 from unbraid.io.table import TextTable
@@ -94,7 +94,9 @@ class TraitFolder(Sequence[Trait]):
         return self.n_traits
 
     def __getitem__(self, position: Any) -> Any:
-        return Trait(**map_entry(self.folder / str(range(self.n_traits)[position])).arrays)
+        return Trait(
+            **map_entry(self.folder / str(range(self.n_traits)[position])).arrays, facts={}
+        )
 
 
 def _key(source: Path, study: Study, reference: Reference) -> tuple[list[Path], object]:
@@ -132,16 +134,28 @@ def _read_raw(study: Study, reference: Reference, pool: Pool) -> Trait:
 
 
 def _read_frame(frame: pl.DataFrame, study: Study, reference: Reference) -> Trait:
-    size = SampleSize.of_munged(frame.columns, [[str(c) for c in row] for row in frame[:9].rows()])
-    rows = sumstats.munged_frame(frame, _given_n(study), study.label)
-    return _with_size(sumstats.align_frame(rows, reference, study.label), study, size)
+    from unbraid.io.gwas.source import as_numbers
+
+    columns, name = {column.name.upper(): column for column in frame}, study.label
+    if n := _given_n(study):
+        columns["N"] = pl.repeat(n, len(frame), eager=True)
+    if absent := [heading for heading in ("SNP", "Z", "N") if heading not in columns]:
+        raise InputError(f"{name}: has no column {' or '.join(absent)}; it needs SNP A1 A2 Z N")
+    text = ("SNP", "A1", "A2") if {"A1", "A2"} <= set(columns) else ("SNP",)
+    rows = pl.DataFrame(
+        {heading: columns[heading].cast(pl.String).str.strip_chars() for heading in text}
+        | {heading: as_numbers(columns[heading], f"{name}, column {heading}") for heading in "ZN"}
+    )
+    sample = [[str(cell) for cell in row] for row in frame.head(100).rows()]
+    size = SampleSize.of_munged(frame.columns, sample)
+    return _with_size(sumstats.align_frame(rows, reference, name), study, size)
 
 
 def _with_size(trait: Trait, study: Study, size: SampleSize) -> Trait:
     """Add what N counts, on which the user's options overrule the file."""
     options = study.munging
     if options.n_effective:
-        size = SampleSize("effective", 0.5)
+        size = EFFECTIVE
     elif options.n_cases and (total := _given_n(study)):
         size = SampleSize("total", options.n_cases / total)
     elif options.n:

@@ -176,4 +176,5 @@ def _standard_errors(delete_values: Iterator[Floats], estimates: Floats) -> Floa
         shifts += shift
         squares += shift * shift
         n_blocks += 1
-    return np.sqrt((n_blocks - 1) * np.maximum(squares / n_blocks - (shifts / n_blocks) ** 2, 0))
+    variance = squares / n_blocks - (shifts / n_blocks) ** 2
+    return np.asarray(np.sqrt((n_blocks - 1) * np.maximum(variance, 0)))

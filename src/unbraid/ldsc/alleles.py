@@ -16,8 +16,8 @@ _PAIRS = {"AC": 1, "TG": 1, "AG": 2, "TC": 2, "CA": -1, "GT": -1, "GA": -2, "CT"
 
 def _code_table() -> Codes:
     table = np.zeros((256, 256), np.int8)
-    for (effect, other), code in _PAIRS.items():
-        table[np.ix_([ord(effect), ord(effect.lower())], [ord(other), ord(other.lower())])] = code
+    for pair, code in _PAIRS.items():
+        table[np.ix_(*([ord(base), ord(base.lower())] for base in pair))] = code
     return table.ravel()
 
 
