@@ -27,6 +27,12 @@ _DUPLICATE_LOWER_BOUND = 0.8
 _LEAST_VIA_SHARE = 0.25
 _TRAITS_PER_PIECE = 16
 
+_NO_TESTS = pl.DataFrame(
+    schema=dict.fromkeys(["first", "second"], pl.Int64())
+    | dict.fromkeys(["z", "pcor", "pcor_se"], pl.Float64())
+    | dict.fromkeys(["given", "via"], pl.Array(pl.Int32, MOST_NEIGHBOURS))
+)
+
 Answer = TypeVar("Answer")
 
 
@@ -60,13 +66,16 @@ class TraitNetwork:
         barred = self.duplicates | np.isnan(self.rg) | np.eye(len(self.traits), dtype=bool)
         neighbours = np.array(self._each(select_neighbours, [barred], "Finding neighbours"))
         tests = self._each(_test_selected, [self.rg, barred, neighbours], "Testing pairs")
-        by_z = pl.concat(tests).sort("first", "second", "z", maintain_order=True)
+        by_z = pl.concat([_NO_TESTS, *tests]).sort("first", "second", "z", maintain_order=True)
         least = self._with_rg(by_z.unique(["first", "second"], keep="first", maintain_order=True))
         alone = (pl.col("rg_z") < pl.col("z")) | (pl.col("given").arr.first() == NOBODY)
         nobody = pl.lit([NOBODY] * MOST_NEIGHBOURS, least.schema["given"])
-        of_rg = {"z": "rg_z", "pcor": "rg", "pcor_se": "rg_se", "given": nobody, "via": nobody}
         return least.with_columns(
-            pl.when(alone).then(value).otherwise(name).alias(name) for name, value in of_rg.items()
+            z=pl.when(alone).then("rg_z").otherwise("z"),
+            pcor=pl.when(alone).then("rg").otherwise("pcor"),
+            pcor_se=pl.when(alone).then("rg_se").otherwise("pcor_se"),
+            given=pl.when(alone).then(nobody).otherwise("given"),
+            via=pl.when(alone).then(nobody).otherwise("via"),
         )
 
     def test_given(self, given: Integers) -> pl.DataFrame:
@@ -79,7 +88,7 @@ class TraitNetwork:
         return tests.with_columns(rg=rg, rg_se=error, rg_z=z_score(rg, error))
 
     def _own(self, matrix: Floats) -> Floats:
-        return matrix[np.ix_(self.traits, self.traits)]
+        return np.asarray(matrix[np.ix_(self.traits, self.traits)])
 
     def _each(
         self, function: Callable[..., Answer], arrays: Sequence[np.ndarray], label: str

@@ -30,7 +30,8 @@ class Stack:
 
     def cells(self, rows: Integers, columns: Integers) -> Floats:
         """Return these cells of every layer."""
-        return self._flat.take(self._row_starts[rows] + self._positions[columns], axis=1)
+        flat = self._row_starts[rows] + self._positions[columns]
+        return np.asarray(self._flat.take(flat, axis=1))
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ class Partial:
     @property
     def is_defined(self) -> Mask:
         """Whether each pair has all the covariances that it needs, and variance at both ends."""
-        return np.isfinite(self.covariance) & (self.shares_left > _LEAST_SHARE_LEFT).all(axis=0)
+        has_variance = (self.shares_left > _LEAST_SHARE_LEFT).all(axis=0)
+        return np.asarray(has_variance & np.isfinite(self.covariance))
 
     @property
     def pcor(self) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from unbraid.errors import InputError
-from unbraid.runtime.arrays import Floats
+from unbraid.runtime.arrays import Floats, Mask
 
 SHAPES = ("tree", "chain", "hubs", "random", "null")
 _TRAITS_PER_HUB = 10
@@ -32,21 +32,22 @@ def draw_network(shape: str, n_traits: int, strength: float, rng: np.random.Gene
     return rg
 
 
-def with_edges(adjacent: np.ndarray, strength: float, rng: np.random.Generator) -> Floats:
+def with_edges(adjacent: Mask, strength: float, rng: np.random.Generator) -> Floats:
     """Return a correlation matrix whose direct edges are those above the diagonal of `adjacent`."""
     weights = np.triu(adjacent, 1) * rng.choice([-1.0, 1.0], adjacent.shape)
     weights += weights.T
     weights *= strength / max(np.linalg.eigvalsh(weights)[-1], 1)
-    return _unit_diagonal(np.linalg.inv(np.eye(len(weights)) - weights))
+    return _standardised_inverse(np.eye(len(weights)) - weights)
 
 
 def true_partial_correlations(rg: Floats) -> Floats:
     """Return each pair's correlation given all other traits: exactly 0 where there is no edge."""
-    partial = -_unit_diagonal(np.linalg.inv(rg)).round(9)
+    partial = -_standardised_inverse(rg).round(9)
     np.fill_diagonal(partial, 0)
     return partial
 
 
-def _unit_diagonal(matrix: Floats) -> Floats:
-    scale = np.sqrt(matrix.diagonal())
-    return np.asarray(matrix / np.outer(scale, scale))
+def _standardised_inverse(matrix: Floats) -> Floats:
+    inverse = np.linalg.inv(matrix)
+    scale = np.sqrt(inverse.diagonal())
+    return np.asarray(inverse / np.outer(scale, scale))

@@ -1,0 +1,124 @@
+"""The vectorised tests against loops that condition one pair at a time."""
+
+from itertools import combinations
+from statistics import NormalDist
+
+import numpy as np
+import pytest
+
+from unbraid.ldsc import trait_network, trait_network_sets
+from unbraid.ldsc.ld import LD
+from unbraid.ldsc.trait_network import TraitNetwork
+from unbraid.runtime.pool import Pool, open_pool
+from unbraid.simulate.gwas_genome import synthetic_genome
+from unbraid.simulate.gwas_traits import draw_study
+from validation.trait_network_scores import estimate
+
+N_TRAITS = 11
+
+
+@pytest.fixture(scope="module", params=["hubs", "random", "chain"])
+def estimates(request):
+    genome = synthetic_genome(20_000, seed=3)
+    study = draw_study(genome, N_TRAITS, network=request.param, strength=0.7, seed=3)
+    ld = LD(genome.ld.scores, genome.ld.scores, np.array([genome.m]))
+    return estimate(ld, [study.statistics(trait) for trait in range(N_TRAITS)])[1]
+
+
+class Slow:
+    """Standardise every delete matrix, and take its Schur complement anew."""
+
+    def __init__(self, estimates):
+        stack = np.concatenate([estimates.covariance[None], estimates.covariance_delete.get()])
+        # Delete values close to the estimate give the jackknife's first order.
+        stack = stack[0] + (stack - stack[0]) * 1e-5
+        scale = np.sqrt(np.einsum("bii->bi", stack))
+        self.r = stack / scale[:, :, None] / scale[:, None, :]
+        self.rg_z = np.abs(estimates.rg) / estimates.rg_se.clip(1e-12)
+
+    def left(self, i, j, given):
+        r, k = self.r, list(given)
+        slopes = np.linalg.solve(r[:, k][:, :, k], r[:, k, j][..., None])[..., 0]
+        return r[:, i, j] - (r[:, i, k] * slopes).sum(axis=1)
+
+    def pcor(self, i, j, given):
+        return self.left(i, j, given) / np.sqrt(self.left(i, i, given) * self.left(j, j, given))
+
+    def se(self, values):
+        return np.sqrt((len(values) - 2) * values[1:].var()) / 1e-5
+
+    def z(self, i, j, given):
+        left = self.left(i, j, given)
+        return abs(left[0]) / self.se(left)
+
+    def neighbours(self, i):
+        chosen, bar = [], max(2, NormalDist().inv_cdf(1 - 0.25 / N_TRAITS))
+        while gains := {
+            k: self.left(i, k, chosen)[0] ** 2 / self.left(k, k, chosen)[0]
+            for k in set(range(N_TRAITS)) - {i, *chosen}
+            if self.left(k, k, chosen)[0] > 0.05 and self.z(i, k, chosen) > bar
+        }:
+            chosen.append(max(gains, key=gains.get))
+        return chosen
+
+    def least_z(self, i, j, neighbours):
+        a, b = ([k for k in neighbours[end] if k not in (i, j)] for end in (i, j))
+        size, r = max(1, min(len(a), len(b))), self.r[0]
+        sets = [a[:size], b[:size]]
+        untried = set(range(N_TRAITS)) - {i, j, *sets[0], *sets[1]}
+        share, between = max((r[i, k] * r[k, j] / r[i, j], k) for k in untried)
+        sets += [[between]] if share > 0.5 else []
+        tests = [(self.z(i, j, given), given) for given in sets]
+        z, given = min([*tests, (self.rg_z[i, j], [])])
+        return (z, given) if given else (self.rg_z[i, j], [])
+
+
+def network(estimates, pool=None):
+    return TraitNetwork(estimates, np.arange(N_TRAITS), pool or Pool())
+
+
+def members(padded):
+    return [trait for trait in padded if trait >= 0]
+
+
+def test_selected_sets_and_statistics_match_the_loops(estimates):
+    slow, rows = Slow(estimates), network(estimates).test_selected().rows(named=True)
+    neighbours = [slow.neighbours(trait) for trait in range(N_TRAITS)]
+    assert [(row["first"], row["second"]) for row in rows] == list(combinations(range(N_TRAITS), 2))
+    for row in rows:
+        pair = row["first"], row["second"]
+        z, given = slow.least_z(*pair, neighbours)
+        assert sorted(members(row["given"])) == sorted(given)
+        assert set(members(row["via"])) <= set(given)
+        assert row["z"] == pytest.approx(z, rel=1e-4)
+        assert row["pcor"] == pytest.approx(slow.pcor(*pair, given)[0])
+        if given:
+            assert row["pcor_se"] == pytest.approx(slow.se(slow.pcor(*pair, given)), rel=1e-4)
+
+
+def test_given_traits_and_the_change_match_the_loops(estimates):
+    slow, tests = Slow(estimates), network(estimates).test_given(np.array([2, 10]))
+    assert len(tests) == N_TRAITS * (N_TRAITS - 1) // 2
+    for row in tests.iter_rows(named=True):
+        pair = row["first"], row["second"]
+        given = [k for k in (2, 10) if k not in pair]
+        pcor = slow.pcor(*pair, given)
+        assert members(row["given"]) == given
+        assert row["pcor"] == pytest.approx(pcor[0])
+        assert row["z"] == pytest.approx(slow.z(*pair, given), rel=1e-4)
+        assert row["change_se"] == pytest.approx(slow.se(pcor - slow.pcor(*pair, [])), rel=1e-3)
+
+
+def test_the_first_order_is_close_to_the_whole_jackknife(estimates):
+    row = network(estimates).test_given(np.array([2])).row(0, named=True)
+    inverse = np.linalg.inv(estimates.covariance_delete.get()[:, :3, :3])
+    pcor = -inverse[:, 0, 1] / np.sqrt(inverse[:, 0, 0] * inverse[:, 1, 1])
+    assert row["pcor_se"] == pytest.approx(np.sqrt(199 * pcor.var()), rel=0.03)
+
+
+def test_threads_and_piece_sizes_change_nothing(estimates, monkeypatch):
+    expected = network(estimates).test_selected()
+    monkeypatch.setattr(trait_network, "_TRAITS_PER_PIECE", 2)
+    monkeypatch.setattr(trait_network_sets, "_FIRST_BATCH", 1)
+    with open_pool(3) as pool:
+        assert network(estimates, pool).test_selected().equals(expected)

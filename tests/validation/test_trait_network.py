@@ -1,0 +1,61 @@
+"""A seeded slice of the long validation."""
+
+import pytest
+
+from validation.trait_network import (
+    COVERAGE,
+    MOST_FDR,
+    SETTINGS,
+    from_genotypes,
+    missed_limits,
+    simulated,
+    summarise,
+)
+
+
+@pytest.fixture(scope="module")
+def replicates():
+    names = ("chain-0.8", "hubs-0.7", "cliques", "small-world")
+    return {name: list(simulated(SETTINGS[name], range(4))) for name in names}
+
+
+def test_estimates_are_unbiased_and_intervals_cover(replicates):
+    scores = summarise(row for rows in replicates.values() for row in rows)
+    for name in ("h2", "rg"):
+        assert abs(scores[f"{name}_bias"]) < 3 * scores[f"{name}_bias_se"] < 0.03
+        assert COVERAGE[0] <= scores[f"{name}_cover"] <= COVERAGE[1]
+
+
+def test_few_edges_are_false_though_most_significant_rg_are(replicates):
+    scores = summarise(row for rows in replicates.values() for row in rows)
+    assert scores["fdr"] <= MOST_FDR
+    assert scores["rg_fdr"] > 0.5
+
+
+def test_unrelated_traits_seldom_get_an_edge():
+    # At a rate of 0.05, more than 3 of 20 runs would have one with a chance of 0.016.
+    assert sum(row["fdr"] for row in simulated(SETTINGS["null"], range(20))) <= 3
+
+
+def test_power_holds_on_chains_and_doubles_around_hubs(replicates):
+    chain, hubs = summarise(replicates["chain-0.8"]), summarise(replicates["hubs-0.7"])
+    assert chain["power"] >= SETTINGS["chain-0.8"].least_power
+    assert hubs["power"] >= 2 * max(hubs["whole_power"], SETTINGS["hubs-0.7"].least_power)
+
+
+def test_a_missed_limit_is_named():
+    scores = {
+        "h2_bias": -0.1,
+        "rg_bias": 0,
+        "h2_cover": 0.95,
+        "rg_cover": 1,
+        "fdr": 0.08,
+        "power": 0.5,
+    }
+    assert missed_limits(scores, 0.6) == ["h2_bias", "rg_cover", "fdr", "power"]
+
+
+def test_gwas_from_real_genotypes(data):
+    scores = summarise(from_genotypes(data / "gwas/plink/1000G_eur_chr22.bed", range(3)))
+    assert abs(scores["h2_bias"]) < 0.1 and abs(scores["rg_bias"]) < 0.03
+    assert scores["fdr"] <= MOST_FDR and scores["power"] > 0.9

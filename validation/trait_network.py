@@ -1,0 +1,159 @@
+"""Bias, coverage, false discovery rate and power of `unbraid rg`, on GWAS with a known truth.
+
+    python -m validation.trait_network [SETTING...] [--genotypes PANEL.bed] [--replicates N]
+
+It prints a row for each setting, and exits with 1 if any misses a limit. The rule for edges was
+chosen on other seeds, and without the families `scale-free`, `cliques` and `small-world`.
+"""
+
+import argparse
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import polars as pl
+
+from unbraid.ldsc.ld import LD
+from unbraid.runtime.arrays import Floats
+from unbraid.simulate.gwas_genome import synthetic_genome
+from unbraid.simulate.gwas_networks import SHAPES, draw_network, with_edges
+from unbraid.simulate.gwas_traits import draw_study
+from validation.trait_network_scores import Truth, accuracy, discoveries, estimate
+
+N_SNPS = 88_000
+FIRST_SEED = 1_000_000
+MOST_FDR = 0.07
+COVERAGE = (0.92, 0.98)
+MOST_H2_BIAS, MOST_RG_BIAS = 0.02, 0.01
+
+_GRAPHS = {
+    "scale-free": lambda n, rng: nx.barabasi_albert_graph(n, 2, seed=rng),
+    "cliques": lambda n, rng: nx.ring_of_cliques(n // 4, 4),
+    "small-world": lambda n, rng: nx.watts_strogatz_graph(n, 4, 0.2, seed=rng),
+    "twin hubs": lambda n, rng: nx.disjoint_union_all(
+        [nx.complete_bipartite_graph(2, 8)] * (n // 10)
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Sample sizes lie within half of `n_samples` on either side."""
+
+    shape: str
+    n_traits: int
+    strength: float
+    n_samples: int
+    n_replicates: int
+    least_power: float = 0
+
+    def network(self, rng: np.random.Generator) -> Floats:
+        if self.shape in SHAPES:
+            return draw_network(self.shape, self.n_traits, self.strength, rng)
+        graph = _GRAPHS[self.shape](self.n_traits, rng)
+        return with_edges(nx.to_numpy_array(graph) > 0, self.strength, rng)
+
+
+# In the first six, N is set so that whole neighbourhoods have about the least power that we accept.
+SETTINGS = {
+    "chain-0.5": Setting("chain", 20, 0.5, 40_000, 40, 0.98),
+    "chain-0.8": Setting("chain", 20, 0.8, 34_000, 40, 0.80),
+    "hubs-0.7": Setting("hubs", 20, 0.7, 48_000, 40, 0.31),
+    "tree-0.6": Setting("tree", 50, 0.6, 14_000, 20, 0.35),
+    "hubs-0.8": Setting("hubs", 50, 0.8, 130_000, 20, 0.40),
+    "random": Setting("random", 30, 0.9, 120_000, 40, 0.94),
+    "null": Setting("null", 10, 0, 40_000, 400),
+    "scale-free": Setting("scale-free", 40, 0.9, 80_000, 20),
+    "cliques": Setting("cliques", 24, 0.9, 40_000, 30),
+    "small-world": Setting("small-world", 30, 0.9, 40_000, 30),
+    "tree-200": Setting("tree", 200, 0.6, 40_000, 5),
+    "hubs-small-n": Setting("hubs", 30, 0.8, 20_000, 40),
+    "twin-hubs-small-n": Setting("twin hubs", 20, 0.9, 20_000, 60),
+}
+
+
+def simulated(setting: Setting, seeds: Iterable[int]) -> Iterator[dict[str, float]]:
+    """Yield the scores of replicates whose summary statistics are drawn directly."""
+    genome = synthetic_genome(N_SNPS, seed=FIRST_SEED)
+    ld = LD(genome.ld.scores, genome.ld.scores, np.array([genome.m], float))
+    sizes = setting.n_samples // 2, setting.n_samples * 3 // 2
+    for seed in seeds:
+        rg = setting.network(np.random.default_rng(seed))
+        study = draw_study(genome, network=rg, n_samples=sizes, seed=seed)
+        gwas = [study.statistics(trait) for trait in range(setting.n_traits)]
+        yield _scores(ld, gwas, Truth(study.h2, rg))
+
+
+def from_genotypes(bed: Path, seeds: Iterable[int]) -> Iterator[dict[str, float]]:
+    """Yield the scores of replicates with a tree of 12 traits, measured in people."""
+    from validation.trait_network_genotypes import Cohort
+
+    cohort = Cohort(bed, FIRST_SEED)
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        truth = Truth(rng.uniform(0.3, 0.6, 12), draw_network("tree", 12, 0.6, rng))
+        yield _scores(cohort.ld, cohort.gwas(truth, rng), truth)
+
+
+def _scores(ld: LD, gwas: list[tuple[Floats, Floats]], truth: Truth) -> dict[str, float]:
+    h2, estimates = estimate(ld, gwas)
+    return accuracy(h2, estimates, truth) | discoveries(h2, estimates, truth)
+
+
+def summarise(replicates: Iterable[dict[str, float]]) -> dict[str, float]:
+    """Return the mean of each score, and the standard errors of four of them."""
+    table = pl.DataFrame(list(replicates))
+    errors = pl.col("h2_bias", "rg_bias", "fdr", "power").std() / np.sqrt(len(table))
+    return table.select(pl.all().mean(), errors.name.suffix("_se")).row(0, named=True)
+
+
+def missed_limits(scores: dict[str, float], least_power: float = 0) -> list[str]:
+    """Return the names of the scores that lie outside their limits."""
+    limits = {
+        "h2_bias": (-MOST_H2_BIAS, MOST_H2_BIAS),
+        "rg_bias": (-MOST_RG_BIAS, MOST_RG_BIAS),
+        "h2_cover": COVERAGE,
+        "rg_cover": COVERAGE,
+        "fdr": (0, MOST_FDR),
+        "power": (least_power, 1),
+    }
+    return [name for name, (low, high) in limits.items() if not low <= scores[name] <= high]
+
+
+def _runs(options: argparse.Namespace) -> Iterator[tuple[str, Iterator[dict[str, float]], float]]:
+    """Yield each chosen setting's name, replicates and least power. No two share a seed."""
+    for number, (name, setting) in enumerate(SETTINGS.items(), 1):
+        if name in options.settings or not (options.settings or options.genotypes):
+            first = FIRST_SEED * number
+            seeds = range(first, first + (options.replicates or setting.n_replicates))
+            yield name, simulated(setting, seeds), setting.least_power
+    if options.genotypes:
+        yield "genotypes", from_genotypes(options.genotypes, range(options.replicates or 60)), 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("settings", nargs="*", help=f"from {', '.join(SETTINGS)}; by default all")
+    parser.add_argument("--genotypes", type=Path, help="a .bed file of one chromosome")
+    parser.add_argument("--replicates", type=int)
+    options = parser.parse_args()
+    if unknown := set(options.settings) - set(SETTINGS):
+        parser.error(f"no setting is named {unknown.pop()}")
+    logging.disable()
+    failed = False
+    for row, (name, replicates, least_power) in enumerate(_runs(options)):
+        scores = summarise(replicates)
+        missed = missed_limits(scores, least_power)
+        if not row:
+            print("setting", *scores, "missed", sep="\t")
+        print(name, *(f"{x:.3f}" for x in scores.values()), ",".join(missed), sep="\t", flush=True)
+        failed |= bool(missed)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
