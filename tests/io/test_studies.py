@@ -12,7 +12,7 @@ def manifest(folder, text):
 
 def test_files_lie_beside_the_manifest_and_gaps_are_defaults(tmp_path):
     text = "Our GWAS\nFile;Trait;N;samp.prev;Pop Prev\n"
-        "a b.sumstats.gz;;;;\nx/b.txt;Höhe;5000;0,4;0,01\n"
+    text += "a b.sumstats.gz;;;;\nx/b.txt;Höhe;5000;0,4;0,01\n"
     first, second = manifest(tmp_path, text)
     assert (first.name, first.source) == ("a b", tmp_path / "a b.sumstats.gz")
     assert (first.munging.n_effective, first.population_prevalence) == (7, None)
