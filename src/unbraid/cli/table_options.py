@@ -14,7 +14,9 @@ table_options = combine(
     click.option(
         "--header/--no-header", default=None, help="Whether the first row holds names or data."
     ),
-    click.option("--sheet", metavar="NAME", help="The worksheet to read.  [default: the first]"),
+    click.option(
+        "--sheet", metavar="NAME", help="The worksheet to read.  [default: the first table]"
+    ),
     click.option("--layer", metavar="NAME", help="The layer of an h5ad file.  [default: X]"),
     click.option(
         "--annotations", metavar="A,B", help="Columns of numbers that only describe the rows."

@@ -59,9 +59,14 @@ def _read_tails(path: PathLike) -> dict[tuple[str, str], Tail]:
         if len(columns) < len(found):
             raise InputError(f"{table.name}: a null needs the columns {', '.join(found)}")
         rows = table.read(dict(columns[:2]), dict(columns[2:]))
-    if len(rows.drop_nulls()) < len(rows):
-        raise InputError(f"{path}: has an empty cell; fill it in or remove its row")
-    groups = rows.sort("value").group_by("network", pl.col("metric").str.to_lowercase())
+    rows = rows.with_columns(pl.col("metric").str.to_lowercase())
+    usable = rows["metric"].is_in(METRICS) & rows["value"].is_finite() & rows["log10_p"].is_finite()
+    if not (usable := usable.fill_null(False) & rows["network"].is_not_null()).all():
+        raise InputError(
+            f"{path}, row {(~usable).arg_true()[0] + 1}: needs a network, aupr or auroc, and two "
+            "numbers; correct or remove it"
+        )
+    groups = rows.sort("value").group_by("network", "metric")
     return {
         (network, metric): Tail(part["value"].to_numpy(), part["log10_p"].to_numpy())
         for (network, metric), part in groups

@@ -4,10 +4,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from unbraid.errors import InputError
+from unbraid.io.dialect import HeaderTest
 from unbraid.io.table import TextTable
 from unbraid.io.text import PathLike, reading
 from unbraid.runtime import journal
@@ -16,16 +18,18 @@ SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 @contextmanager
-def open_table(path: PathLike, sheet: str | None = None) -> Iterator[TextTable]:
-    """Open delimited text, or one sheet of a workbook: by default the first."""
+def open_table(
+    path: PathLike, sheet: str | None = None, is_header: HeaderTest | None = None
+) -> Iterator[TextTable]:
+    """Open delimited text, or one sheet of a workbook: by default the first with a table."""
     if Path(path).suffix.lower() not in SUFFIXES:
-        with TextTable(path) as table:
+        with TextTable(path, is_header) as table:
             yield table
         return
     with tempfile.TemporaryDirectory(prefix="unbraid-") as folder:
         copy = Path(folder, "sheet.tsv")
         _cells(path, sheet).write_csv(copy, separator="\t", include_header=False)
-        with TextTable(copy, name=str(path)) as table:
+        with TextTable(copy, is_header, name=str(path)) as table:
             yield table
 
 
@@ -36,13 +40,9 @@ def _cells(path: PathLike, sheet: str | None) -> pl.DataFrame:
         content = Path(path).expanduser().read_bytes()
     try:
         book = fastexcel.read_excel(content)
-        if sheet is not None and sheet not in book.sheet_names:
-            choices = journal.listing(book.sheet_names, 10)
-            raise InputError(f"{path}: no sheet is named {sheet!r}; choose from {choices}")
-        if sheet is None and len(book.sheet_names) > 1:
-            journal.note(f"{path}: reading the sheet {book.sheet_names[0]}; --sheet picks another")
+        sheet = _choose_sheet(path, book, sheet)
         text, numbers = (
-            book.load_sheet(sheet or 0, header_row=None, skip_rows=0, dtypes=kind).to_polars()
+            book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind).to_polars()
             for kind in ("string", "float")
         )
     except fastexcel.FastExcelError:
@@ -56,3 +56,16 @@ def _cells(path: PathLike, sheet: str | None) -> pl.DataFrame:
     return pl.DataFrame(
         {name: cells.slice(k * len(text), len(text)) for k, name in enumerate(text.columns)}
     )
+
+
+def _choose_sheet(path: PathLike, book: Any, wanted: str | None) -> str:
+    names: list[str] = book.sheet_names
+    if wanted is not None and wanted not in names:
+        choices = journal.listing(names, 10)
+        raise InputError(f"{path}: no sheet is named {wanted!r}; choose from {choices}")
+    if wanted is not None or len(names) == 1:
+        return wanted or names[0]
+    tops = (book.load_sheet(name, n_rows=1, dtypes="string") for name in names)
+    chosen = next((top.name for top in tops if top.width > 1 and top.height), names[0])
+    journal.note(f"{path}: of {len(names)} sheets, reading {chosen}")
+    return str(chosen)

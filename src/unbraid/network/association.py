@@ -51,7 +51,7 @@ def with_evidence(pairs: Pairs, n_solved: int, measure: Measure, n_sources: int)
     solved = pairs.take(slice(n_solved))
     ends = np.r_[solved.first, solved.second], np.r_[solved.second, solved.first]
     degrees = np.bincount(ends[0])
-    n_closing = min(degrees @ degrees, len(degrees) ** 2) / 2
+    n_closing = min(int(degrees @ degrees), len(degrees) ** 2) / 2
     require_memory(
         BYTES_PER_PAIR * n_closing, "listing the pairs around the strongest", "set --top"
     )
@@ -62,7 +62,7 @@ def with_evidence(pairs: Pairs, n_solved: int, measure: Measure, n_sources: int)
     absent = closing[listed.take(np.searchsorted(listed, closing), mode="clip") != closing]
     first, second = (part.astype(np.int32) for part in np.divmod(absent, 1 << 32))
     added = Pairs(first, second, measure.of_pairs(first, second)).strongest_first()
-    return Pairs(*map(np.concatenate, zip(pairs, added, strict=True)))
+    return Pairs._make(map(np.concatenate, zip(pairs, added, strict=True)))
 
 
 def from_sources(pairs: Pairs, n_sources: int) -> Pairs:

@@ -113,6 +113,23 @@ def test_a_word_among_numbers_is_named(read_text):
         read_text("sample|a|b", "s1|1|2", "s2|3|<LOD", "s3|4|5")
 
 
+def test_totals_are_dropped_only_if_they_are_sums(read_text):
+    rows = ["sample|a|b|Total", "r1|1|2|3", "r2|3|4|7", "Sum|4|6|10"]
+    assert_array_equal(read_text(*rows).values, [[1, 2], [3, 4]])
+    assert read_text("sample|a|total", *BODY).names.to_list() == ["a", "total"]
+
+
+def test_points_that_may_group_thousands_are_refused(read_text):
+    with pytest.raises(InputError, match=r"column b: the point in 1\.204"):
+        read_text("gene|a|b", "g1|5|812", "g2|7|1.204")
+    assert read_text("gene|a|b", "g1|500|8.120", "g2|700|1.204").values[1, 1] == 1.204
+
+
+def test_names_may_come_last(read_text):
+    table = read_text("a|b|Length|Geneid", "1|2|700|g1", "3|4|800|g2")
+    assert (table.sample_names.to_list(), table.names.to_list()) == (["a", "b"], ["g1", "g2"])
+
+
 def test_a_missing_header_is_never_guessed(read_text):
     rows = ["OTU_1|5||9", "OTU_2|1|2|", "OTU_3|NA|3|4"]
     with pytest.raises(InputError, match="--no-header"):

@@ -69,6 +69,7 @@ def test_data_in_memory_keeps_its_names(read, make):
         ("t.h5ad", lambda path: annotated().write_h5ad(path), {}),
         ("t.csv.gz", lambda path: pandas_frame().to_csv(path), {}),
         ("t.xlsx", write_workbook, {"sheet": "data"}),
+        ("t.xlsx", write_workbook, {}),
     ],
 )
 def test_every_format_gives_the_same_table(read, tmp_path, name, write, options):

@@ -33,6 +33,7 @@ def sheet(table, tmp_path):
         ',sample,age,Weight\n1,d,9,4\n2,02,9,2\n3,c,9,3.5\n4,"01",9,1\n',
         "#SampleID\tweight\n#q2:types\tnumeric\nd\t4\n02\t2\nc\t3.5\n01\t1\n",
         "1\n2\n3.5\n4\n",
+        "Details,,\nsample,weight,\nd,4,\n02,2,\nc,3.5,\n01,1,\n",
         "weight\n1\n2\n3.5\n4\n",
     ],
 )

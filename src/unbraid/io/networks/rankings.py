@@ -90,7 +90,7 @@ def judge(pairs: Pairs, truth: Truth, most_rows: int | None, either_direction: b
         _drop(pairs, len(source) - most_rows, f"after the first {most_rows:,}")
         source, target = source[:most_rows], target[:most_rows]
     counts = truth.can_judge(source, target)
-    _drop(pairs, np.count_nonzero(~counts), "not a pair that the gold standard can judge")
+    _drop(pairs, int(np.sum(~counts)), "not a pair that the gold standard can judge")
     source, target = source[counts], target[counts]
     counts = _counted_rows(pairs, source, target, truth)
     source, target = source[counts], target[counts]
@@ -103,7 +103,7 @@ def judge(pairs: Pairs, truth: Truth, most_rows: int | None, either_direction: b
 def _counted_rows(pairs: Pairs, source: Integers, target: Integers, truth: Truth) -> Mask:
     """Mark each pair's first row. DREAM5 counts the repeats of a directed list too."""
     is_first = pl.Series(pair_keys(source, target, truth.directed)).is_first_distinct().to_numpy()
-    n_repeats = np.count_nonzero(~is_first)
+    n_repeats = int(np.sum(~is_first))
     if not (truth.directed and n_repeats):
         _drop(pairs, n_repeats, "the pair is listed higher up")
         return is_first

@@ -66,8 +66,27 @@ def _looks_like_data(header: Sequence[str]) -> bool:
 
 def _inspect(cells: Cells, header: Sequence[str], options: TableOptions) -> Layout:
     n_rows = max(_LEAST_ROWS_TO_INSPECT, _CELLS_TO_INSPECT // len(header))
-    is_text = text_columns(cells.flat.head(n_rows * len(header)), len(header))
-    return find_layout(cells.name, header, is_text, cells.text(0), options)
+    sample = cells.flat.head(n_rows * len(header))
+    is_text = text_columns(sample, len(header))
+    layout = find_layout(cells.name, header, is_text, cells.text(0), options)
+    if cells.decimal_mark is None:
+        _refuse_grouped_counts(cells.name, sample, layout)
+    return layout
+
+
+def _refuse_grouped_counts(source: str, sample: pl.Series, layout: Layout) -> None:
+    """Refuse a column that runs 812, 997, 1.204, where nothing else shows a decimal point."""
+    dotted, hundreds = (
+        sample.str.contains(pattern).to_numpy().reshape(-1, len(layout.header))[:, layout.values]
+        for pattern in (r"^[1-9]\d{0,2}\.\d{3}$", r"^\d{3}$")
+    )
+    if len(found := np.argwhere(dotted & hundreds.any(axis=0))):
+        row, column = found[0, 0], layout.values[found[0, 1]]
+        raise InputError(
+            f"{source}, column {layout.header[column]}: the point in "
+            f"{sample[int(row * len(layout.header) + column)]} could mark decimals or thousands; "
+            "save the file with no grouping, or with decimals in every number"
+        )
 
 
 def _read_block(parser: Parser, layout: Layout, blank_zero: bool, block: Block) -> Part:

@@ -87,6 +87,11 @@ def heads_names(heading: str) -> bool:
     return any(kind.fullmatch(folded(heading)) for kind in (_SAMPLE, _VARIABLE, _LABEL))
 
 
+def is_commented_header(cells: Sequence[str]) -> bool:
+    """Say whether a line that starts like a comment is a header, as in a BIOM export."""
+    return cells[0].startswith("#") and _is_variable_id(cells[0])
+
+
 def text_columns(cells: pl.Series, width: int) -> Mask:
     """Say which columns hold text, given trimmed cells row after row.
 
@@ -137,8 +142,14 @@ def _name_column(header: Sequence[str], is_text: Mask, first_column: pl.Series) 
         return int(is_text[1:2].any() and heads_names(header[1]))
     if labelled and folded(header[0]) not in _MAY_BE_MEASURED:
         return 0
-    named = (k for k in np.flatnonzero(is_text).tolist() if heads_samples(header[k]))
-    return next(named, 0 if is_text[0] else None)
+    texts = np.flatnonzero(is_text).tolist()
+    named = [k for k in texts if heads_samples(header[k]) or _is_variable_id(header[k])]
+    return next(iter(named + [k for k in texts if k == 0 or not header[k]]), None)
+
+
+def _is_variable_id(heading: str) -> bool:
+    # Away from the corner, a plain "gene" may be the one knocked out in each sample.
+    return _VARIABLE.fullmatch(folded(heading)) is not None and folded(heading).endswith("id")
 
 
 def _counts_rows(column: pl.Series) -> bool:

@@ -30,7 +30,7 @@ class TableOptions:
         Whether a file's first row holds names. By default it does, unless it looks like data,
         which is refused.
     sheet
-        The worksheet of a workbook, by default the first.
+        The worksheet of a workbook, by default the first that holds a table.
     layer
         The layer of an AnnData, by default `X`.
     annotations

@@ -35,9 +35,9 @@ def without_gaps(table: SampleTable, missing: str) -> SampleTable:
         return table
     if (infinite := np.isinf(table.values)).any():
         raise InputError(f"{_cells(table, infinite, 'infinite')}; write NA or a number instead")
-    table = table.without_variables(np.isnan(table.values).all(axis=0), "wholly empty")
+    table = table.without_variables(np.all(np.isnan(table.values), axis=0), "wholly empty")
     table = require_size(table)
-    table = table.without_samples(np.isnan(table.values).all(axis=1), "wholly empty")
+    table = table.without_samples(np.all(np.isnan(table.values), axis=1), "wholly empty")
     gaps = np.isnan(table.values)
     if missing == "refuse" and gaps.any():
         raise InputError(
@@ -90,8 +90,8 @@ def without_unobserved(table: SampleTable, transform: str) -> SampleTable:
         transform == "log2" and transforms.looks_like_counts(table.values)
     ):
         observed = table.values > 0
-        table = table.without_samples(~observed.any(axis=1), "no reads")
-        table = table.without_variables(~observed.any(axis=0), "constant at 0, never observed")
+        table = table.without_samples(~np.any(observed, axis=1), "no reads")
+        table = table.without_variables(~np.any(observed, axis=0), "constant at 0, never observed")
     return table
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.samples.delimited import read_delimited
-from unbraid.io.samples.layout import Grid
+from unbraid.io.samples.layout import Grid, is_commented_header
 from unbraid.io.samples.memory import as_columns, read_anndata, read_array, read_frame
 from unbraid.io.samples.options import TableOptions
 from unbraid.io.text import PathLike, display_name, reading
@@ -30,6 +31,7 @@ _UNASSIGNED = (
     "^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
     "|N_(unmapped|multimapping|noFeature|ambiguous))$"
 )
+_TOTAL = re.compile(r"(grand )?(total|sum)s?:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -98,14 +100,26 @@ def read_samples(data: Any, options: TableOptions, pool: Pool) -> SampleTable:
             "add --samples rows or --samples columns (samples=)"
         )
     table = _turned(source, grid)
+    table = table.without_variables(_is_total(table.names, table.values.T), "a total")
+    table = table.without_samples(_is_total(table.sample_names, table.values), "a total")
     return table.without_variables(table.names.str.contains(_UNASSIGNED).to_numpy(), "not a gene")
+
+
+def _is_total(names: pl.Series, rows: Floats) -> Mask:
+    """Mark the last row if it is called a total and holds the sums of the others."""
+    marked = np.zeros(len(rows), bool)
+    if len(rows) > 1 and _TOTAL.fullmatch(names[-1]):
+        with np.errstate(all="ignore"):
+            agrees = np.isclose(rows[-1], np.nansum(rows[:-1], axis=0), rtol=1e-3)
+        marked[-1] = (agrees | np.isnan(rows[-1])).all()
+    return marked
 
 
 def _read_grid(source: str, data: Any, options: TableOptions, pool: Pool) -> Grid:
     if is_path(data):
         data = load_binary(data)
     if is_path(data):
-        with open_table(data, options.sheet) as table:
+        with open_table(data, options.sheet, is_commented_header) as table:
             return read_delimited(table, options, pool)
     if hasattr(data, "obs_names"):
         grid = read_anndata(source, data, options)

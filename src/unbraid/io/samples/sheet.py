@@ -61,10 +61,10 @@ class Sheet:
             coded = _CATEGORY.fullmatch(folded(name)) and cells.str.contains(r"^\d+(\.0)?$").all()
             if name in categorical or coded or text_columns(cells, 1)[0]:
                 design[name] = self._indicators(name)
-            elif text_columns(cells, len(cells)).any():
+            elif len(words := cells.filter(text_columns(cells, len(cells)))):
                 raise InputError(
-                    f"{self.source}: {name} mixes numbers with words; correct it, or name it in "
-                    "--categorical (categorical=)"
+                    f"{self.source}: {name} mixes numbers with words such as {words[0]!r}; "
+                    "correct it, or name it in --categorical (categorical=)"
                 )
             else:
                 design[name] = self._numbers(name)[:, None]
@@ -79,7 +79,7 @@ class Sheet:
         return values
 
     def _indicators(self, name: str) -> Floats:
-        cells = self.columns[name]
+        cells = self.columns[name].str.normalize("NFKC")
         self._refuse_gaps(
             name, cells.fill_null("").str.to_lowercase().is_in(list(MISSING)).to_numpy()
         )
@@ -88,6 +88,11 @@ class Sheet:
             raise InputError(
                 f"{self.source}: every sample has its own {name}, so it would explain everything; "
                 "name the others with --covariate-columns (covariate_columns=)"
+            )
+        if len(lone := cells.filter(cells.is_unique())):
+            journal.warn(
+                f"{self.source}: only one sample each has the {name} {listing(lone)}, so it "
+                "counts for nothing; check the spelling"
             )
         indicators: Floats = (codes[:, None] == np.arange(1, codes.max() + 1)).astype(np.float64)
         return indicators
@@ -132,13 +137,14 @@ def _read_columns(source: str, data: Any, samples: pl.Series) -> tuple[pl.DataFr
         with open_table(data) as table:
             header = table.header
             headless = not heads_names(header[0]) and (header[0] in samples or is_number(header[0]))
-            if headless:
-                header = [f"column_{k + 1}" for k in range(len(header))]
-            positions = {name: k for k, name in enumerate(make_unique(header))}
-            columns = table.read(positions, {}, header_is_data=headless)
-            unused = [
-                c.name for c in columns if not header[positions[c.name]] and c.is_null().all()
+            # Only a first column goes unnamed on purpose, to hold row names or numbers.
+            names = [
+                f"column_{k + 1}" if headless or (k and not name) else name
+                for k, name in enumerate(header)
             ]
+            positions = {name: k for k, name in enumerate(make_unique(names))}
+            columns = table.read(positions, {}, header_is_data=headless)
+            unused = [c.name for c in columns[:, 1:] if c.is_null().all()]
             return columns.drop(unused), table.parser.decimal_mark
     if frame := as_columns(data):
         named = enumerate(make_unique(frame.header))
