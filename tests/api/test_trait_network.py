@@ -144,3 +144,16 @@ def test_the_network_starts_neither_numba_nor_scipy(ld, tmp_path):
         "sys.exit(bool({'numba', 'scipy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_via_names_both_of_two_parallel_paths_and_no_bystander(ld):
+    # The ring 1 - 2 - 3 - 4 - 1, with 5 hanging on 1.
+    ring = np.zeros((5, 5))
+    ring[[0, 1, 2, 3, 4], [1, 2, 3, 0, 0]] = 0.4
+    rg = np.linalg.inv(np.eye(5) - ring - ring.T)
+    rg /= np.sqrt(np.outer(rg.diagonal(), rg.diagonal()))
+    study = draw_study(GENOME, network=rg, n_samples=(150_000, 200_000), seed=2)
+    gwas = {name: study.sumstats(trait) for trait, name in enumerate("12345")}
+    result = unbraid.genetic_correlation(gwas, ld=ld, given=["2", "4", "5"])
+    via = result.indirect.filter(source="1", target="3")["via"].item()
+    assert set(split_names(via)) == {"2", "4"}

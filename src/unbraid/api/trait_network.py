@@ -16,7 +16,7 @@ from unbraid.ldsc.trait_network_partial import z_score
 from unbraid.ldsc.trait_network_sets import NOBODY
 from unbraid.network.edges import join_names, named_pairs
 from unbraid.runtime import journal
-from unbraid.runtime.arrays import Floats, Integers
+from unbraid.runtime.arrays import Floats, Mask
 from unbraid.runtime.journal import listing
 from unbraid.runtime.pool import Pool
 from unbraid.stats.fdr import benjamini_hochberg
@@ -27,7 +27,7 @@ _MOST_TRAITS_IN_USUAL_BLOCKS = 18
 # Two traits that correlate by DUPLICATE_RG have an eigenvalue this small.
 _LEAST_EIGENVALUE = 1 - DUPLICATE_RG
 _MOST_LEFT_IF_INDIRECT = 0.5
-_PAIR_COLUMNS = ("source", "target", "pcor", "pcor_se", "rg", "p", "q")
+_ENDS, _NUMBERS = ("source", "target"), ("pcor", "pcor_se", "rg", "p", "q")
 
 
 def check_network_options(
@@ -63,20 +63,14 @@ def network_tables(
     usable = h2.with_row_index().filter(~pl.col("weak")).sort("trait")
     network, names = TraitNetwork(estimates, usable["index"].to_numpy(), pool), usable["trait"]
     _warn_of_limits(network, names, len(h2))
-    tables = {}
     if given:
-        tests = network.test_given(_given_traits(network, names, given))
-        n_lost = np.triu(~np.isnan(network.rg), 1).sum() - len(tests)
-        reason = "a trait has no variance left, or shares too few SNPs with a given one"
-        journal.dropped(n_lost, "pair", reason, source="--given")
-        tables["conditional"] = _conditional_table(_named(tests, names))
+        tests = _test_given(network, names, given)
+        tables = {"conditional": _conditional_table(_named(tests, names))}
         tests = tests.with_columns(z=pl.min_horizontal("z", "rg_z"))
     else:
-        tests = network.test_selected()
-    has_rg = (
-        _rg_q(estimates)[network.traits[tests["first"]], network.traits[tests["second"]]] <= fdr
-    )
-    verdicts = _verdicts(_named(tests, names).with_columns(has_rg=has_rg), fdr)
+        tests, tables = network.test_selected(), {}
+    rg_q = _rg_q(estimates)[network.traits[tests["first"]], network.traits[tests["second"]]]
+    verdicts = _verdicts(_named(tests, names).with_columns(rg_q=rg_q), fdr)
     findings = {
         "network": {"weight": "pcor", "observed": "rg", "directed": False},
         "fdr": fdr,
@@ -108,7 +102,7 @@ def genomic_sem_attachment(
 
 
 def _warn_of_limits(network: TraitNetwork, names: pl.Series, n_traits: int) -> None:
-    def pairs(mask: np.ndarray) -> str:
+    def pairs(mask: Mask) -> str:
         return listing(
             f"{a} with {b}" for a, b in named_pairs(names, *np.triu(mask, 1).nonzero()).rows()
         )
@@ -116,7 +110,7 @@ def _warn_of_limits(network: TraitNetwork, names: pl.Series, n_traits: int) -> N
     if network.duplicates.any():
         journal.warn(
             f"nearly the same trait (|rg| > {DUPLICATE_RG}): {pairs(network.duplicates)}; "
-            "unless --given, neither is used to explain away the other's edges"
+            "the network never picks one to explain away the other's edges"
         )
     if unsure := pairs((np.abs(network.rg) > DUPLICATE_RG) & ~network.duplicates):
         journal.warn(
@@ -124,10 +118,10 @@ def _warn_of_limits(network: TraitNetwork, names: pl.Series, n_traits: int) -> N
             "if they are, each may hide the other's edges, so leave one out"
         )
     if 2 <= len(names) < n_traits or np.isnan(network.rg).any():
-        journal.note("what was set aside explains nothing, so a path through it can look direct")
+        journal.note("a correlation that runs through a trait or pair set aside can look direct")
 
 
-def _given_traits(network: TraitNetwork, names: pl.Series, given: Sequence[str]) -> Integers:
+def _test_given(network: TraitNetwork, names: pl.Series, given: Sequence[str]) -> pl.DataFrame:
     if weak := [name for name in given if name not in names]:
         raise InputError(
             f"--given (given=): the h² of {listing(weak)} is too uncertain to condition on; "
@@ -141,7 +135,11 @@ def _given_traits(network: TraitNetwork, names: pl.Series, given: Sequence[str])
         raise InputError(
             f"--given (given=): one of {listing(given)} is nearly determined by the others; drop it"
         )
-    return traits
+    tests = network.test_given(traits)
+    n_lost = np.triu(~np.isnan(network.rg), 1).sum() - len(tests)
+    reason = "a trait has no variance left, or shares too few SNPs with a given one"
+    journal.dropped(n_lost, "pair", reason, source="--given")
+    return tests
 
 
 def _rg_q(estimates: PairEstimates) -> Floats:
@@ -167,23 +165,20 @@ def _named(tests: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
         p=p,
         q=benjamini_hochberg(p),
         given=joined("given").replace("", None),
-        via=joined("via").replace("", None),
+        via=joined("via"),
     )
 
 
 def _verdicts(tests: pl.DataFrame, fdr: float) -> dict[str, pl.DataFrame]:
     """Part the pairs. A failed test alone is no proof: other traits must remove half of rg."""
     is_direct = pl.col("q") <= fdr
-    share_left = pl.col("pcor") / pl.col("rg")
-    is_explained = pl.col("via").is_not_null() & (share_left < _MOST_LEFT_IF_INDIRECT)
+    is_explained = pl.col("pcor") / pl.col("rg") < _MOST_LEFT_IF_INDIRECT
     edges = _strongest_first(tests.filter(is_direct), "pcor")
-    others = _strongest_first(tests.filter("has_rg", ~is_direct), "rg")
+    others = _strongest_first(tests.filter(pl.col("rg_q") <= fdr, ~is_direct), "rg")
     return {
-        "edges": edges.select(*_PAIR_COLUMNS, "given"),
-        "indirect": others.filter(is_explained).select(
-            "source", "target", "via", *_PAIR_COLUMNS[2:]
-        ),
-        "undecided": others.filter(~is_explained).select(*_PAIR_COLUMNS, "given"),
+        "edges": edges.select(*_ENDS, *_NUMBERS, "given"),
+        "indirect": others.filter(is_explained).select(*_ENDS, "via", *_NUMBERS),
+        "undecided": others.filter(~is_explained).select(*_ENDS, *_NUMBERS, "given"),
     }
 
 
@@ -192,14 +187,14 @@ def _conditional_table(tests: pl.DataFrame) -> pl.DataFrame:
     # A pair whose ends are all that is given has nothing to change it.
     error = tests.select(pl.when(pl.col("given").is_not_null()).then("change_se")).to_numpy()[:, 0]
     p = two_sided_p(z_score(change, error))
-    table = tests.select(*_PAIR_COLUMNS, "given").with_columns(
+    table = tests.select(*_ENDS, *_NUMBERS, "given").with_columns(
         change=change, change_se=error, change_p=p, change_q=benjamini_hochberg(p)
     )
     return _strongest_first(table.fill_nan(None), "change")
 
 
 def _strongest_first(table: pl.DataFrame, column: str) -> pl.DataFrame:
-    return table.sort(-pl.col(column).abs(), "source", "target")
+    return table.sort(-pl.col(column).abs(), *_ENDS)
 
 
 def _variables(h2: pl.DataFrame, network: TraitNetwork, names: pl.Series) -> pl.DataFrame:

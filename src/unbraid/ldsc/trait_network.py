@@ -24,7 +24,7 @@ from unbraid.stats.jackknife import standard_error
 
 DUPLICATE_RG = 0.95
 _DUPLICATE_LOWER_BOUND = 0.8
-_LEAST_VIA_SHARE = 0.25
+_VIA_SHARE = 0.8
 _TRAITS_PER_PIECE = 16
 
 _NO_TESTS = pl.DataFrame(
@@ -148,14 +148,20 @@ def _by_set(source: Covariances, trait: int, others: Integers, sets: Integers) -
         others, sets = others[~alike], sets[~alike]
 
 
+def _via(pairs: Partial) -> Integers:
+    """Return the given traits, strongest path first, until they make up most of what is removed."""
+    paths, removed = pairs.paths()
+    order = np.argsort(-paths, axis=0, kind="stable")
+    ranked = np.take_along_axis(paths, order, axis=0)
+    is_needed = (ranked > 0) & (ranked.cumsum(axis=0) - ranked < _VIA_SHARE * removed)
+    is_needed[:1] = True
+    return np.where(is_needed, np.take_along_axis(pairs.given, order, axis=0), NOBODY)
+
+
 def _rows(pairs: Partial, width: int) -> pl.DataFrame:
     z, pcor_delete = pairs.jackknife()
-    removed, size = pairs.removed.T, len(pairs.given)
-    given, via = np.full((2, len(removed), width), NOBODY, np.int32)
-    given[:, :size] = pairs.given.T
-    counts = removed > _LEAST_VIA_SHARE * removed.max(axis=1, keepdims=True, initial=0)
-    order = np.argsort(-removed, axis=1, kind="stable")
-    via[:, :size] = np.take_along_axis(np.where(counts, pairs.given.T, NOBODY), order, axis=1)
+    given, via = np.full((2, len(z), width), NOBODY, np.int32)
+    given[:, : len(pairs.given)], via[:, : len(pairs.given)] = pairs.given.T, _via(pairs).T
     return pl.DataFrame(
         {
             "first": np.minimum(pairs.trait, pairs.others),

@@ -77,12 +77,16 @@ class Partial:
     def pcor(self) -> Floats:
         return np.asarray((self.covariance / np.sqrt(self._scales.prod(axis=0))).clip(-1, 1))
 
-    @property
-    def removed(self) -> Floats:
-        """(k, n_pairs) how much of each pair's covariance each given trait takes away."""
-        cells = self.source.estimate.cells
-        parts = self._slopes[0] * cells(self.given, self.others)[0]
-        return np.asarray(parts * np.sign(cells(*self._ends)))
+    def paths(self) -> tuple[Floats, Floats]:
+        """Return the covariance that each given trait would remove alone, and that all remove.
+
+        They are (k, n_pairs) and (n_pairs,), and positive where they bring the pair nearer to 0.
+        """
+        estimate = self.source.estimate
+        own, theirs = (estimate.cells(self.given, end)[0] for end in self._ends)
+        observed = estimate.cells(*self._ends)[0]
+        alone = own * theirs / estimate.h2[0, self.given]
+        return alone * np.sign(observed), (observed - self.covariance) * np.sign(observed)
 
     def jackknife(self) -> tuple[Floats, Floats]:
         """Return |z|, and the (n_blocks, n_pairs) delete values of pcor less a constant.
