@@ -1,7 +1,8 @@
 """ldsc's tables with a row for each SNP of a panel: annotations (.annot) and frequencies (.frq)."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from unbraid.io.parser import Block, Parser
 from unbraid.io.plink import as_prefix, refuse_gaps
 from unbraid.io.table import TextTable
 from unbraid.io.text import PathLike
+from unbraid.io.wide import parse_wide
 from unbraid.runtime.arrays import Floats
 
 SNP_COLUMNS = ("CHR", "BP", "SNP", "CM")
@@ -33,34 +35,20 @@ def find_tables(name: PathLike, suffix: str, chromosomes: Iterable[int]) -> dict
     return {key: path.absolute() for key, path in found.items() if path and all(found.values())}
 
 
-def annotation_blocks(path: PathLike) -> Iterator[tuple[list[str], pl.Series | None, Floats]]:
-    """Yield the annotations' names, some SNPs' ids (None in a thin file) and their values."""
-    with TextTable(path, _names_snps, _BLOCK_BYTES) as table:
-        others = {table.find(name) for name in SNP_COLUMNS}
-        columns = [k for k, name in enumerate(table.header) if name and k not in others]
-        names = [table.header[k] for k in columns]
-        if not names or all(map(is_number, table.header)):
-            raise InputError(f"{path}: needs a header that names at least one annotation")
-        refuse_repeated(names, path)
-        for block in table.blocks():
-            yield names, *_parse(table.parser, block, table.find("SNP"), columns)
-
-
 def read_annotations(paths: Sequence[PathLike]) -> pl.DataFrame:
     """Return the annotations of files with the same columns, after SNP unless they are thin."""
-    frames = []
+    frames: list[pl.DataFrame] = []
     for path in paths:
-        for names, ids, values in annotation_blocks(path):
-            # Most annotations are 0 or 1, and a byte each keeps a dense panel's table small.
-            with np.errstate(invalid="ignore"):
-                small = values.astype(np.uint8)
-            fits = (small == values).all(axis=0)
-            columns = {
-                n: small[:, k] if fits[k] else values[:, k].copy() for k, n in enumerate(names)
-            }
-            frames.append(pl.DataFrame(columns if ids is None else {"SNP": ids, **columns}))
-            if frames[-1].columns != frames[0].columns:
-                raise InputError(f"{path}: its columns differ from those of {paths[0]}; redo it")
+        with TextTable(path, _names_snps, _BLOCK_BYTES) as table:
+            others = {table.find(name) for name in SNP_COLUMNS}
+            columns = [k for k, name in enumerate(table.header) if name and k not in others]
+            if not columns or all(map(is_number, table.header)):
+                raise InputError(f"{path}: needs a header that names at least one annotation")
+            refuse_repeated((table.header[k] for k in columns), path)
+            text = {} if (snp := table.find("SNP")) is None else {"SNP": snp}
+            frames += [_parse(table.parser, block, text, columns) for block in table.blocks()]
+        if frames[-1].columns != frames[0].columns:
+            raise InputError(f"{path}: its columns differ from those of {paths[0]}; redo it")
     return pl.concat(frames, how="vertical_relaxed")
 
 
@@ -119,15 +107,27 @@ def _names_snps(cells: list[str]) -> bool:
     return "SNP" in map(str.upper, cells)
 
 
-def _parse(
-    parser: Parser, block: Block, snp: int | None, columns: list[int]
-) -> tuple[pl.Series | None, Floats]:
-    frame = parser.frame(block, {} if snp is None else {"SNP": snp}, {str(k): k for k in columns})
-    values = frame.drop("SNP", strict=False).to_numpy()
+def _parse(parser: Parser, block: Block, text: dict[str, int], columns: list[int]) -> pl.DataFrame:
+    wide = partial(parse_wide, parser, block, text, {}, columns)
+    ids, values = wide(np.uint8) or wide(np.float64) or _parse_any(parser, block, text, columns)
+    # Most annotations are 0 or 1, and a byte each keeps a dense panel's table small.
+    with np.errstate(invalid="ignore"):
+        small = values.astype(np.uint8, copy=False)
+    fits, small = (small == values).all(axis=0), np.asfortranarray(small)
+    names = [parser.header[k] for k in columns]
+    own = {name: small[:, k] if fits[k] else values[:, k].copy() for k, name in enumerate(names)}
+    return pl.DataFrame({name: ids[name].fill_null("") for name in text} | own)
+
+
+def _parse_any(
+    parser: Parser, block: Block, text: dict[str, int], columns: list[int]
+) -> tuple[pl.DataFrame, Floats]:
+    frame = parser.frame(block, text, {str(k): k for k in columns})
+    values = frame.drop(text).to_numpy()
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise InputError(
             f"{parser.name}, line {parser.cells(block).lines[row]}, column "
             f"{parser.header[columns[column]]}: has no usable value; write 0 outside an annotation"
         )
-    return None if snp is None else frame["SNP"].fill_null(""), values
+    return frame, values

@@ -67,7 +67,8 @@ def read_overlap(reference: Reference, frequencies: Files | None, pool: Pool) ->
     entry = cached("ld", paths, settings, build, reference.cache)
     if not entry.facts["n_snps"]:
         raise InputError(f"{paths[-1]}: has no common SNP of the annotations; use the same panel")
-    return Overlap(**entry.arrays, **entry.facts).take(reference.kept)
+    products, sizes, binary = entry.arrays.values()
+    return Overlap(products, sizes, binary, entry.facts["n_snps"]).take(reference.kept)
 
 
 @dataclass(frozen=True)

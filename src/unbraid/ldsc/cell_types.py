@@ -100,7 +100,7 @@ class Baseline:
         sums, model = own.block_sums, own.fit.weighted_by
         fitted = np.append(~own.dependence.unfitted, True)
         systems = _all_then_deleted(sums[:, fitted][:, :, np.append(fitted, True)])
-        inverses = np.linalg.inv(systems[..., :-1])
+        inverses = np.asarray(np.linalg.inv(systems[..., :-1]), np.float64)
         rounding = collinearity.rounding_squares(sums, regression.n)
         edges = regression.edges(len(sums))
         return cls(
