@@ -118,6 +118,7 @@ def test_strengths_and_carriers_match_the_slow_solver(seed, n_kept, method, dire
 @pytest.mark.parametrize("family", ["scale_free", "block", "lattice"])
 def test_the_active_set_gives_what_solving_all_pairs_does(family, monkeypatch):
     network = simulate_network(60, family=family, n_samples=50).network
+    monkeypatch.setattr(idirect, "_FIRST_LIKELY", 5)
     with_active_set = deconvolve(network, all_pairs=True)
     monkeypatch.setattr(idirect, "SOLVED_AT_ONCE", 60)
     at_once = deconvolve(network, all_pairs=True)

@@ -19,11 +19,14 @@ def find_carriers(finder: PathFinder, edges: EdgeList, direct: Floats, wanted: M
         return np.empty((0, MOST_CARRIERS), np.int32)
     halves, positive = finder.evidence.only(wanted), direct > 0
     digest = partial(_strongest, finder.pool.share(direct[positive]))
-    pieces = list(finder.map(digest, halves, finder.evidence.only(positive), "Tracing paths"))
-    steps, strengths = map(np.concatenate, zip(*pieces, strict=True))
     # A first step begins at the near node, so its other end is the carrier.
     end_sums = (edges.source + edges.target)[positive].astype(np.int32)
-    nodes = end_sums.take(steps) - (halves.near >> 1).astype(np.int32)[:, None]
+    near = (halves.near >> 1).astype(np.int32)
+    shape, done = (len(near), MOST_CARRIERS), 0
+    nodes, strengths = np.empty(shape, np.int32), np.empty(shape, np.float32)
+    for steps, best in finder.map(digest, halves, finder.evidence.only(positive), "Tracing paths"):
+        rows = slice(done, done := done + len(steps))
+        nodes[rows], strengths[rows] = end_sums.take(steps) - near[rows, None], best
     carriers = np.full((len(halves.ids) // 2, MOST_CARRIERS), -1, np.int32)
     kernels.merge_halves(halves.rows, nodes, strengths, carriers)
     return carriers

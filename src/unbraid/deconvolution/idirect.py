@@ -9,7 +9,7 @@ import numpy as np
 from unbraid.deconvolution import kernels
 from unbraid.deconvolution.paths import PathFinder, Paths
 from unbraid.errors import ConvergenceError
-from unbraid.runtime.arrays import Floats, Mask
+from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import SharedArray
 from unbraid.runtime.progress import stage
 
@@ -17,9 +17,10 @@ TOLERANCE = 1e-10
 MAX_SWEEPS = 2_000
 _SWEEPS_PER_TURN = 200
 _MIXED_HISTORY = 5
-# These three count pairs for each node.
+# These four count pairs for each node.
 SOLVED_AT_ONCE = 13
 _FIRST_ACTIVE = 3
+_FIRST_LIKELY = 100
 _ADDED_EACH_ROUND = 10
 _MOST_EXITS = 3
 _NEAR_MISS = 0.05
@@ -38,54 +39,72 @@ def solve(finder: PathFinder, observed: Floats, n_kept: int) -> Solution:
     """Solve for the first `n_kept` pairs of a network whose strengths, `observed`, are falling.
 
     When many are kept, most end at 0. So only an active set is solved, and the other pairs join it
-    when their formula turns out positive. Once few join, only the near misses are checked, until
-    the last round checks them all.
+    when their formula turns out positive.
     """
     n_nodes = finder.evidence.n_nodes
     n_active = n_kept if n_kept <= SOLVED_AT_ONCE * n_nodes else _FIRST_ACTIVE * n_nodes
-    kept, active = (np.arange(len(observed)) < count for count in (n_kept, n_active))
+    active = np.arange(len(observed)) < n_active
     direct = np.where(active, observed, 0.0)
     exits = np.zeros(len(observed), np.int8)
-    # The unexplained odds of each pair that waits, when it was last checked.
-    odds = np.zeros(len(observed))
-    tolerance, sweeps, is_settling = TOLERANCE if n_active == n_kept else 1e-3, 0, False
+    waiting_list = _WaitingList(finder, observed, n_kept)
+    tolerance, sweeps = TOLERANCE if n_active == n_kept else 1e-3, 0
     while True:
         solution = _solve_active(finder, active, observed[active], direct[active], tolerance)
         direct[active], sweeps = solution.direct, sweeps + solution.sweeps
-        odds[active] = 0
-        waiting = kept & ~active
-        near_misses = waiting & (odds > -_NEAR_MISS * observed) if is_settling else waiting
-        odds[near_misses] = _unexplained_odds(finder, near_misses, observed, direct)
-        if tolerance == TOLERANCE and not (odds > 0).any():
-            others = waiting & ~near_misses
-            odds[others] = _unexplained_odds(finder, others, observed, direct)
-            if not (odds > 0).any():
-                break
-        violators = np.flatnonzero(odds > 0)
-        is_settling = len(violators) <= n_nodes
+        violators, worst = waiting_list.violators(active, direct, tolerance == TOLERANCE)
+        if tolerance == TOLERANCE and not len(violators):
+            break
         # Precision is wasted while large changes are still to come.
-        tolerance = float(np.clip(odds.max() / 300, TOLERANCE, tolerance))
+        tolerance = float(np.clip(worst / 300, TOLERANCE, tolerance))
         # A pair may leave only a few times, so that the rounds must end.
         leaving = active & (direct == 0) & (exits < _MOST_EXITS)
         exits += leaving
         active &= ~leaving
-        worst_first = violators[np.argsort(-odds[violators], kind="stable")]
-        active[worst_first[: _ADDED_EACH_ROUND * n_nodes]] = True
+        active[violators[: max(_ADDED_EACH_ROUND * n_nodes, np.count_nonzero(active))]] = True
     # Rounding leaves a trace where the paths explain a pair exactly.
     direct[(direct < 10 * TOLERANCE) & (direct < observed / 1000)] = 0
     return Solution(direct[:n_kept], sweeps, solution.last_change)
 
 
-def _unexplained_odds(finder: PathFinder, pairs: Mask, observed: Floats, direct: Floats) -> Floats:
-    """Return the formula's odds for some pairs outside the active set, before clipping at 0."""
-    if not pairs.any():
-        return np.zeros(0)
-    halves, positive = finder.evidence.only(pairs), direct > 0
-    digest = partial(_sum_odds, finder.pool.share(direct[positive]))
-    pieces = finder.map(digest, halves, finder.evidence.only(positive), "Checking weaker pairs")
-    sums = np.empty(len(halves.ids))
-    sums[halves.ids] = np.concatenate(list(pieces))
-    return kernels.unexplained_odds(observed[pairs], sums[::2], sums[1::2], finder.transitive)
+class _WaitingList:
+    """The kept pairs outside the active set. Most rounds check only those likely to join."""
+
+    def __init__(self, finder: PathFinder, observed: Floats, n_kept: int) -> None:
+        self._finder, self._observed = finder, observed
+        self._kept = np.arange(len(observed)) < n_kept
+        self._likely = np.arange(len(observed)) < _FIRST_LIKELY * finder.evidence.n_nodes
+        self._is_stale = True
+
+    def violators(self, active: Mask, direct: Floats, is_precise: bool) -> tuple[Integers, float]:
+        """Return pairs whose formula is positive, worst first, and the largest odds among them.
+
+        If `direct` is precise and there are none, then every waiting pair was checked.
+        """
+        waiting = self._kept & ~active
+        if not waiting.any():
+            return np.zeros(0, np.int64), 0.0
+        odds = np.zeros(len(direct))
+        self._check(waiting & self._likely, direct, odds)
+        n_found = np.count_nonzero(odds > 0)
+        if n_found > self._finder.evidence.n_nodes:
+            self._is_stale = True
+        elif self._is_stale or (is_precise and not n_found):
+            self._check(waiting & ~self._likely, direct, odds)
+            self._likely, self._is_stale = odds > -_NEAR_MISS * self._observed, False
+        found = np.flatnonzero(odds > 0)
+        return found[np.argsort(-odds[found], kind="stable")], float(odds.max())
+
+    def _check(self, pairs: Mask, direct: Floats, odds: Floats) -> None:
+        """Fill in the formula's odds for some pairs, before they are clipped at 0."""
+        if not pairs.any():
+            return
+        finder, positive = self._finder, direct > 0
+        halves, steps = finder.evidence.only(pairs), finder.evidence.only(positive)
+        digest = partial(_sum_odds, finder.pool.share(direct[positive]))
+        sums = np.empty(len(halves.ids))
+        sums[halves.ids] = np.concatenate([*finder.map(digest, halves, steps, "Checking pairs")])
+        a, b = sums[::2], sums[1::2]
+        odds[pairs] = kernels.unexplained_odds(self._observed[pairs], a, b, finder.transitive)
 
 
 def _sum_odds(direct: SharedArray, paths: Paths) -> Floats:

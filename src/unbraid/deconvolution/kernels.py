@@ -3,7 +3,7 @@
 import math
 from typing import TypeVar
 
-from unbraid.runtime.arrays import Floats, Integers
+from unbraid.runtime.arrays import Floats, Integers, Singles
 from unbraid.runtime.kernel import kernel
 
 Values = TypeVar("Values", float, Floats)
@@ -123,7 +123,7 @@ def strongest_paths(
 
 
 @kernel
-def merge_halves(halves: Integers, nodes: Integers, strengths: Floats, out: Integers) -> None:
+def merge_halves(halves: Integers, nodes: Integers, strengths: Singles, out: Integers) -> None:
     """Fill each pair's row of `out` from the falling rows of its halves, with no node twice."""
     width = out.shape[1]
     for pair in range(len(out)):

@@ -26,6 +26,7 @@ NOT_ASSESSED, DIRECT, WEAKENED, INDIRECT, DEMOTED = range(len(STATUSES))
 # nodes would drift for thousands of sweeps.
 CEILING = 1 - 1e-12
 _DENSE_COPIES = 8
+_BYTES_PER_PAIR, _BYTES_PER_KEPT_PAIR = 120, 300
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ class Verdict:
 
 def assess(edges: EdgeList, n_kept: int, method: str, pool: Pool) -> Verdict:
     """Run `method`: idirect, onestep, nd, gs or ensemble."""
+    require_memory(
+        _BYTES_PER_PAIR * len(edges.weight) + _BYTES_PER_KEPT_PAIR * n_kept,
+        f"a network of {len(edges.weight):,} pairs",
+        "list or keep fewer",
+    )
     capped = replace(edges, weight=np.minimum(edges.weight, CEILING))
     transitive = method in ("idirect", "ensemble") and not edges.directed
     finder = PathFinder(Halves.of(capped), transitive, pool)

@@ -239,6 +239,7 @@ def test_our_own_results(tmp_path, directed):
         ("a b high / b c .7 / a c .2", "line 1.*'high' is not a number"),
         ("a b .7 / b c inf", "b, c has an infinite weight"),
         ("a,b,.7 / b,,.5", "pair 2: a node's name is empty"),
+        (".1,.2,.3 / .4,.5 / .6", "lack its diagonal"),
         ("a / b", "one column"),
         (",x,y,z / a,.1,.2,.3 / b,.4,.5,.6", "unbraid associate"),
         ("otu,s1,s2,s3 / a,1,2,3 / b,4,5,6", "plainly the weight"),

@@ -18,10 +18,12 @@ from unbraid.io.networks.pairs import Pairs
 from unbraid.io.networks.sheets import Sheet
 from unbraid.io.numbers import is_missing, is_number
 from unbraid.runtime.arrays import Floats
+from unbraid.runtime.resources import require_memory
 
 # No edge list has so many columns, and the sample shows the whole of a narrower matrix.
 _WIDE = 30
 _TELLING_ROWS = 7
+_BYTES_PER_CELL = 100
 
 
 def is_matrix(sheet: Sheet) -> bool:
@@ -81,12 +83,14 @@ def matrix_pairs(origin: str, matrix: Any, names: pl.Series | None = None) -> Pa
     if isinstance(matrix, np.ndarray):
         # A zero whose mirror is not zero stays, since it shows that the matrix is not symmetric.
         present = matrix != 0
-        source, target = np.nonzero(present | present.T)
-        weight = matrix[source, target]
+        present = present | present.T
+        require_memory(_BYTES_PER_CELL * np.count_nonzero(present), origin, "set weak pairs to 0")
+        columns = np.broadcast_to(np.arange(shape[0], dtype=np.int32), shape)
+        source, target, weight = columns.T[present], columns[present], matrix[present]
     else:
         entries = matrix.tocsr().tocoo()
         source, target, weight = entries.row, entries.col, entries.data
-    return Pairs(origin, form, names, source, target, weight.astype(np.float64), ordered=False)
+    return Pairs(origin, form, names, source, target, np.asarray(weight, float), ordered=False)
 
 
 def _labelled_pairs(origin: str, rows: pl.Series, columns: pl.Series, values: Floats) -> Pairs:

@@ -43,6 +43,9 @@ def read_triangle(sheet: TextSheet) -> Floats:
         sheet.table.parser.decimal_mark,
         lambda k: f"{sheet.name}, row {source[k] + 1}, column {target[k] + 1}",
     )
+    diagonal = matrix.diagonal()
+    if len(np.unique(diagonal)) > max(2, n_nodes / 2) and (diagonal < matrix.max(axis=1)).any():
+        raise InputError(f"{sheet.name}: is a triangle that seems to lack its diagonal; add it")
     return matrix
 
 
