@@ -93,10 +93,11 @@ def test_a_chosen_transform_is_all_that_is_done():
     [
         np.random.default_rng(0).integers(0, 3, (50, 40)),
         (normal(50, 4) * [12, 7, 4, 12] + [50, 170, 140, 120]).round(),
+        (normal(50, 4) * [12, 15, 40, 20] + [50, 120, 200, 100]).round(),
         normal(50, 40) + normal(50, 1) + 9,
         normal(50, 40) + normal(50, 1) + 1000,
     ],
-    ids=["genotypes", "clinical", "logarithms", "offset"],
+    ids=["genotypes", "steady", "clinical", "logarithms", "offset"],
 )
 def test_other_tables_are_left_alone(values):
     table, journal = load(values)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.stats.standardise import ranks
-from unbraid.stats.tiles import Pairs, _best_of
+from unbraid.stats.tiles import Pairs, best_of
 
 _BAND = 256
 # The indicators of a tile's columns should stay in the processor's cache.
@@ -55,7 +55,7 @@ class Information:
 
     def strongest(self, k: int, n_sources: int, pool: Pool) -> Pairs:
         """Return the k strongest pairs that hold one of the first `n_sources` variables."""
-        return _best_of(
+        return best_of(
             pool.map(partial(self._band_pairs, k), _bands(n_sources), "Ranking pairs"), k
         )
 

@@ -11,6 +11,7 @@ from unbraid.runtime.arrays import Floats, Mask
 _HIGHEST_RATING = 10
 # Logarithms stay below this.
 _HIGHEST_LOGARITHM = 50
+_MANY_VARIABLES = 20
 _VARIABLES_TO_INSPECT = 2000
 
 
@@ -63,9 +64,12 @@ def looks_like_counts(values: Floats) -> bool:
     too_steady = part.var(axis=0) < part.mean(axis=0) / 2
     if largest <= _HIGHEST_RATING or not part.size or too_steady.mean() > 0.25:
         return False
-    if (part == part.round()).all():
-        return True
-    return bool(largest > _HIGHEST_LOGARITHM) and _rise_together(part)
+    is_wide = part.shape[1] >= _MANY_VARIABLES
+    if (part != part.round()).any():
+        return is_wide and bool(largest > _HIGHEST_LOGARITHM) and _rise_together(part)
+    # A few whole numbers that stay near their means are measurements, such as blood pressure.
+    is_wild = bool(np.median(part.std(axis=0) / part.mean(axis=0)) > 0.35)
+    return is_wide or is_wild or _rise_together(part)
 
 
 def is_strongly_skewed(values: Floats) -> bool:
@@ -86,9 +90,7 @@ def _inspected(values: Floats) -> Floats:
 
 
 def _rise_together(part: Floats) -> bool:
-    """Say whether many variables follow one factor that differs widely, as library size does."""
-    if part.shape[1] < 20:
-        return False
+    """Say whether the variables follow one factor that differs widely, as library size does."""
     relative = part / part.mean(axis=0) - 1
     depth = relative.mean(axis=1)
     if depth.std() < 0.15:

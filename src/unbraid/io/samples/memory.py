@@ -40,16 +40,21 @@ def as_columns(data: Any) -> Columns | None:
         if not isinstance(frame, narwhals.DataFrame):
             return None
         data = frame.to_polars()
-    return Columns(
-        data.columns,
-        np.array([kind.is_numeric() or kind == pl.Boolean for kind in data.dtypes], bool),
-        lambda k: _polars_text(data.to_series(k)),
-        lambda columns: data[:, columns.tolist()].to_numpy().astype(np.float64, copy=False),
-    )
+    return _polars_columns(data)
 
 
-def _polars_text(column: pl.Series) -> pl.Series:
-    return _strings(column.to_list()) if column.dtype.is_nested() else column.cast(pl.String)
+def _polars_columns(frame: pl.DataFrame) -> Columns:
+    columns = frame.get_columns()
+
+    def text(k: int) -> pl.Series:
+        column = columns[k]
+        return column if column.dtype == pl.String else _strings(column.to_list())
+
+    def numbers(positions: Integers) -> Floats:
+        return np.array([columns[k].to_numpy() for k in positions], np.float64).T
+
+    is_numeric = [kind.is_numeric() or kind == pl.Boolean for kind in frame.dtypes]
+    return Columns(frame.columns, np.array(is_numeric, bool), text, numbers)
 
 
 def _pandas_columns(frame: Any) -> Columns:

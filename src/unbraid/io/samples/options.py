@@ -1,7 +1,7 @@
 """How to read and prepare a table of samples by variables."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -95,9 +95,7 @@ class TableOptions:
         is_count = isinstance(count, Integral) and _within(count, 2, math.inf)
         self._require("most_variable", is_count, "be a whole number, 2 or more")
         for name in ("annotations", "covariate_columns", "categorical"):
-            names = getattr(self, name)
-            names = names.split(",") if isinstance(names, str) else () if names is None else names
-            object.__setattr__(self, name, tuple(str(item).strip() for item in names))
+            object.__setattr__(self, name, _as_names(getattr(self, name)))
         for name in ("covariate_columns", "categorical"):
             self._require(name, self.covariates is not None, "go with --covariates")
 
@@ -105,6 +103,13 @@ class TableOptions:
         value = getattr(self, name)
         if not holds and value != getattr(TableOptions, name):
             raise InputError(f"--{name.replace('_', '-')} ({name}={value!r}) must {rule}")
+
+
+def _as_names(names: object) -> tuple[str, ...]:
+    """Return no name, one, several, or several between commas, as a tuple."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        names = () if names is None else str(names).split(",")
+    return tuple(str(name).strip() for name in names)
 
 
 def _within(value: object, low: float, high: float) -> bool:

@@ -19,6 +19,7 @@ from unbraid.io.samples.memory import as_columns, read_anndata, read_array, read
 from unbraid.io.samples.options import TableOptions
 from unbraid.io.text import PathLike, display_name, reading
 from unbraid.io.workbook import open_table
+from unbraid.network.nodes import STATISTICS
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Mask
 from unbraid.runtime.journal import counted
@@ -187,7 +188,8 @@ def _turned(source: str, grid: Grid) -> SampleTable:
         journal.dropped(len(described), "column", reason, source=source, names=described)
     elif described:
         journal.note(f"{source}: kept as annotations: {journal.listing(described, 10)}")
-    headings = make_unique(["node", *described])
+    # An annotation called "module" must outlive the module that a network gives each node.
+    headings = make_unique([*STATISTICS, "node", *described])[len(STATISTICS) :]
     columns = [names, *(grid.annotations if in_columns else [])]
     return SampleTable(
         source,

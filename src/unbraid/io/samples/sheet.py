@@ -17,7 +17,7 @@ from unbraid.io.text import display_name
 from unbraid.io.workbook import open_table
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Integers, Mask
-from unbraid.runtime.journal import listing
+from unbraid.runtime.journal import counted, listing
 
 # Whole numbers under these headings are labels: batch 3 is not three times batch 1.
 _CATEGORY = re.compile(
@@ -122,8 +122,8 @@ def read_sheet(data: Any, what: str, table: SampleTable) -> Sheet:
         journal.note(f"{source}: matched to the samples by position, as one side has no names")
     else:
         raise InputError(
-            f"{source}: has {len(columns):,} rows for {len(kept):,} samples, and no names to "
-            "match; give one row for each sample, with its name in the first column"
+            f"{source}: has {counted(len(columns), 'row')} for {len(kept):,} samples, and no names "
+            "to match; give one row for each sample, with its name in the first column"
         )
     # A column with no heading holds row numbers.
     columns = columns.drop("", key or "", strict=False)
