@@ -1,14 +1,14 @@
 """The shrinkage estimate of Schäfer and Strimmer (2005), kept as factors of its p x p matrices."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from unbraid.errors import InputError
 from unbraid.runtime.arrays import Floats, Integers
+from unbraid.runtime.resources import require_memory
 from unbraid.stats.standardise import centred, normalise, orthonormal_basis
-from unbraid.stats.tiles import pair_products
+from unbraid.stats.tiles import Pairs, pair_products
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,28 +27,23 @@ class Shrinkage:
         The shrunk variances.
     units
         One row of length 1 for each variable. Their products are the observed correlations.
+    vectors
+        One row for each variable. Their products, times `sign`, are the partial correlations.
+    standardised_partial_variances
+        The share of each variable's variance that the others leave unexplained.
     """
 
     shrinkage: float
     variance_shrinkage: float
     variances: Floats
     units: Floats
-    gram: Floats
-
-    @property
-    def vectors(self) -> Floats:
-        """One row for each variable. Their products, times `sign`, are the partial correlations."""
-        return self._factors[0]
+    vectors: Floats
+    standardised_partial_variances: Floats
 
     @property
     def sign(self) -> int:
         """See `vectors`."""
         return 1 if _is_wide(self.units) else -1
-
-    @property
-    def standardised_partial_variances(self) -> Floats:
-        """The share of each variable's variance that the others leave unexplained."""
-        return self._factors[1]
 
     @property
     def partial_variances(self) -> Floats:
@@ -84,22 +79,17 @@ class Shrinkage:
         """Return the observed, unshrunk correlations of the pairs at these positions."""
         return pair_products(self.units, first, second).clip(-1, 1)
 
+    def cosine_of(self, pairs: Pairs) -> Floats:
+        """Rescale partial correlations so that hubs are not ranked down; NaN where λ is 0 or 1."""
+        spare = self.standardised_partial_variances - self.shrinkage
+        spare = np.where((spare > 1e-12) & (self.shrinkage > 0), spare, np.nan)
+        return np.asarray(
+            self.shrinkage * pairs.value / np.sqrt(spare[pairs.first] * spare[pairs.second])
+        )
+
     def _inverse(self, partial_variances: Floats) -> Floats:
         diagonal = 1 / partial_variances
         return _products(self.vectors, np.sqrt(diagonal), -self.sign, diagonal)
-
-    @cached_property
-    def _factors(self) -> tuple[Floats, Floats]:
-        kept = 1 - self.shrinkage
-        whitener = _inverse_root(kept * self.gram + self.shrinkage * np.eye(len(self.gram)))
-        if _is_wide(self.units):
-            # Woodbury's identity: the inverse is (I - WWᵀ) / λ.
-            vectors = self.units @ (np.sqrt(kept) * whitener.T)
-            unexplained = 1 - np.vecdot(vectors, vectors)
-            vectors /= np.sqrt(unexplained)[:, None]
-            return vectors, self.shrinkage / unexplained
-        lengths = normalise(whitener)
-        return np.ascontiguousarray(whitener.T), lengths**-2.0
 
 
 def estimate(
@@ -130,12 +120,24 @@ def estimate(
         # Below this, `signal` is what rounding left of its two terms.
         is_zero = signal < 1e-14 * len(units)
         shrinkage = 1.0 if is_zero else _share(noise_scale * (spread - signal), signal)
-    target = np.median(moments)
     relative = moments / (moments.max() or 1)
     distance = np.sum((relative - np.median(relative)) ** 2)
-    variance_shrinkage = _share(noise_scale * (relative**2 @ (fourths - 1)), distance)
-    variances = unbiasing * (variance_shrinkage * target + (1 - variance_shrinkage) * moments)
-    return Shrinkage(float(shrinkage), variance_shrinkage, variances, units, gram)
+    pulled = _share(noise_scale * (relative**2 @ (fourths - 1)), distance)
+    variances = unbiasing * (pulled * np.median(moments) + (1 - pulled) * moments)
+    return Shrinkage(float(shrinkage), pulled, variances, units, *_factors(units, gram, shrinkage))
+
+
+def _factors(units: Floats, gram: Floats, shrinkage: float) -> tuple[Floats, Floats]:
+    """Return the vectors of the partial correlations, and the standardised partial variances."""
+    whitener = _inverse_root((1 - shrinkage) * gram + shrinkage * np.eye(len(gram)))
+    if _is_wide(units):
+        # Woodbury's identity: the inverse is (I - WWᵀ) / λ.
+        vectors = units @ (np.sqrt(1 - shrinkage) * whitener.T)
+        unexplained = 1 - np.vecdot(vectors, vectors)
+        vectors /= np.sqrt(unexplained)[:, None]
+        return vectors, shrinkage / unexplained
+    lengths = normalise(whitener)
+    return np.ascontiguousarray(whitener.T), lengths**-2.0
 
 
 def weighted_residuals(x: Floats, weights: Floats, covariates: Floats | None) -> Floats:
@@ -160,6 +162,9 @@ def _is_wide(units: Floats) -> bool:
 
 
 def _products(rows: Floats, scales: Floats | float, sign: int, diagonal: Floats | float) -> Floats:
+    require_memory(
+        8 * len(rows) ** 2, "the whole matrix", "list the strongest pairs with partial_correlation"
+    )
     scaled = rows * np.reshape(scales, (-1, 1))
     # Two distinct arrays: numpy's symmetric product mirrors its triangle slower than it multiplies.
     matrix = scaled @ (sign * scaled).T

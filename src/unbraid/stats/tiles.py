@@ -32,8 +32,18 @@ class Pairs(NamedTuple):
 
     def strongest_first(self) -> "Pairs":
         """Sort by falling absolute value, with ties in the order of the positions."""
-        by_position = self.take(np.argsort(self.first.astype(np.int64) << 32 | self.second))
-        return by_position.take(np.argsort(-np.abs(by_position.value), kind="stable"))
+        sizes = -np.abs(self.value)
+        order = np.argsort(sizes)
+        # A stable sort takes five times as long, so only the ties are put in order afterwards.
+        repeats = np.diff(sizes[order]) == 0
+        places = np.flatnonzero(np.r_[repeats, False] | np.r_[False, repeats])
+        tied = order[places]
+        order[places] = tied[np.lexsort((self.second[tied], self.first[tied], sizes[tied]))]
+        return self.take(order)
+
+    def keys(self) -> Integers:
+        """Return one number for each pair, which sorts as the positions do."""
+        return self.first.astype(np.int64) << 32 | self.second
 
 
 def count_pairs(n_variables: int) -> int:
@@ -79,21 +89,25 @@ def strongest_pairs(vectors: Floats, k: int, pool: Pool, n_sources: int | None =
     n_pairs = count_pairs(len(vectors)) - count_pairs(len(vectors) - n_sources)
     k = min(k, n_pairs)
     if k > n_pairs // 8 and n_sources == len(vectors):
-        return all_pairs(vectors).strongest_first().take(slice(k))
-    shared = pool.share(vectors), pool.share(vectors.astype(np.float32))
+        return best_of(iter([all_pairs(vectors)]), k)
+    if not vectors.any():
+        # Every pair ties at 0, so the first k win without a search.
+        first, second = np.triu_indices(2 * k // len(vectors) + 1, 1, len(vectors))
+        return Pairs(first[:k], second[:k], np.zeros(k))
     slack = _rounding_bound(vectors)
+    shared = pool.share(vectors), pool.share(vectors.astype(np.float32))
     for floor in (_likely_floor(vectors, k / max(n_pairs, 1)), 0.0):
         search = partial(_search_band, *shared, k, floor - slack, slack)
         found = pool.map(search, bands(n_sources), "Ranking pairs")
-        best = _best_of(found, k)
+        best = best_of(found, k)
         if len(best.value) == k and np.all(np.abs(best.value) >= floor):
             break
     return best
 
 
-def bands(n_rows: int) -> list[range]:
+def bands(n_rows: int, height: int = TILE) -> list[range]:
     """Cut the rows into the pieces of a tiled job."""
-    return [range(start, min(start + TILE, n_rows)) for start in range(0, n_rows, TILE)]
+    return [range(start, min(start + height, n_rows)) for start in range(0, n_rows, height)]
 
 
 def tiles_of(vectors: NDArray[Any], band: range) -> Iterator[tuple[int, NDArray[Any]]]:
@@ -143,20 +157,29 @@ def _search_band(
     return _merged((candidates(*tile) for tile in tiles_of(singles.get(), band)), k)
 
 
-def _best_of(parts: Iterator[Pairs], k: int) -> Pairs:
+def best_of(parts: Iterator[Pairs], k: int) -> Pairs:
+    """Return the k strongest pairs of all the parts, strongest first."""
     return _merged(parts, k).strongest_first().take(slice(k))
 
 
 def _merged(parts: Iterator[Pairs], k: int) -> Pairs:
-    """Join lists of pairs, shedding on the way some that cannot be among the k strongest."""
+    """Join lists of pairs, shedding on the way those that cannot be among the k strongest."""
     held, count = [], 0
     for part in parts:
         held.append(part)
         count += len(part.value)
         if count > 3 * k:
-            held, count = [_joined(held).strongest_first().take(slice(k))], k
-    return _joined(held)
+            held, count = [_shed(joined(held), k)], k
+    return _shed(joined(held), k)
 
 
-def _joined(parts: list[Pairs]) -> Pairs:
+def _shed(pairs: Pairs, k: int) -> Pairs:
+    sizes = np.abs(pairs.value)
+    if 0 < k < len(sizes):
+        pairs = pairs.take(sizes >= np.partition(sizes, -k)[-k])
+    return pairs.strongest_first().take(slice(k)) if len(pairs.value) > 2 * k else pairs
+
+
+def joined(parts: list[Pairs]) -> Pairs:
+    """Return the pairs of all the parts, in their order."""
     return Pairs(*(np.concatenate(column) for column in zip(*parts, strict=True)))

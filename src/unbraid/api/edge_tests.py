@@ -1,0 +1,87 @@
+"""Run the chosen test on a table, and say when its edges cannot be trusted or are few."""
+
+import numpy as np
+
+from unbraid.api.samples import Samples
+from unbraid.pcor.neighbourhood import NeighbourhoodTest, neighbourhood_test
+from unbraid.pcor.null import critical_correlation
+from unbraid.pcor.scores import prepare_scores
+from unbraid.pcor.shrinkage import weighted_residuals
+from unbraid.runtime import journal
+from unbraid.runtime.arrays import Floats
+from unbraid.runtime.journal import counted
+from unbraid.runtime.pool import Pool
+from unbraid.runtime.resources import require_memory
+from unbraid.stats.standardise import normalise
+
+MANY_PARTS = 500
+"""Among more parts than this, the links that log ratios make are too weak to be seen."""
+FEWEST_PARTS = 8
+VARIABLES_PER_FACTOR = 10
+
+
+def run_neighbourhood_test(table: Samples, pool: Pool) -> tuple[NeighbourhoodTest, str | None]:
+    """Return the default test and, if no edge may be called, the reason."""
+    n, p = table.values.shape
+    over_time = 0 if table.times is None else 40 * n**2
+    require_memory(48 * n * p + 8000 * p + over_time, "the edge test", "keep fewer variables")
+    # After a transform zeros differ by their sample's total, but they are ties all the same.
+    values = (
+        table.values if table.is_zero is None else np.where(table.is_zero, -np.inf, table.values)
+    )
+    scores = prepare_scores(values, table.weights, table.times, table.covariates)
+    log_spreads = _log_ratio_spreads(table)
+    test = neighbourhood_test(scores, pool, log_spreads)
+    n_factors, inflation = test.findings["n_factors"], test.findings["inflation"]
+    if n_factors:
+        journal.note(f"{table.source}: testing pairs given {counted(n_factors, 'hidden factor')}")
+    if inflation > 1.25:
+        journal.note(
+            f"{table.source}: the samples are unequal or not independent, so the test counts "
+            f"them as about {n / inflation:,.0f}, not {n:,}"
+        )
+    return test, _reason_to_withhold(p, n_factors, log_spreads is not None)
+
+
+def why_few_edges(table: Samples, n_edges: int, fdr: float, inflation: float) -> str:
+    """Say how strong a link must be to pass, with these samples and variables."""
+    n, p = table.values.shape
+    level = fdr * max(n_edges, 1) / (p * (p - 1))
+    needed = critical_correlation(level, (n - 2 - table.covariates.shape[1]) / inflation)
+    return (
+        f"{counted(n_edges, 'edge')} passed: with {n:,} samples of {p:,} variables, a link shows "
+        f"only if its partial correlation is above about {needed:.2f}. The strongest pairs are in "
+        "candidates.tsv, or ask for --top K"
+    )
+
+
+def _log_ratio_spreads(table: Samples) -> Floats | None:
+    """Return the variables' spreads on the log scale, if they are shares of a whole of few parts."""
+    logs = table.values
+    if (table.n_parts or logs.shape[1]) > MANY_PARTS:
+        return None
+    if table.n_parts is None:
+        totals = logs.sum(axis=1)
+        if totals.std() > 0.01 * logs.std(axis=0).mean():
+            return None
+        journal.note(f"{table.source}: all samples have the same total; testing them as shares")
+        if logs.min() >= 0:
+            logs = np.log(np.maximum(logs, logs[logs > 0].min()))
+    equal = np.full(len(logs), 1 / len(logs))
+    spreads = normalise(weighted_residuals(logs, equal, table.covariates))
+    return np.asarray(np.maximum(spreads, 0.01 * spreads.max() or 1))
+
+
+def _reason_to_withhold(p: int, n_factors: int, is_shares: bool) -> str | None:
+    if is_shares and p < FEWEST_PARTS:
+        return (
+            f"no edge is called: shares of only {p} parts cannot tell a link from the way that "
+            "one part crowds out the others. Use absolute amounts, or more parts"
+        )
+    if n_factors and p < VARIABLES_PER_FACTOR * (n_factors + is_shares):
+        return (
+            f"no edge is called: {p} variables are too few to tell direct links from the "
+            f"{counted(n_factors, 'hidden factor')} moving most of them. Add variables, or give "
+            "the causes as --covariates"
+        )
+    return None

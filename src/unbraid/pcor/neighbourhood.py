@@ -1,0 +1,120 @@
+"""The default edge test: each pair, given the hidden factors and a few well-chosen neighbours.
+
+A shrunk partial correlation is not centred on 0 for an indirect pair, so it is only the edge's
+weight here. What is tested is an ordinary partial correlation of normal scores.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unbraid.pcor.factors import fit_model, without_factors
+from unbraid.pcor.modules import Modules, dense_modules
+from unbraid.pcor.null import correlation_p
+from unbraid.pcor.scores import Scores
+from unbraid.pcor.selection import Model
+from unbraid.runtime.arrays import Floats, Integers
+from unbraid.runtime.pool import Pool
+from unbraid.stats.fdr import benjamini_hochberg
+from unbraid.stats.tiles import Pairs, count_pairs, pair_products
+
+_SHIFT_SPREAD = 30.0
+
+
+@dataclass(frozen=True)
+class NeighbourhoodTest:
+    """The pairs that were tested, in the order of their positions; all others have p = q = 1.
+
+    `tested` has the columns `key`, `first`, `second`, `p`, `q`, `r` and `evidence`.
+    """
+
+    tested: pl.DataFrame
+    diagnostics: pl.DataFrame
+    findings: dict[str, Any]
+
+    def passing(self, fdr: float) -> tuple[Integers, Integers]:
+        """Return the positions of the pairs with q below `fdr`."""
+        return _positions(self.tested.filter(pl.col("q") < fdr))
+
+    def near_misses(self, fdr: float, count: int) -> tuple[Integers, Integers]:
+        """Return the positions of the best pairs that do not pass."""
+        return _positions(self.tested.filter(pl.col("q") >= fdr).bottom_k(count, by=["p", "key"]))
+
+    def columns(self, pairs: Pairs) -> pl.DataFrame:
+        """Return p, q, the partial correlation that was tested, and the kind of evidence."""
+        keys = pl.DataFrame({"key": pairs.keys()})
+        found = keys.join(self.tested, on="key", how="left", maintain_order="left")
+        return found.select(pl.col("p", "q").fill_null(1.0), "r", "evidence")
+
+
+def neighbourhood_test(scores: Scores, pool: Pool, log_spreads: Floats | None) -> NeighbourhoodTest:
+    """Test the pairs. `log_spreads` are the variables' standard deviations, if they are log ratios."""
+    units, null = scores.units, scores.null
+    known = np.empty((len(units), 0))
+    if log_spreads is not None:
+        # Log ratios leave a shift of each sample unknown. It is a hidden factor of boundless
+        # variance, which one more sample, far out along that shift, stands for.
+        known = 1 / log_spreads[scores.order, None]
+        units = np.hstack([units, _SHIFT_SPREAD * known / known.mean()])
+        null = replace(null, freedom=null.freedom + 1)
+    model, regressions = fit_model(pool.share(units), known, null, pool)
+    tested = _pair_by_pair(model, scores.order, pool)
+    rest = without_factors(units, model.factor_weights)
+    modules = dense_modules(rest, model.shortlists, model.freedom)
+    diagnostics = _histogram(tested["p"].to_numpy(), count_pairs(len(units)))
+    if modules:
+        in_modules = _module_by_module(modules, rest, model, scores.order)
+        tested = pl.concat([tested, in_modules]).sort("q", maintain_order=True)
+        tested = tested.unique("key", keep="first")
+    findings = {
+        "n_factors": max(0, model.factor_weights.shape[1] - known.shape[1]),
+        "inflation": model.null.inflation,
+        "mean_neighbours": np.count_nonzero(regressions.coefficients) / len(units),
+    }
+    return NeighbourhoodTest(tested, diagnostics, findings)
+
+
+def _pair_by_pair(model: Model, order: Integers, pool: Pool) -> pl.DataFrame:
+    """Give each pair the better of its two sides, at twice its p-value."""
+    sides = model.examine_sides(pool)
+    own = np.arange(len(order)).repeat(model.shortlists.shape[1])
+    both = _table(Pairs(own, model.shortlists.ravel(), sides.r.ravel()), order, "pair")
+    both = both.with_columns(p=np.minimum(1, 2 * sides.p.ravel()))
+    both = both.filter(pl.col("first") != pl.col("second")).sort("p", maintain_order=True)
+    best = both.unique("key", keep="first", maintain_order=True)
+    return best.with_columns(q=benjamini_hochberg(best["p"].to_numpy(), count_pairs(len(order))))
+
+
+def _module_by_module(
+    modules: Modules, units: Floats, model: Model, order: Integers
+) -> pl.DataFrame:
+    """Give each pair the p-value of its plain correlation, and as q no less than the modules' rate."""
+    first, second, _ = modules.pairs
+    squares = np.minimum(pair_products(units, first, second) ** 2, 1)
+    p = correlation_p(squares, (model.freedom - 1) / model.null.pair_inflation(first, second))
+    q = np.maximum(benjamini_hochberg(p, count_pairs(len(order))), modules.false_discovery_rate)
+    return _table(modules.pairs, order, "module").with_columns(p=p, q=q)
+
+
+def _table(pairs: Pairs, order: Integers, evidence: str) -> pl.DataFrame:
+    """Return the pairs under the positions that they have in the user's table."""
+    one, other = order[pairs.first], order[pairs.second]
+    pairs = Pairs(np.minimum(one, other), np.maximum(one, other), pairs.value)
+    table = pl.DataFrame(
+        {"key": pairs.keys(), "first": pairs[0], "second": pairs[1], "r": pairs[2]}
+    )
+    return table.with_columns(evidence=pl.lit(evidence))
+
+
+def _positions(table: pl.DataFrame) -> tuple[Integers, Integers]:
+    return table["first"].to_numpy(), table["second"].to_numpy()
+
+
+def _histogram(p: Floats, n_pairs: int) -> pl.DataFrame:
+    """Count the smallest p-values: beyond about 20 for each variable, pairs go untested."""
+    edges = np.linspace(0, min(1, 2 / np.sqrt(n_pairs)), 21)
+    counts = np.histogram(p[p < 1], edges)[0]
+    columns = {"low": edges[:-1], "high": edges[1:], "count": counts}
+    return pl.DataFrame({**columns, "expected": n_pairs * np.diff(edges)})

@@ -1,0 +1,101 @@
+"""The table as the neighbourhood test sees it: normal scores, freed of what samples share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unbraid.pcor.null import PairNull
+from unbraid.pcor.shrinkage import weighted_residuals
+from unbraid.pcor.time_series import band_shares, whitening
+from unbraid.runtime.arrays import Floats, Integers
+from unbraid.stats.standardise import (
+    centred,
+    normal_quantiles,
+    normalise,
+    orthonormal_basis,
+    rank_bounds,
+)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`units` has a row of length 1 for each variable; `order` is where each stood in the table."""
+
+    units: Floats
+    order: Integers
+    null: PairNull
+
+
+def prepare_scores(
+    x: Floats, weights: Floats | None, times: Floats | None, covariates: Floats | None
+) -> Scores:
+    """Return the scores of samples x variables, in an order that their content decides."""
+    n = len(x)
+    below, not_above = rank_bounds(x)
+    steps = (below + not_above - 1).T
+    samples, order = _order_by_content(steps)
+    quantiles = normal_quantiles(n)
+    columns = centred(quantiles[steps[order].take(samples, axis=1)].T)
+    skew, kurtosis = _shape(columns)
+    kurtosis -= _shape(quantiles[::2, None])[1]
+    covariates = np.empty((n, 0)) if covariates is None else covariates[samples]
+    w = np.full(n, 1 / n) if weights is None else weights[samples] / weights.sum()
+    freedom = n - 1 - orthonormal_basis(centred(covariates)).shape[1]
+    columns = weighted_residuals(columns, w, covariates)
+    normalise(columns)
+    shares = None
+    if times is not None and np.ptp(times) > 0:
+        columns, band_edges = _whitened(columns, times[samples], covariates)
+        shares = band_shares(columns, band_edges)
+    is_tied = np.any(not_above - below > 1)
+    shape = np.column_stack([np.abs(skew), kurtosis]) if is_tied else None
+    inflation = _unequal_sample_variance(columns, freedom)
+    if n > 2 * len(order):
+        # All that follows uses only products of columns, which this shorter root keeps.
+        columns = np.linalg.qr(columns, mode="r")
+    null = PairNull(n, freedom, inflation, shape, shares)
+    return Scores(np.ascontiguousarray(columns.T), order, null)
+
+
+def _order_by_content(steps: Integers) -> tuple[Integers, Integers]:
+    """Sort samples and variables by hashes of their ranks.
+
+    Ties between equally good variables are then broken alike, however the table was ordered.
+    """
+    hashes = np.random.default_rng(0).integers(2**64, size=2 * steps.shape[1], dtype=np.uint64)
+    cells = hashes[steps]
+    variables = cells @ _scrambled(cells.sum(axis=0))
+    samples = _scrambled(variables) @ cells
+    return np.argsort(samples), np.argsort(cells @ _scrambled(samples))
+
+
+def _scrambled(keys: Integers) -> Integers:
+    return np.asarray((keys ^ keys >> 29) * np.uint64(0x9E3779B97F4A7C15) | 1)
+
+
+def _shape(columns: Floats) -> tuple[Floats, Floats]:
+    """Return the skewness and kurtosis of centred columns."""
+    squares = columns**2
+    variance = np.maximum(squares.mean(axis=0), 1e-100)
+    third, fourth = (np.einsum("ki,ki->i", squares, power) for power in (columns, squares))
+    return third / len(columns) / variance**1.5, fourth / len(columns) / variance**2
+
+
+def _whitened(columns: Floats, times: Floats, covariates: Floats) -> tuple[Floats, Integers]:
+    transform, band_edges = whitening(times, columns)
+    whitened = transform @ columns
+    basis = orthonormal_basis(transform @ centred(covariates))
+    whitened -= basis @ (basis.T @ whitened)
+    normalise(whitened)
+    return whitened, band_edges
+
+
+def _unequal_sample_variance(columns: Floats, freedom: int) -> float:
+    """Return the factor by which weights or noisy samples raise the variance of correlations."""
+    n, p = columns.shape
+    squares = columns**2
+    gram = columns @ columns.T if n < p else columns.T @ columns
+    together = np.sum(squares.sum(axis=1) ** 2) - np.einsum("ki,ki->", squares, squares)
+    # Correlated variables are large together even if all samples are alike: take that off.
+    correlated = max(0.0, np.vdot(gram, gram) - p - p * (p - 1) / freedom)
+    return max(1.0, float(n * together / (p * (p - 1) + 2 * correlated)))

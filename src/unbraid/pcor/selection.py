@@ -1,0 +1,197 @@
+"""Each variable's regression on the hidden factors and a few neighbours, by forward selection.
+
+Many regressions advance together, one pivoted Cholesky step at a time, on small Gram matrices in
+which place 0 is the variable itself and the others are its shortlist.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtri
+
+from unbraid.pcor.null import PairNull, correlation_p, deviance, without_lumps
+from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.runtime.pool import Pool, SharedArray
+from unbraid.stats.tiles import bands
+
+MOST_NEIGHBOURS = 20
+_FALSE_PICKS_PER_VARIABLE = 0.1
+_BATCH = 512
+_GATHERED_CELLS = 1 << 17
+
+
+class Regressions(NamedTuple):
+    """For each variable: neighbours (padded with itself, at coefficient 0), and the fit on them."""
+
+    neighbours: Integers
+    coefficients: Floats
+    factor_coefficients: Floats
+    residual_variance: Floats
+
+
+class Sides(NamedTuple):
+    """For each variable and each on its shortlist: their partial correlation, and its p-value."""
+
+    r: Floats
+    p: Floats
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """Some variables, each with its shortlist. `usable` is False wherever a variable meets itself."""
+
+    units: SharedArray
+    with_scores: SharedArray
+    score_gram: Floats
+    factor_weights: Floats
+    members: Integers
+    usable: Mask
+    lumpiness: Floats | None
+    inflation: Floats
+    freedom: int
+    graininess: float
+
+
+@dataclass(frozen=True)
+class Model:
+    """What the regressions are given. `factor_weights` has a column for each factor."""
+
+    units: SharedArray
+    factor_weights: Floats
+    shortlists: Integers
+    null: PairNull
+
+    @property
+    def freedom(self) -> int:
+        """The degrees of freedom of a variable, given the factors."""
+        return self.null.freedom - int(self.factor_weights.shape[1])
+
+    def regress(self, pool: Pool) -> Regressions:
+        """Regress each variable on the factor scores of the others, and on chosen neighbours."""
+        parts = pool.map(_regress_batch, self._batches(pool), "Choosing neighbours")
+        return Regressions(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def examine_sides(self, pool: Pool) -> Sides:
+        """Test each variable against each on its shortlist, given neighbours chosen without it."""
+        parts = pool.map(_examine_batch, self._batches(pool), "Testing pairs")
+        return Sides(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _batches(self, pool: Pool) -> list[_Batch]:
+        scores = self.factor_weights.T @ self.units.get()
+        common = self.units, pool.share(self.units.get() @ scores.T), scores @ scores.T
+        batches = []
+        for band in bands(len(self.shortlists), _BATCH):
+            own = np.array(band)[:, None]
+            members = np.hstack([own, self.shortlists[band]])
+            batch = _Batch(
+                *common,
+                factor_weights=self.factor_weights[band],
+                members=members,
+                usable=members != own,
+                lumpiness=self.null.lumpiness(own, members),
+                inflation=self.null.pair_inflation(own, members),
+                freedom=self.freedom,
+                graininess=self.null.graininess,
+            )
+            batches.append(batch)
+        return batches
+
+
+def entry_bar(n_variables: int) -> float:
+    """Return the deviance at which a neighbour is chosen."""
+    return float(chdtri(1, _FALSE_PICKS_PER_VARIABLE / n_variables))
+
+
+def _grams(batch: _Batch) -> tuple[Floats, Floats]:
+    """Return the Gram matrices given the factor scores, and each member's coefficients on those."""
+    units = batch.units.get()
+    count, width = batch.members.shape
+    grams = np.empty((count, width, width))
+    step = max(1, _GATHERED_CELLS // (width * units.shape[1]))
+    for start in range(0, count, step):
+        rows = units[batch.members[start : start + step]]
+        np.matmul(rows, rows.mT, out=grams[start : start + step])
+    own = batch.factor_weights[:, None, :]
+    if not own.size:
+        return grams, np.empty((count, width, 0))
+    # A variable's own part in the scores is taken out, or it would explain itself.
+    with_all = batch.with_scores.get()[batch.members]
+    with_others = with_all - grams[:, :, :1] * own
+    scores = batch.score_gram - own.mT * with_others[:, :1] - with_all[:, :1].mT * own
+    coefficients = with_others @ np.linalg.inv(scores + 1e-12 * np.eye(own.shape[2]))
+    grams -= coefficients @ with_others.mT
+    return grams, coefficients
+
+
+class _Selected(NamedTuple):
+    places: Integers
+    r: Floats
+    freedom: Floats
+
+
+def _select(batch: _Batch, grams: Floats, owner: Integers, allowed: Mask) -> _Selected:
+    """Run one selection for each row of `allowed`, on the Gram matrix of its `owner`."""
+    most = max(1, min(MOST_NEIGHBOURS, (batch.freedom - 1) // 4))
+    bar = entry_bar(len(batch.units.get()))
+    places, r = np.zeros((len(owner), most), np.intp), np.empty(allowed.shape)
+    running = np.arange(len(owner))
+    cross, variance = grams[owner, 0], grams.diagonal(axis1=1, axis2=2)[owner]
+    root = np.empty((len(owner), 0, allowed.shape[1]))
+    for step in range(most + 1):
+        padded = np.maximum(variance, 0) + batch.graininess
+        r[running] = now = np.clip(cross / np.sqrt(padded * padded[:, :1]), -1 + 1e-12, 1 - 1e-12)
+        if step == most or batch.freedom - step <= 2:
+            break
+        mine, freedom = owner[running], batch.freedom - 1 - step
+        lumpiness = None if batch.lumpiness is None else batch.lumpiness[mine]
+        squares = without_lumps(now**2 * (allowed[running] & (variance > 1e-8)), lumpiness, freedom)
+        evidence = deviance(squares, freedom / batch.inflation[mine])
+        going = np.flatnonzero(evidence.max(axis=1) > bar)
+        if not len(going):
+            break
+        pivot, each = evidence[going].argmax(axis=1), np.arange(len(going))
+        running, cross, variance, root = running[going], cross[going], variance[going], root[going]
+        places[running, step] = pivot
+        column = grams[owner[running], pivot] - np.einsum("ts,tsm->tm", root[each, :, pivot], root)
+        column /= np.sqrt(variance[each, pivot])[:, None]
+        cross -= column * column[:, :1]
+        variance -= column**2
+        root = np.concatenate([root, column[:, None]], axis=1)
+    return _Selected(places, r, batch.freedom - 1.0 - np.count_nonzero(places, axis=1))
+
+
+def _regress_batch(batch: _Batch) -> Regressions:
+    grams, on_factors = _grams(batch)
+    each = np.arange(len(grams))[:, None]
+    places = _select(batch, grams, each[:, 0], batch.usable).places
+    used = places[:, : np.count_nonzero(places, axis=1).max()]
+    is_real = used > 0
+    among = grams[each[:, :, None], used[:, :, None], used[:, None, :]]
+    among = np.where(is_real[:, :, None] & is_real[:, None, :], among, np.eye(used.shape[1]))
+    cross = grams[each, 0, used] * is_real
+    solved = np.linalg.solve(among, cross[:, :, None])
+    coefficients = np.zeros(places.shape)
+    coefficients[:, : used.shape[1]] = solved[:, :, 0]
+    return Regressions(
+        batch.members[each, places],
+        coefficients,
+        on_factors[:, 0] - (solved.mT @ on_factors[each, used])[:, 0],
+        np.maximum(grams[:, 0, 0] - np.vecdot(solved[:, :, 0], cross), 0),
+    )
+
+
+def _examine_batch(batch: _Batch) -> Sides:
+    grams = _grams(batch)[0]
+    places, r, freedom = _select(batch, grams, np.arange(len(grams)), batch.usable)
+    freedom = freedom[:, None].repeat(r.shape[1], axis=1)
+    # Leaving out a variable that was not chosen changes nothing, so only the chosen need new runs.
+    owner, step = np.nonzero(places)
+    each, left_out = np.arange(len(owner)), places[owner, step]
+    allowed = batch.usable[owner]
+    allowed[each, left_out] = False
+    rerun = _select(batch, grams, owner, allowed)
+    r[owner, left_out], freedom[owner, left_out] = rerun.r[each, left_out], rerun.freedom
+    r *= batch.usable
+    p = correlation_p(without_lumps(r**2, batch.lumpiness, freedom), freedom / batch.inflation)
+    return Sides(r[:, 1:], p[:, 1:])
