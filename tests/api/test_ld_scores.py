@@ -58,6 +58,16 @@ def test_windows_are_exact_and_end_with_the_chromosome(panel, window, column, wi
     )
 
 
+def test_single_precision_holds_three_decimals_in_a_large_block_of_strong_ld(panel):
+    rng = np.random.default_rng(1)
+    dosages = np.repeat(rng.binomial(2, [0.02, 0.3], (2500, 2)), 300, axis=1).astype(float)
+    dosages[:, ::3][rng.random((2500, 200)) < 0.002] = np.nan
+    snps = panel[1].with_columns(CHR=1, BP=np.arange(1, 601))
+    found = unbraid.ld_scores(save("block", dosages, snps), window_kb=1).ld_scores["L2"]
+    assert found.min() > 250
+    np.testing.assert_allclose(found, slow_scores(dosages, snps, "BP", 1000), rtol=0, atol=2.5e-4)
+
+
 def test_subsets_of_samples_and_snps(panel):
     dosages, snps = panel
     Path("keep").write_text("".join(f"s{k} s{k}\n" for k in range(59, 0, -2)))

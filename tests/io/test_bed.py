@@ -26,8 +26,9 @@ def test_decoding_equals_another_library(tmp_path_factory, seed, n_samples, subs
 
     snps = np.flatnonzero(maf)[::2]
     centred = (chosen[snps].mean(axis=1)[:, None] - chosen[snps]).filled(0)
-    unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
-    np.testing.assert_allclose(bed.standardised(np.float64, snps), unit, atol=1e-12)
+    found = bed.genotypes(np.float64, snps)
+    np.testing.assert_allclose(found.dosages - found.means[:, None], centred, atol=1e-12)
+    np.testing.assert_allclose(found.correlations(found), np.corrcoef(centred), atol=1e-12)
 
 
 @pytest.mark.parametrize(

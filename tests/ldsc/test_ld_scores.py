@@ -15,12 +15,13 @@ def slow_scores(genotypes, paired, annotations):
     return np.where(paired, r2 - (1 - r2) / (n - 2), 0) @ annotations
 
 
+def as_genotypes(values):
+    return core.Genotypes(values, values.mean(axis=1), values.std(axis=1) * values.shape[1] ** 0.5)
+
+
 def fast_scores(genotypes, starts, annotations, wanted):
-    unit = genotypes - genotypes.mean(axis=1, keepdims=True)
-    unit /= np.linalg.norm(unit, axis=1, keepdims=True)
-    blocks = core.ld_score_blocks(
-        unit.__getitem__, np.arange(len(unit)), starts, pl.DataFrame(annotations), wanted, Pool()
-    )
+    read, snps = as_genotypes(genotypes).__getitem__, np.arange(len(genotypes))
+    blocks = core.ld_score_blocks(read, snps, starts, pl.DataFrame(annotations), wanted, Pool())
     return np.vstack(list(blocks))
 
 
@@ -73,7 +74,7 @@ def test_memory_follows_the_window_and_not_the_panel():
 
     def read(snps):
         sizes.append(len(snps))
-        return rng.normal(size=(len(snps), 4))
+        return as_genotypes(rng.normal(size=(len(snps), 4)))
 
     snps, ones = np.arange(30_000), pl.DataFrame({"base": np.ones(30_000)})
     blocks = core.ld_score_blocks(read, snps, window_starts(snps, 50), ones, snps >= 0, Pool())

@@ -223,7 +223,7 @@ class _Job:
         self.sizes.append(annotation_sizes(annotations, snps["MAF"]))
         self.n_snps += len(snps)
         self.n_printed += int(printed.sum())
-        read = partial(panel.bed.standardised, np.float32)
+        read = partial(panel.bed.genotypes, np.float32)
         rows = snps["row"].to_numpy()
         blocks = ld_score_blocks(read, rows, starts, annotations, printed, self.run.pool)
         return score_frames(snps.filter(printed), score_names(self.names), blocks)

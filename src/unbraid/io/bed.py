@@ -1,23 +1,23 @@
 """Genotypes in PLINK's .bed format: two bits for each call, one row of bytes for each SNP.
 
 The codes are 0 (A1/A1), 1 (missing), 2 (A1/A2) and 3 (A2/A2), lowest bits first. They go straight
-to standardised values, which is several times as fast as reading dosages and then scaling them.
+to the values that are multiplied, so that no further pass centres them or fills in missing calls.
 """
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from unbraid.errors import InputError
 from unbraid.io.text import reading
+from unbraid.ldsc.ld_scores import Genotypes
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool
 
 _MAGIC = b"\x6c\x1b\x01"
-_ALL_MISSING = 0b01010101
+_MISSING, _ALL_MISSING = 0b01, 0b01010101
 _LOW_BITS = np.uint64(0x5555555555555555)
 _CODES_IN_BYTE = np.arange(256)[:, None] >> np.array([0, 2, 4, 6]) & 3
 _IS_CODE = np.eye(4, dtype=np.float32)[:, _CODES_IN_BYTE.ravel()]
@@ -65,13 +65,14 @@ class Bed:
         runs = [snps[start : start + step] for start in range(0, len(snps), step)]
         return np.concatenate([[], *pool.map(self._minor_frequencies, runs, "Counting alleles")])
 
-    def standardised(self, dtype: DTypeLike, snps: Integers) -> NDArray[Any]:
-        """Return a row with mean 0 and length 1 for each SNP. A missing call is at the mean."""
+    def genotypes(self, dtype: DTypeLike, snps: Integers) -> Genotypes:
+        """Return the counts of A2 at some SNPs, each of which must have calls."""
         packed = self._packed(snps)
         counts = _count_codes(packed)
-        values = _DOSAGES - (counts @ _DOSAGES / counts.sum(axis=1))[:, None]
-        values[:, 1] = 0
-        values /= np.sqrt((counts * values**2).sum(axis=1, keepdims=True))
+        means = counts @ _DOSAGES / counts.sum(axis=1)
+        lengths = np.sqrt((counts * (_DOSAGES - means[:, None]) ** 2).sum(axis=1))
+        values = _DOSAGES - means.round()[:, None]
+        values[:, _MISSING] = means = means - means.round()
         decoded = np.empty((*packed.shape, 4), dtype)
         for start in range(0, len(snps), _DECODED_AT_ONCE):
             rows = slice(start, start + _DECODED_AT_ONCE)
@@ -79,7 +80,7 @@ class Bed:
             tables = (values[rows].astype(dtype) @ _IS_CODE).reshape(-1, 4)
             entries = packed[rows] + np.arange(0, len(tables), 256)[:, None]
             tables.take(entries, axis=0, out=decoded[rows], mode="wrap")
-        return decoded.reshape(len(snps), -1)[:, : self.n_samples]
+        return Genotypes(decoded.reshape(len(snps), -1)[:, : self.n_samples], means, lengths)
 
     @property
     def _rows_at_once(self) -> int:

@@ -17,13 +17,45 @@ from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool
 from unbraid.runtime.resources import require_memory
 
-Reader = Callable[[Integers], NDArray[Any]]
-"""Returns some SNPs' genotypes as rows of mean 0 and length 1, in the products' precision."""
-
 PIECE_SNPS = 4096
 # A rectangle with this many cells outside the band costs about as much as splitting it would.
-MOST_WASTED_CELLS = 20_000
+MOST_WASTED_CELLS = 60_000
 _MOST_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Genotypes:
+    """Some SNPs' dosages, less a whole number near each SNP's mean.
+
+    Sums of products of small whole numbers are exact even in single precision. Those of
+    standardised values are not, and their errors add up over the SNPs of one LD block.
+
+    Attributes
+    ----------
+    dosages
+        (n_snps, n_samples), with a missing call at the mean. Their type is that of the products.
+    means, lengths
+        Each row's mean, and its length once the mean is taken off.
+    """
+
+    dosages: NDArray[Any]
+    means: Floats
+    lengths: Floats
+
+    def __getitem__(self, rows: slice | Integers) -> "Genotypes":
+        return Genotypes(self.dosages[rows], self.means[rows], self.lengths[rows])
+
+    def correlations(self, other: "Genotypes") -> NDArray[Any]:
+        """Return r between each of these SNPs and each of the other's."""
+        dtype, n_samples = self.dosages.dtype, self.dosages.shape[1]
+        cells: NDArray[Any] = self.dosages @ other.dosages.T
+        cells -= np.outer((n_samples * self.means).astype(dtype), other.means.astype(dtype))
+        cells *= (1 / self.lengths).astype(dtype)[:, None]
+        cells *= (1 / other.lengths).astype(dtype)
+        return cells
+
+
+Reader = Callable[[Integers], Genotypes]
 
 
 @dataclass(frozen=True)
@@ -61,7 +93,7 @@ def ld_score_blocks(
     spans = [(int(starts[run[0]]), int(max(ends[run[-1]], run[-1] + 1))) for run in runs]
     require_memory(
         max((stop - start for start, stop in spans), default=0)
-        * (read(snps[:1]).nbytes + 24 * annotations.width)
+        * (read(snps[:1]).dosages.nbytes + 24 * annotations.width)
         * (1 if pool.remote else min(pool.n_workers, len(runs))),
         "the window's genotypes",
         "use a narrower window, fewer samples (--keep) or fewer --threads",
@@ -87,16 +119,18 @@ def _join(pieces: list[_Piece], sums: Iterator[Floats], wanted: Mask) -> Iterato
 
 def _score_piece(read: Reader, mirrored: bool, piece: _Piece) -> Floats:
     """Return the targets' scores or, if `mirrored`, what these rows add to every column's SNP."""
-    x = read(piece.snps)
-    weights = np.ascontiguousarray(piece.annotations.to_numpy(), x.dtype)
+    genotypes = read(piece.snps)
+    n_snps, n_samples = genotypes.dosages.shape
+    weights = np.ascontiguousarray(piece.annotations.to_numpy(), genotypes.dosages.dtype)
     own = slice(int(piece.targets[0]), None) if mirrored else piece.targets
-    x_own, weights_own = x[own], weights[own]
-    sums = np.zeros((len(x if mirrored else x_own), weights.shape[1]))
-    sums_own = sums[len(sums) - len(x_own) :]
+    targets, weights_own = genotypes[own], weights[own]
+    sums = np.zeros((n_snps if mirrored else len(weights_own), weights.shape[1]))
+    sums_own = sums[-len(weights_own) :]
     # r² - (1 - r²)/d = (r² - 1/(d + 1)) · (d + 1)/d
-    d = x.shape[1] - 2 if x.shape[1] > 2 else x.shape[1]
-    for rows, columns in _rectangles(piece.low, piece.high, slice(0, len(x_own)), slice(0, len(x))):
-        cells = x_own[rows] @ x[columns].T
+    d = n_samples - 2 if n_samples > 2 else n_samples
+    whole = slice(0, len(weights_own)), slice(0, n_snps)
+    for rows, columns in _rectangles(piece.low, piece.high, *whole):
+        cells = targets[rows].correlations(genotypes[columns])
         cells *= cells
         cells -= 1 / (d + 1)
         _clear_outside(cells, piece.low[rows] - columns.start, piece.high[rows] - columns.start)

@@ -36,7 +36,7 @@ def run(flags: argparse.Namespace, log: Log) -> None:
             weights = annotating.weight_by_frequency(annotations, snps["MAF"], power)
         starts, printed = _window_starts(flags, snps), _printed(flags, snps, log)
         log("Estimating LD Score.")
-        read = partial(bed.standardised, np.float64)
+        read = partial(bed.genotypes, np.float64)
         blocks = ld_score_blocks(read, snps["row"].to_numpy(), starts, weights, printed, pool)
         log(f"Writing LD Scores for {printed.sum()} SNPs to {flags.out}.l2.ldscore.gz")
         frames = score_frames(snps.filter(printed), names, blocks)
