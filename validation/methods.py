@@ -16,7 +16,7 @@ import unbraid
 from validation.dream5 import ROOT, read
 
 TOLERANCE = 2e-3
-# Each method's label, and its name among the stored results for |Pearson|.
+# Each method's label, and its name among the stored results, if they ran it alike.
 METHODS = {
     "Pearson, as it is": "none",
     "`deconvolve` (iDIRECT)": "trans_3p",
@@ -24,7 +24,7 @@ METHODS = {
     "`deconvolve --method onestep`": "onestep_3p",
     "`deconvolve --method nd`": "nd",
     "`deconvolve --method gs`": "gs",
-    "`deconvolve --method ensemble`": "pearson(trans_3p+ndreg)",
+    "`deconvolve --method ensemble`": None,
     "`pcor --all`": "pcor",
     "Context likelihood, as it is": None,
     "Context likelihood, then `deconvolve`": None,
@@ -37,31 +37,24 @@ class Study:
 
     name: str
     column: str
-    samples: pl.DataFrame
-    truth: pl.DataFrame
+    samples: str
+    truth: str
     directed: bool = True
-    all_pairs: bool = True
-
-
-def study(name: str, column: str, samples: str, truth: str, **scoring: bool) -> Study:
-    table = pl.read_csv(ROOT / f"{samples}.tsv.gz", separator="\t", infer_schema_length=None)
-    edges = read(f"{truth}.tsv.gz", ["source", "target", "weight"])
-    measured = pl.all_horizontal(pl.col("source", "target").is_in(table.columns))
-    return Study(name, column, table, edges.filter(measured), **scoring)
+    is_complete: bool = True
 
 
 def studies() -> Iterator[Study]:
     for k in range(1, 6):
-        yield study(f"dream4_{k}", "DREAM4", f"dream4/net{k}_expression", f"dream4/net{k}_gold")
+        yield Study(f"dream4_{k}", "DREAM4", f"dream4/net{k}_expression", f"dream4/net{k}_gold")
     for name, column, samples in (
         ("net1_tf", "DREAM5", "net1_tf_expression_195x177"),
         ("ecoli", "*E. coli*", "net3_expression_1081x177"),
     ):
         gold = f"dream5/{samples[:4]}_gold"
-        yield study(name, column, f"dream5/{samples}", gold, all_pairs=False)
+        yield Study(name, column, f"dream5/{samples}", gold, is_complete=False)
     for name, column in (("band", "Band"), ("clustered", "Clusters"), ("scalefree", "Scale-free")):
         paths = f"simulated/{name}_abundance", f"simulated/{name}_truth"
-        yield study(name, column, *paths, directed=False)
+        yield Study(name, column, *paths, directed=False)
 
 
 def rankings(samples: pl.DataFrame) -> dict[str, unbraid.Network]:
@@ -80,10 +73,27 @@ def rankings(samples: pl.DataFrame) -> dict[str, unbraid.Network]:
     return dict(zip(METHODS, results, strict=True))
 
 
+def candidates(result: unbraid.Network, case: Study, gold: pl.DataFrame) -> pl.DataFrame:
+    """Return the ranked pairs of which the whole gold standard, measured or not, knows."""
+    pairs = result.tables.get("ranking", result.edges).select("source", "target").with_row_index()
+    if case.directed:
+        reverse = pairs.rename({"source": "target", "target": "source"})
+        pairs = pl.concat([pairs, reverse], how="diagonal").sort("index", maintain_order=True)
+    if not case.is_complete:
+        regulators, genes = gold["source"], pl.concat([gold["source"], gold["target"]])
+        pairs = pairs.filter(
+            pl.col("source").is_in(regulators.implode()), pl.col("target").is_in(genes.implode())
+        )
+    return pairs.drop("index")
+
+
 def accuracy(case: Study) -> pl.DataFrame:
-    options = {"directed": case.directed, "all_pairs": case.all_pairs, "n_random": 2}
-    result = unbraid.score(rankings(case.samples), case.truth, **options)
-    chance = {"ranking": ["Chance"], "aupr": [result.n_true / result.n_candidates]}
+    samples = pl.read_csv(ROOT / f"{case.samples}.tsv.gz", separator="\t", infer_schema_length=None)
+    gold = read(f"{case.truth}.tsv.gz", ["source", "target", "weight"])
+    truth = gold.filter(pl.all_horizontal(pl.col("source", "target").is_in(samples.columns)))
+    lists = {name: candidates(result, case, gold) for name, result in rankings(samples).items()}
+    result = unbraid.score(lists, truth, directed=case.directed, all_pairs=True, n_random=2)
+    chance = {"ranking": ["Chance"], "aupr": [result.n_true / max(map(len, lists.values()))]}
     scores = pl.concat([result.scores.select("ranking", "aupr"), pl.DataFrame(chance)])
     return scores.with_columns(data=pl.lit(case.name), column=pl.lit(case.column))
 
@@ -91,17 +101,11 @@ def accuracy(case: Study) -> pl.DataFrame:
 def compared_with_stored(scores: pl.DataFrame) -> pl.DataFrame:
     folder = ROOT / "expected" / "accuracy"
     expression = pl.read_csv(folder / "from_expression.tsv", separator="\t")
+    # There GS ranked the two directions of a pair apart, where `deconvolve` takes their mean.
+    pearson = expression.filter(pl.col("method") != "gs", measure="pearson")
+    pcor = expression.filter(measure="pcor", method="none").with_columns(method=pl.lit("pcor"))
     simulated = pl.read_csv(folder / "simulated.tsv", separator="\t").rename({"topology": "data"})
-    stored = pl.concat(
-        [
-            expression.filter(
-                (pl.col("measure") == "pearson") | pl.col("method").str.contains("+", literal=True)
-            ),
-            expression.filter(measure="pcor", method="none").with_columns(method=pl.lit("pcor")),
-            simulated,
-        ],
-        how="diagonal",
-    )
+    stored = pl.concat([pearson, pcor, simulated], how="diagonal")
     named = scores.with_columns(method=pl.col("ranking").replace_strict(METHODS, default=None))
     return named.join(stored.select("data", "method", stored="aupr"), on=["data", "method"])
 

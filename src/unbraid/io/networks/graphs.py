@@ -121,7 +121,7 @@ def _graph_pairs(
     if (chosen := choose_weight(origin, labels, numeric, wanted)) is not None:
         weight = _numbers(origin, edges, keys[chosen])
         # Viewers want a positive weight, so the sign is often kept beside it.
-        if "sign" in keys and keys.index("sign") in numeric:
+        if keys[chosen] == "weight" and "sign" in (keys[k] for k in numeric):
             weight = (-weight.abs()).zip_with(_numbers(origin, edges, "sign") < 0, weight)
         columns["weight"], form = weight, f"{form} (edge attribute {labels[chosen]})"
     return pairs_by_name(origin, form, pl.DataFrame(columns), nodes, directed)
