@@ -116,7 +116,8 @@ def prepare_studies(
     folder = next(iter(reference.sets[0].paths.values())).parent
     variants = studies[0].munging.with_variants_of(folder).variants
     studies = [replace(s, munging=replace(s.munging, variants=variants)) for s in studies]
-    refuse_all(list(run.pool.map(partial(_fault, alleles), studies, "Checking the files")))
+    if len(studies) > 1:
+        refuse_all(list(run.pool.map(partial(_fault, alleles), studies, "Checking the files")))
     return studies
 
 

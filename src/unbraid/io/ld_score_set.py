@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,12 +22,24 @@ from unbraid.io.parser import Block, Parser
 from unbraid.io.snp_ids import snp_keys
 from unbraid.io.table import TextTable
 from unbraid.io.text import checksum, read_lines
+from unbraid.io.wide import parse_wide
 from unbraid.ldsc.ld import compact, concatenate
 from unbraid.runtime.arrays import Floats
 from unbraid.runtime.pool import Pool
 
-# Each call of the parser has a cost for every column, and these tables may have a hundred.
-_BLOCK_BYTES = 1 << 23
+
+class _Rows(NamedTuple):
+    keys: NDArray[np.int64]
+    places: NDArray[np.int64]
+    """The chromosome in the high half, and the position in the low."""
+    table: NDArray[Any]
+
+
+class _File(NamedTuple):
+    names: list[str]
+    chromosomes: set[int]
+    sha256: str
+    blocks: list[_Rows]
 
 
 def parse_scores(files: ScoreFiles, pool: Pool) -> Entry:
@@ -35,19 +47,19 @@ def parse_scores(files: ScoreFiles, pool: Pool) -> Entry:
     # The arrays are wanted here, so a cluster would only add the trip back.
     pool = Pool() if pool.remote else pool
     parts = list(pool.map(_parse_file, list(files.paths.values()), "Reading LD scores"))
-    names = parts[0].facts["names"]
     for (chromosome, path), part in zip(files.paths.items(), parts, strict=True):
-        if part.facts["names"] != names:
+        if part.names != parts[0].names:
             raise InputError(f"{path}: its columns differ from the first chromosome's; redo it")
-        if chromosome and chromosome not in part.facts["chromosomes"]:
+        if chromosome and chromosome not in part.chromosomes:
             raise InputError(f"{path}: has no SNP of chromosome {chromosome}; copy it again")
     facts = {
-        "names": names,
-        "checksums": [part.facts["sha256"] for part in parts],
-        "chromosomes": sorted({number for part in parts for number in part.facts["chromosomes"]}),
+        "names": parts[0].names,
+        "checksums": [part.sha256 for part in parts],
+        "chromosomes": sorted({number for part in parts for number in part.chromosomes}),
     }
-    keys, places = (np.concatenate([p.arrays[name] for p in parts]) for name in ("keys", "places"))
-    table = concatenate([part.arrays["table"] for part in parts])
+    keys = np.concatenate([rows.keys for part in parts for rows in part.blocks])
+    places = np.concatenate([rows.places for part in parts for rows in part.blocks])
+    table = concatenate([rows.table for part in parts for rows in part.blocks])
     del parts
     if (places[1:] < places[:-1]).any():
         order = np.argsort(places, kind="stable")
@@ -88,8 +100,8 @@ def read_m(files: ScoreFiles, n_columns: int, common: bool) -> Floats:
     return m
 
 
-def _parse_file(path: Path) -> Entry:
-    with TextTable(path, _is_header, _BLOCK_BYTES) as table:
+def _parse_file(path: Path) -> _File:
+    with TextTable(path, _is_header) as table:
         located = {name: table.find(name) for name in ("CHR", "SNP", "BP")}
         columns = {name: column for name, column in located.items() if column is not None}
         # Old files also hold these two, which alone could be annotations.
@@ -99,36 +111,32 @@ def _parse_file(path: Path) -> Entry:
         if len(columns) < len(located) or not scores:
             raise InputError(f"{path}: needs the columns CHR, SNP, BP and LD scores such as L2")
         blocks = [_parse_block(table.parser, columns, scores, block) for block in table.blocks()]
-    keys, places, tables = zip(*blocks, strict=True)
-    arrays = {"keys": np.concatenate(keys), "places": np.concatenate(places)}
-    if not len(arrays["keys"]):
-        raise InputError(f"{path}: has a header but no SNPs; copy it again")
-    facts = {
-        "names": [table.header[k] for k in scores],
-        "sha256": checksum(path),
-        "chromosomes": np.flatnonzero(np.bincount(arrays["places"] >> 32)).tolist(),
+    chromosomes = {
+        int(number) for rows in blocks for number in np.flatnonzero(np.bincount(rows.places >> 32))
     }
-    return Entry({**arrays, "table": concatenate(tables)}, facts)
+    if not chromosomes:
+        raise InputError(f"{path}: has a header but no SNPs; copy it again")
+    return _File([table.header[k] for k in scores], chromosomes, checksum(path), blocks)
 
 
 def _is_header(cells: list[str]) -> bool:
     return {"SNP", "BP"} <= {cell.upper() for cell in cells}
 
 
-def _parse_block(
-    parser: Parser, columns: dict[str, int], scores: list[int], block: Block
-) -> tuple[NDArray[Any], ...]:
-    numbers = {"BP": columns["BP"]} | {str(k): k for k in scores}
-    frame = parser.frame(block, {"CHR": columns["CHR"], "SNP": columns["SNP"]}, numbers)
+def _parse_block(parser: Parser, columns: dict[str, int], scores: list[int], block: Block) -> _Rows:
+    text, numbers = {name: columns[name] for name in ("CHR", "SNP")}, {"BP": columns["BP"]}
+    if wide := parse_wide(parser, block, text, numbers, scores, np.int32, 1000):
+        frame, table = wide
+    else:
+        frame = parser.frame(block, text, numbers | {str(k): k for k in scores})
+        table = compact(frame.drop(*columns).to_numpy(order="c"))
     chromosome = chromosome_numbers(frame["CHR"])
     position = frame["BP"].cast(pl.UInt32, strict=False)
-    values = frame.drop("CHR", "SNP", "BP").to_numpy(order="c")
-    table = compact(values)
     bad = ((chromosome == 0) | position.is_null() | frame["SNP"].is_null()).to_numpy()
-    if table is values:
-        bad = bad | ~np.isfinite(values).all(axis=1)
+    if table.dtype.kind == "f":
+        bad = bad | ~np.isfinite(table).all(axis=1)
     if bad.any():
         line = parser.cells(block).lines[bad.argmax()]
         raise InputError(f"{parser.name}, line {line}: a value is missing or impossible; redo it")
     places = chromosome.to_numpy().astype(np.int64) << 32 | position.to_numpy()
-    return snp_keys(frame["SNP"]), places, table
+    return _Rows(snp_keys(frame["SNP"]), places, table)

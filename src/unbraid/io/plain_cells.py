@@ -13,6 +13,7 @@ from unbraid.runtime.arrays import Integers, Mask
 _MOST_DIGITS = 15
 _PADDING = b" " * 16
 _EACH_BYTE = 0x0101010101010101
+_LAST_BYTES = np.array([(1 << 64) - (1 << 8 * (8 - count)) for count in range(9)], np.uint64)
 
 
 class NotPlainError(Exception):
@@ -23,9 +24,8 @@ class PlainCells:
     """The cells of whole lines, each with `width` cells between tabs."""
 
     def __init__(self, data: bytes, width: int) -> None:
-        padded = _PADDING + data
-        self._bytes = np.frombuffer(padded, np.uint8)
-        self._words = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))
+        self._padded = _PADDING + data
+        self._bytes = np.frombuffer(self._padded, np.uint8)
         ends = np.flatnonzero(self._bytes <= ord("\n"))
         _require(data.endswith(b"\n") and len(ends) % width == 0)
         self._ends = ends.reshape(-1, width).T.copy()
@@ -47,7 +47,7 @@ class PlainCells:
             starts += 1
         lengths = ends - starts
         _require(lengths.min() > 0)
-        return self._digits(ends, lengths)
+        return spelt_numbers(self._padded, ends, lengths)
 
     def thousandths(self, column: int) -> tuple[Integers, Mask]:
         """Return 1000 times each number, and which cells are filled.
@@ -64,7 +64,7 @@ class PlainCells:
         _require(decimals <= 3 and not (filled & (lengths <= decimals)).any())
         if decimals:
             _require(((self._bytes.take(ends - decimals - 1) == ord(".")) | ~filled).all())
-        values = self._digits(ends, lengths, decimals)
+        values = spelt_numbers(self._padded, ends, lengths, decimals)
         if decimals < 3:
             values *= 10 ** (3 - decimals)
         values *= 1 - 2 * negative.view(np.int8)
@@ -75,33 +75,36 @@ class PlainCells:
             return np.asarray(self._ends[column - 1] + 1)
         return np.concatenate([[len(_PADDING)], self._ends[-1, :-1] + 1])
 
-    def _digits(self, ends: Integers, lengths: Integers, decimals: int = 0) -> Integers:
-        """Return the number spelt before each end, passing over a point before the decimals."""
-        longest = lengths.max()
-        _require(longest <= _MOST_DIGITS)
-        low = self._last_bytes(ends, np.minimum(lengths, 8) if longest > 8 else lengths)
-        if decimals:
-            point = 8 * (7 - decimals)
-            whole = low << 64 - point >> 56 - point
-            low >>= point + 8
-            low <<= point + 8
-            low |= whole
-        values = _eight_digits(low)
-        if longest > 8:
-            high = _eight_digits(self._last_bytes(ends - 8, np.maximum(lengths, 8) - 8))
-            high *= 10 ** (7 if decimals else 8)
-            values += high
-        return values
 
-    def _last_bytes(self, ends: Integers, counts: Integers) -> NDArray[np.uint64]:
-        """Return the eight characters before each end, less "0", all but the last few zeroed."""
-        words: NDArray[np.uint64] = self._words[ends - 8]
-        words ^= ord("0") * _EACH_BYTE
-        words &= _LAST_BYTES.take(counts)
-        return words
+def spelt_numbers(padded: bytes, ends: Integers, lengths: Integers, decimals: int = 0) -> Integers:
+    """Return the number spelt before each end, passing over a point before the decimals.
+
+    No end may lie within the first 16 bytes.
+    """
+    longest = lengths.max()
+    _require(longest <= _MOST_DIGITS)
+    low = _last_bytes(padded, ends, np.minimum(lengths, 8) if longest > 8 else lengths)
+    if decimals:
+        point = 8 * (7 - decimals)
+        whole = (low << (64 - point)) >> (56 - point)
+        low &= _LAST_BYTES[decimals]
+        low |= whole
+    values = _eight_digits(low)
+    if longest > 8:
+        high = _eight_digits(_last_bytes(padded, ends - 8, np.maximum(lengths, 8) - 8))
+        high *= 10 ** (7 if decimals else 8)
+        values += high
+    return values
 
 
-_LAST_BYTES = np.array([(1 << 64) - (1 << 8 * (8 - count)) for count in range(9)], np.uint64)
+def _last_bytes(padded: bytes, ends: Integers, counts: Integers) -> NDArray[np.uint64]:
+    """Return the eight characters before each end, less "0", with all but the last few zeroed."""
+    words: NDArray[np.uint64] = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))[
+        ends - 8
+    ]
+    words ^= ord("0") * _EACH_BYTE
+    words &= _LAST_BYTES.take(counts)
+    return words
 
 
 def _eight_digits(words: NDArray[np.uint64]) -> NDArray[np.int64]:

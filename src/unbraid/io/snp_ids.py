@@ -43,10 +43,12 @@ def allele_codes(effect: pl.Series, other: pl.Series) -> Codes:
     >>> allele_codes(pl.Series(["a", "AT", None]), pl.Series(["g", "C", "C"])).tolist()
     [2, 0, 0]
     """
-    # A cell that is not one byte long becomes null.
-    letter = pl.first().cast(pl.Binary).bin.reinterpret(dtype=pl.UInt8).fill_null(0)
-    letters = (cells.to_frame().select(letter).to_series().to_numpy() for cells in (effect, other))
-    return pair_codes(*letters)
+    return pair_codes(allele_letters(effect), allele_letters(other))
+
+
+def allele_letters(cells: pl.Series) -> NDArray[np.uint8]:
+    """Return the byte of each cell, or 0 if it is not one byte long."""
+    return cells.cast(pl.Binary).bin.reinterpret(dtype=pl.UInt8).fill_null(0).to_numpy()
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from unbraid.ldsc.estimators import lambda_gc
+from unbraid.ldsc.estimators import MEDIAN_CHI2
 from unbraid.ldsc.ld import expand
 from unbraid.ldsc.regression import Fit
 from unbraid.ldsc.trait import Trait
@@ -56,4 +56,4 @@ def quantiles(trait: Trait) -> tuple[pl.DataFrame, float]:
         "observed": beyond / np.log(10) - np.log10(two_sided_p(near)),
     }
     middle = expand(descending[(n_snps - 1) // 2 : n_snps // 2 + 1])
-    return pl.DataFrame(points), lambda_gc(middle**2)
+    return pl.DataFrame(points), float(np.mean(middle**2)) / MEDIAN_CHI2

@@ -55,7 +55,12 @@ def block_sums(
     n_bytes, folder = 4 * n_blocks * N_SUMS * n_traits * (n_traits + 1), None
     if n_bytes > _MOST_BYTES_IN_MEMORY:
         folder = pool.scratch
-        require_disk(n_bytes, folder, f"correlating {n_traits:,} traits", "free some space there")
+        require_disk(
+            n_bytes,
+            folder,
+            f"correlating {n_traits:,} traits",
+            "move TMPDIR, or on a cluster UNBRAID_CACHE",
+        )
     located = pool.map(
         partial(_locate, traits, edges), _batches(traits, pool), "Cutting into blocks"
     )
