@@ -32,12 +32,31 @@ _MODULES = {
     "shrink": "api.shrink",
 }
 
+# The estimator is left out, so that `import *` does not need scikit-learn.
+__all__ = [name for name in _MODULES if name != "ShrinkageCovariance"]
+
 if TYPE_CHECKING:
+    from unbraid.api.annotate import annotate as annotate
+    from unbraid.api.associate import associate as associate
+    from unbraid.api.deconvolve import deconvolve as deconvolve
+    from unbraid.api.estimator import ShrinkageCovariance as ShrinkageCovariance
+    from unbraid.api.genetic_correlation import genetic_correlation as genetic_correlation
+    from unbraid.api.heritability import heritability as heritability
+    from unbraid.api.ld_scores import ld_scores as ld_scores
+    from unbraid.api.munge import munge as munge
+    from unbraid.api.partial_correlation import partial_correlation as partial_correlation
+    from unbraid.api.partition import partition as partition
+    from unbraid.api.references import get_reference as get_reference
+    from unbraid.api.references import list_references as list_references
     from unbraid.api.results import Network as Network
     from unbraid.api.results import Result as Result
     from unbraid.api.results import load as load
+    from unbraid.api.score import score as score
+    from unbraid.api.shrink import shrink as shrink
     from unbraid.errors import InputError as InputError
     from unbraid.errors import UnbraidError as UnbraidError
+    from unbraid.io.gwas.options import MungeOptions as MungeOptions
+    from unbraid.io.samples.options import TableOptions as TableOptions
 
 
 def __getattr__(name: str) -> Any:
@@ -47,4 +66,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_MODULES, "__version__"]
+    return [*__all__, "__version__"]

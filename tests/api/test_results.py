@@ -34,9 +34,9 @@ def test_a_saved_result_opens_as_it_was(tmp_path):
 @given(st.lists(st.text("'=+-@1a\"\t\n\r #", max_size=4), min_size=1))
 def test_names_come_back_exactly_and_none_is_a_formula(tmp_path_factory, names):
     folder = tmp_path_factory.mktemp("names")
-    table = pl.DataFrame({"name": names, "value": 1.0})
+    table = pl.DataFrame({"name": names, f"{names[0]}x": 1.0})
     Result({"main": table}, {"command": "test"}).save(folder, report=False)
-    assert unbraid.load(folder).main["name"].to_list() == names
+    assert_frame_equal(unbraid.load(folder).main, table)
     written = pl.read_csv(folder / "main.tsv", separator="\t", infer_schema=False)["name"]
     assert not written.str.contains(r"^[=@]|^[-+].*[^\d]").any()
 
@@ -109,3 +109,9 @@ def test_results_print_as_short_tables_and_convert():
     assert result().to_pandas()["name"].tolist()[:3] == NAMES[:3]
     with pytest.raises(InputError, match="choose from main"):
         result().to_polars("edges")
+
+
+def test_a_table_without_rows_opens(tmp_path):
+    empty = result().main.clear().drop("count")
+    Result({"main": empty}, {"command": "test"}).save(tmp_path, report=False)
+    assert_frame_equal(unbraid.load(tmp_path).main, empty)

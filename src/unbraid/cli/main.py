@@ -32,6 +32,16 @@ class LazyGroup(click.Group):
         command: click.Command = import_module(f"{self.package}.{cmd_name}").command
         return command
 
+    def invoke(self, ctx: click.Context) -> None:
+        """Run the subcommand. A reader such as `head` may close the pipe, which is no failure."""
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except OSError as error:
+            # polars raises a bare OSError for it.
+            if not isinstance(error, BrokenPipeError) and "Broken pipe" not in str(error):
+                raise
+
 
 @click.group(
     "unbraid",
@@ -55,7 +65,6 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with attached_to_terminal():
             status = unbraid.main(list(arguments), "unbraid", standalone_mode=False)
-        sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2
@@ -68,8 +77,6 @@ def run(arguments: Sequence[str]) -> int:
     except MemoryError:
         return _fail("out of memory; use a smaller input, fewer --threads or a larger machine")
     except OSError as error:
-        if isinstance(error, BrokenPipeError) or "Broken pipe" in str(error):
-            return 0
         place = f"{error.filename}: " if error.filename else ""
         return _fail(f"{place}{error.strerror or error}")
     return status if isinstance(status, int) else 0

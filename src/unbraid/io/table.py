@@ -100,8 +100,6 @@ class TextTable:
         if usual_width(self.sample) == len(self.header) + 1 and self.header[0]:
             has_row_names = any(row[-1] for row in self.sample)
             self.header.insert(0 if has_row_names else len(self.header), "")
-        if len(self.header) > MAX_COLUMNS:
-            raise InputError(f"{self.name}: has more columns than the limit of {MAX_COLUMNS:,}")
         cells = [cell for row in self.sample for cell in row[:1000]]
         mark = decimal_mark(cells)
         if mark is None and separator == ";" and any("," in cell for cell in cells):
@@ -121,6 +119,8 @@ class TextTable:
             number, line = number + 1, self._head[start:end].decode()
             if number > MAX_PREAMBLE_LINES:
                 raise InputError(f"{self.name}: no table in the first {MAX_PREAMBLE_LINES:,} lines")
+            if len(line) > MAX_COLUMNS and max(map(line.count, "\t;,| ")) >= MAX_COLUMNS:
+                raise InputError(f"{self.name}: has more columns than the limit of {MAX_COLUMNS:,}")
             if not is_blank(line):
                 yield number, start, line
                 if not line.lstrip('"').startswith(("#", *METADATA)):

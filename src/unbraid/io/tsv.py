@@ -55,5 +55,13 @@ def column_types(table: pl.DataFrame) -> dict[str, str]:
 def read_tsv(path: Path, types: Mapping[str, str]) -> pl.DataFrame:
     """Read back what `write_tsv` wrote."""
     schema = {name: _TYPES[kind] for name, kind in types.items()}
-    table = pl.read_csv(path, separator="\t", schema=schema, glob=False)
+    table = pl.read_csv(
+        path,
+        separator="\t",
+        schema=schema,
+        has_header=False,
+        skip_rows=1,
+        glob=False,
+        raise_if_empty=False,
+    )
     return table.with_columns(as_written(column) for column in table if column.dtype == pl.String)

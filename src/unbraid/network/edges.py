@@ -1,12 +1,15 @@
 """Weighted pairs of named nodes: what readers hand to the network methods."""
 
 import csv
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from unbraid.runtime.arrays import Floats, Integers
+
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]|^ ')
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ def join_names(names: Iterable[str]) -> str:
     ['a', '1,3-diol']
     """
     return ",".join(
-        '"' + name.replace('"', '""') + '"' if "," in name or '"' in name else name
+        '"' + name.replace('"', '""') + '"' if _NEEDS_QUOTES.search(name) else name
         for name in names
     )
 

@@ -36,6 +36,16 @@ def recording() -> Iterator[Journal]:
         _current.reset(token)
 
 
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Keep the enclosed runs' messages out of the log. Their summaries still hold them."""
+    LOGGER.disabled, earlier = True, LOGGER.disabled
+    try:
+        yield
+    finally:
+        LOGGER.disabled = earlier
+
+
 def note(message: str) -> None:
     """Say how the input was read, or what was done with it."""
     LOGGER.info(message)

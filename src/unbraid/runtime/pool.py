@@ -106,6 +106,9 @@ def open_pool(threads: int | None = None, scheduler: Any = None) -> Iterator[Poo
     """Start threads, or reach the cluster at `scheduler`: an address or a Dask client."""
     if threads is not None and threads < 1:
         raise InputError(f"--threads (threads=) must be at least 1, not {threads}")
+    # Once a block this large is freed, glibc keeps smaller ones for reuse. Otherwise each
+    # temporary array goes back to the system, and its page faults cost a third of a short run.
+    np.empty(30 << 20, np.uint8)
     with ExitStack() as cleanup:
         if threads:
             cleanup.enter_context(threadpool_limits(threads))
