@@ -1,5 +1,6 @@
 """Build a network of plain association from a table."""
 
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
@@ -124,7 +125,8 @@ def _find_regulators(run: Run, regulators: Any, table: Samples) -> Mask:
             names = file.read({"name": 0}, {}, header_is_data=True)["name"].drop_nulls()
         run.add_input(regulators)
     else:
-        source, names = "the regulators", pl.Series(values=map(str, regulators), dtype=pl.String)
+        listed = regulators if isinstance(regulators, Iterable) else [regulators]
+        source, names = "the regulators", pl.Series(values=map(str, listed), dtype=pl.String)
     is_regulator = table.names.is_in(names.implode()).to_numpy()
     if not is_regulator.any():
         raise InputError(

@@ -76,6 +76,12 @@ def test_text_batches_and_listed_columns_are_categories(sheet):
     assert list(sheet(rows).covariates(["age"], ())) == ["age"]
 
 
+def test_a_frames_own_categories_stay_categories(table):
+    frame = pd.DataFrame({"dose": pd.Categorical([1, 2, 1, 2]), "age": [1, 2, 1, 2]}, NAMES)
+    terms = read_sheet(frame, "covariates", table).covariates((), ())
+    assert [columns.shape[1] for columns in terms.values()] == [2, 1]
+
+
 def test_words_among_numbers_are_categories_only_on_request(sheet):
     rows = "sample,drug\n01,none\n02,10\nc,none\nd,10\n"
     with pytest.raises(InputError, match=r"drug mixes numbers with words.*--categorical"):

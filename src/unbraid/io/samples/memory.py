@@ -22,6 +22,7 @@ class Columns:
 
     header: list[str]
     is_numeric: Mask
+    categorical: list[str]
     text: Callable[[int], pl.Series]
     numbers: Callable[[Integers], Floats]
 
@@ -54,7 +55,8 @@ def _polars_columns(frame: pl.DataFrame) -> Columns:
         return np.array([columns[k].to_numpy() for k in positions], np.float64).T
 
     is_numeric = [kind.is_numeric() or kind == pl.Boolean for kind in frame.dtypes]
-    return Columns(frame.columns, np.array(is_numeric, bool), text, numbers)
+    categorical = [name for name, kind in frame.schema.items() if kind in (pl.Categorical, pl.Enum)]
+    return Columns(frame.columns, np.array(is_numeric, bool), categorical, text, numbers)
 
 
 def _pandas_columns(frame: Any) -> Columns:
@@ -71,6 +73,7 @@ def _pandas_columns(frame: Any) -> Columns:
     return Columns(
         header,
         np.array([False] * n_index + [kind.kind in "biuf" for kind in frame.dtypes], bool),
+        [str(name) for name, kind in frame.dtypes.items() if kind.name == "category"],
         text,
         lambda columns: frame.iloc[:, columns - n_index].to_numpy(np.float64, na_value=np.nan),
     )

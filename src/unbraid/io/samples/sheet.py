@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from unbraid.io.numbers import MISSING, is_number, parse_numbers
 from unbraid.io.samples.layout import folded, heads_names, heads_samples, text_columns
 from unbraid.io.samples.memory import as_columns
 from unbraid.io.samples.read import SampleTable, is_path, load_binary, make_unique
+from unbraid.io.table import TextTable
 from unbraid.io.text import display_name
 from unbraid.io.workbook import open_table
 from unbraid.runtime import journal
@@ -33,7 +34,9 @@ class Sheet:
     source: str
     samples: pl.Series
     columns: pl.DataFrame
-    decimal_mark: str | None = None
+    decimal_mark: str | None = "."
+    categorical: Sequence[str] = ()
+    """The columns whose type, in a data frame, is a category."""
 
     def quantity(self, what: str) -> Floats:
         """Return the only column, or the one headed `what`, as numbers."""
@@ -59,7 +62,7 @@ class Sheet:
         for name in chosen or self.columns.columns:
             cells = self.columns[name]
             coded = _CATEGORY.fullmatch(folded(name)) and cells.str.contains(r"^\d+(\.0)?$").all()
-            if name in categorical or coded or text_columns(cells, 1)[0]:
+            if name in (*categorical, *self.categorical) or coded or text_columns(cells, 1)[0]:
                 design[name] = self._indicators(name)
             elif len(words := cells.filter(text_columns(cells, len(cells)))):
                 raise InputError(
@@ -111,12 +114,12 @@ def read_sheet(data: Any, what: str, table: SampleTable) -> Sheet:
     Rows are matched by name, or by position if either side has no names.
     """
     source = display_name(data) if is_path(data) else f"the {what}"
-    columns, mark = _read_columns(source, data, table.sample_names)
+    sheet = _whole_sheet(source, load_binary(data) if is_path(data) else data, table.sample_names)
+    columns, kept = sheet.columns, table.kept_samples
     is_array = isinstance(data, np.ndarray | list | tuple | pl.Series)
     key = None if is_array else _name_column(columns, table)
-    samples, kept = table.sample_names, table.kept_samples
     if key is not None and table.has_sample_names:
-        rows = _match(source, columns[key], samples, table.source)
+        rows = _match(source, columns[key], table.sample_names, table.source)
     elif len(columns) == len(kept):
         rows = np.flatnonzero(kept)
         journal.note(f"{source}: matched to the samples by position, as one side has no names")
@@ -129,35 +132,39 @@ def read_sheet(data: Any, what: str, table: SampleTable) -> Sheet:
     columns = columns.drop("", key or "", strict=False)
     if not columns.width:
         raise InputError(f"{source}: holds only sample names; add a column for the {what}")
-    return Sheet(source, samples, columns[rows], mark)
+    return replace(sheet, columns=columns[rows])
 
 
-def _read_columns(source: str, data: Any, samples: pl.Series) -> tuple[pl.DataFrame, str | None]:
-    if is_path(data) and is_path(data := load_binary(data)):
+def _whole_sheet(source: str, data: Any, samples: pl.Series) -> Sheet:
+    if is_path(data):
         with open_table(data) as table:
-            header = table.header
-            headless = not heads_names(header[0]) and (header[0] in samples or is_number(header[0]))
-            # Only a first column goes unnamed on purpose, to hold row names or numbers.
-            names = [
-                f"column_{k + 1}" if headless or (k and not name) else name
-                for k, name in enumerate(header)
-            ]
-            positions = {name: k for k, name in enumerate(make_unique(names))}
-            columns = table.read(positions, {}, header_is_data=headless)
-            unused = [c.name for c in columns[:, 1:] if c.is_null().all()]
-            return columns.drop(unused), table.parser.decimal_mark
+            return Sheet(source, samples, _file_columns(table, samples), table.parser.decimal_mark)
     if frame := as_columns(data):
-        named = enumerate(make_unique(frame.header))
-        return pl.DataFrame({name: frame.text(k) for k, name in named}), "."
+        columns = {name: frame.text(k) for k, name in enumerate(make_unique(frame.header))}
+        return Sheet(source, samples, pl.DataFrame(columns), categorical=frame.categorical)
     if isinstance(data, Mapping) and not any(map(np.ndim, data.values())):
         data = {"sample": list(data), "value": list(data.values())}
     try:
         if not isinstance(data, Mapping):
             by_column = np.atleast_2d(np.asarray(data).T)
             data = {f"column_{k + 1}": column for k, column in enumerate(by_column)}
-        return pl.DataFrame({str(k): np.asarray(v).astype(str) for k, v in data.items()}), "."
+        cells = {str(name): np.asarray(column).astype(str) for name, column in data.items()}
+        return Sheet(source, samples, pl.DataFrame(cells))
     except (ValueError, pl.exceptions.PolarsError):
         raise InputError(f"{source}: its columns differ in length; give one row a sample") from None
+
+
+def _file_columns(table: TextTable, samples: pl.Series) -> pl.DataFrame:
+    corner = table.header[0]
+    headless = not heads_names(corner) and (corner in samples or is_number(corner))
+    # Only a first column goes unnamed on purpose, to hold row names or numbers.
+    names = [
+        f"column_{k + 1}" if headless or (k and not name) else name
+        for k, name in enumerate(table.header)
+    ]
+    positions = {name: k for k, name in enumerate(make_unique(names))}
+    columns = table.read(positions, {}, header_is_data=headless)
+    return columns.drop(column.name for column in columns[:, 1:] if column.is_null().all())
 
 
 def _name_column(columns: pl.DataFrame, table: SampleTable) -> str | None:
