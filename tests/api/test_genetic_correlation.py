@@ -165,6 +165,11 @@ def test_snps_lost_to_their_alleles_are_counted(rg, frames):
     assert result.rg["n_snps"][0] == len(base) - 8
 
 
+def test_a_frame_needs_alleles_too(rg, frames):
+    with pytest.raises(InputError, match="bare: has no column A1"):
+        rg(frames | {"bare": frames["trait1"].drop("A1", "A2")})
+
+
 def test_fixed_intercepts(rg, paths):
     result = rg(paths[:2], intercept=1, gcov_intercept=0)
     assert result.intercept_matrix.drop("trait").rows() == [(1, 0), (0, 1)]

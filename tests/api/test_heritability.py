@@ -105,6 +105,12 @@ def test_liability_scale(h2, path, frame):
         h2(effective, sample_prevalence=0.3, population_prevalence=0.01)
 
 
+def test_impossible_numbers_are_pointed_out(h2, frame):
+    assert "is impossible; check N" in h2(frame, munging={"n": 50}).warnings[-1]
+    with pytest.raises(InputError, match="every Z is 0"):
+        h2(frame.with_columns(Z=0))
+
+
 def test_fixed_intercepts(h2, path):
     table = h2({"a": path, "b": path}, intercept=[1.5, None]).h2
     assert table.select("intercept", "intercept_se", "ratio").row(0) == (1.5, None, None)

@@ -13,6 +13,7 @@ from unbraid.api.gwas_inputs import (
     open_reference,
     per_trait,
     prepare_studies,
+    recorded_options,
 )
 from unbraid.api.pair_tables import mark_weak, rg_table, square_table, tell_set_aside
 from unbraid.api.results import Network
@@ -116,23 +117,8 @@ def genetic_correlation(
     >>> bool(abs(row["rg"] - truth.rg[0, 1]) < 3 * row["rg_se"])
     True
     """
-    munging, given = MungeOptions.of(munging), [given] if isinstance(given, str) else list(given)
-    options = {
-        "ld": ld,
-        "weights": weights,
-        "chromosomes": chromosomes,
-        "all_snps": all_snps,
-        "traits": traits,
-        "sample_prevalence": sample_prevalence,
-        "population_prevalence": population_prevalence,
-        "intercept": intercept,
-        "gcov_intercept": gcov_intercept,
-        "given": given,
-        "fdr": fdr,
-        "genomic_sem": genomic_sem,
-        "n_blocks": n_blocks,
-        "munging": vars(munging),
-    }
+    given = [given] if isinstance(given, str) else list(given or ())
+    options = recorded_options(locals())
     check_blocks(n_blocks, FEWEST_BLOCKS)
     with start_run("rg", options, threads, scheduler) as run:
         studies = list_studies(

@@ -22,11 +22,20 @@ from unbraid.io.text import PathLike
 from unbraid.io.trait_store import check_study
 from unbraid.ldsc.liability import liability_factor
 from unbraid.runtime import journal
+from unbraid.runtime.pool import Pool
 
 PerTrait = float | Sequence[float | None] | None
 """One number, or one for each GWAS with None where there is none."""
 
 ENOUGH_SNPS = 200_000
+
+
+def recorded_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return, of a function's arguments, those that the summary lists as options."""
+    options = {
+        name: arguments[name] for name in arguments if name not in ("gwas", "threads", "scheduler")
+    }
+    return options | {"munging": vars(MungeOptions.of(arguments["munging"]))}
 
 
 def list_studies(
@@ -117,7 +126,8 @@ def prepare_studies(
     variants = studies[0].munging.with_variants_of(folder).variants
     studies = [replace(s, munging=replace(s.munging, variants=variants)) for s in studies]
     if len(studies) > 1:
-        refuse_all(list(run.pool.map(partial(_fault, alleles), studies, "Checking the files")))
+        # This is mostly Python, which threads would only slow down.
+        refuse_all(list(Pool().map(partial(_fault, alleles), studies, "Checking the files")))
     return studies
 
 
@@ -169,7 +179,7 @@ def _given_studies(gwas: Any, options: MungeOptions) -> list[Study]:
     if isinstance(gwas, Mapping):
         studies = (_study(source, str(name), options) for name, source in gwas.items())
         return [replace(study, name=str(name)) for name, study in zip(gwas, studies, strict=True)]
-    if isinstance(gwas, str | os.PathLike) or hasattr(gwas, "columns"):
+    if isinstance(gwas, str | os.PathLike) or hasattr(type(gwas), "columns"):
         return [_study(gwas, "trait", options)]
     if not isinstance(gwas, Iterable):
         raise InputError("give each GWAS as a path or a frame, or several in a list or mapping")

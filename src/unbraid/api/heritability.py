@@ -10,6 +10,7 @@ from unbraid.api.gwas_inputs import (
     list_studies,
     open_reference,
     prepare_studies,
+    recorded_options,
 )
 from unbraid.api.results import Result
 from unbraid.api.run import start_run
@@ -97,20 +98,7 @@ def heritability(
     >>> bool(abs(row["h2"] - truth.h2[0]) < 3 * row["h2_se"])
     True
     """
-    munging = MungeOptions.of(munging)
-    options = {
-        "ld": ld,
-        "weights": weights,
-        "chromosomes": chromosomes,
-        "all_snps": all_snps,
-        "traits": traits,
-        "sample_prevalence": sample_prevalence,
-        "population_prevalence": population_prevalence,
-        "intercept": intercept,
-        "two_step": two_step,
-        "n_blocks": n_blocks,
-        "munging": vars(munging),
-    }
+    options = recorded_options(locals())
     check_blocks(n_blocks)
     _check_two_step(two_step, intercept)
     with start_run("h2", options, threads) as run:

@@ -17,6 +17,7 @@ from unbraid.ldsc.diagnostics import ld_bins, quantiles
 from unbraid.ldsc.estimators import fit_heritability
 from unbraid.ldsc.regression import Fit
 from unbraid.ldsc.trait import Trait
+from unbraid.runtime import journal
 from unbraid.runtime.pool import Pool
 
 
@@ -72,6 +73,8 @@ class Fitter:
         fits = [outcome for outcome in outcomes if isinstance(outcome, TraitFit)]
         for study, fitted in zip(studies, fits, strict=True):
             record(run, study, fitted.facts, fitted.fit.n_snps)
+            if (h2 := fitted.fit.total) - 3 * fitted.fit.total_se > 1:
+                journal.warn(f"{study.label}: an h² of {h2:.3g} is impossible; check N and --ld")
         return fits
 
     def _attempt(self, piece: tuple[int, Study, float | None]) -> TraitFit | InputError:

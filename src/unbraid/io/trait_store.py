@@ -27,6 +27,10 @@ _ARRAYS = ("rows", "stored_z", "stored_n", "alleles")
 
 def check_study(study: Study, *, alleles: bool) -> None:
     """Raise InputError for whatever the first lines of a file show to be wrong."""
+    if isinstance(study.source, pl.DataFrame) and _is_ready(study.source.columns, study):
+        if alleles and not {"A1", "A2"} <= {name.upper() for name in study.source.columns}:
+            raise InputError(f"{study.label}: has no column A1 or A2; rg needs both alleles")
+        return
     if not isinstance(study.source, Path) or study.source.is_fifo():
         return
     if not _is_parquet(study):

@@ -25,6 +25,8 @@ def fit_heritability(
 ) -> Fit:
     """Fit χ² with iterated weights, or in two steps with `two_step` as the first one's limit."""
     chi2 = z * z
+    if len(chi2) and not chi2.max():
+        raise InputError("every Z is 0; check that column")
     first = None if two_step is None else chi2 < two_step
     return _fit(Regression(ld, chi2, n), intercept, first, n_blocks)
 
