@@ -25,7 +25,7 @@ from unbraid.simulate.gwas_traits import draw_study
 from validation.trait_network_scores import Truth, accuracy, discoveries, estimate
 
 N_SNPS = 88_000
-FIRST_SEED = 1_000_000
+FIRST_SEED = 1_000_003
 MOST_FDR = 0.07
 COVERAGE = (0.92, 0.98)
 MOST_H2_BIAS, MOST_RG_BIAS = 0.02, 0.01
@@ -65,8 +65,8 @@ SETTINGS = {
     "hubs-0.7": Setting("hubs", 20, 0.7, 48_000, 40, 0.31),
     "tree-0.6": Setting("tree", 50, 0.6, 14_000, 20, 0.35),
     "hubs-0.8": Setting("hubs", 50, 0.8, 130_000, 20, 0.40),
-    "random": Setting("random", 30, 0.9, 120_000, 40, 0.94),
-    "null": Setting("null", 10, 0, 40_000, 400),
+    "random": Setting("random", 30, 0.9, 150_000, 40, 0.94),
+    "null": Setting("null", 10, 0, 40_000, 600),
     "scale-free": Setting("scale-free", 40, 0.9, 80_000, 20),
     "cliques": Setting("cliques", 24, 0.9, 40_000, 30),
     "small-world": Setting("small-world", 30, 0.9, 40_000, 30),

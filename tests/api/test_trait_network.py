@@ -58,7 +58,10 @@ def test_a_chain_gives_its_links_and_explains_the_rest(run):
 
 def test_two_traits_keep_their_rg_as_the_edge(run):
     result = run("ab")
-    assert result.edges["pcor", "pcor_se", "p"].row(0) == result.rg["rg", "rg_se", "p"].row(0)
+    assert result.edges["pcor", "pcor_se"].row(0) == pytest.approx(
+        result.rg["rg", "rg_se"].row(0), rel=0.01
+    )
+    assert result.rg["p"].item() < result.edges["p"].item() < 1e-10
     assert result.indirect.is_empty()
 
 
@@ -149,7 +152,7 @@ def test_the_network_starts_neither_numba_nor_scipy(ld, tmp_path):
 def test_via_names_both_of_two_parallel_paths_and_no_bystander(ld):
     # The ring 1 - 2 - 3 - 4 - 1, with 5 hanging on 1.
     ring = np.zeros((5, 5))
-    ring[[0, 1, 2, 3, 4], [1, 2, 3, 0, 0]] = 0.4
+    ring[[0, 1, 2, 3, 4], [1, 2, 3, 0, 0]] = 0.3
     rg = np.linalg.inv(np.eye(5) - ring - ring.T)
     rg /= np.sqrt(np.outer(rg.diagonal(), rg.diagonal()))
     study = draw_study(GENOME, network=rg, n_samples=(150_000, 200_000), seed=2)

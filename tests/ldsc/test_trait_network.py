@@ -5,6 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 import pytest
+from scipy.special import stdtr
 
 from unbraid.ldsc import trait_network, trait_network_sets
 from unbraid.ldsc.ld import LD
@@ -26,18 +27,17 @@ def estimates(request):
 
 
 class Slow:
-    """Standardise every delete matrix, and take its Schur complement anew."""
+    """Take the Schur complement of every delete matrix anew."""
 
     def __init__(self, estimates):
         stack = np.concatenate([estimates.covariance[None], estimates.covariance_delete.get()])
         # Delete values close to the estimate give the jackknife's first order.
-        stack = stack[0] + (stack - stack[0]) * 1e-5
-        scale = np.sqrt(np.einsum("bii->bi", stack))
-        self.r = stack / scale[:, :, None] / scale[:, None, :]
+        self.stack = stack[0] + (stack - stack[0]) * 1e-5
+        self.rg = estimates.rg
         self.rg_z = np.abs(estimates.rg) / estimates.rg_se.clip(1e-12)
 
     def left(self, i, j, given):
-        r, k = self.r, list(given)
+        r, k = self.stack, list(given)
         slopes = np.linalg.solve(r[:, k][:, :, k], r[:, k, j][..., None])[..., 0]
         return r[:, i, j] - (r[:, i, k] * slopes).sum(axis=1)
 
@@ -56,21 +56,21 @@ class Slow:
         while gains := {
             k: self.left(i, k, chosen)[0] ** 2 / self.left(k, k, chosen)[0]
             for k in set(range(N_TRAITS)) - {i, *chosen}
-            if self.left(k, k, chosen)[0] > 0.05 and self.z(i, k, chosen) > bar
+            if self.left(k, k, chosen)[0] > 0.05 * self.stack[0, k, k]
+            and self.z(i, k, chosen) > bar
         }:
             chosen.append(max(gains, key=gains.get))
         return chosen
 
     def least_z(self, i, j, neighbours):
         a, b = ([k for k in neighbours[end] if k not in (i, j)] for end in (i, j))
-        size, r = max(1, min(len(a), len(b))), self.r[0]
+        size, r = max(1, min(len(a), len(b))), self.rg
         sets = [a[:size], b[:size]]
         untried = set(range(N_TRAITS)) - {i, j, *sets[0], *sets[1]}
         share, between = max((r[i, k] * r[k, j] / r[i, j], k) for k in untried)
         sets += [[between]] if share > 0.5 else []
         tests = [(self.z(i, j, given), given) for given in sets]
-        z, given = min([*tests, (self.rg_z[i, j], [])])
-        return (z, given) if given else (self.rg_z[i, j], [])
+        return min([*tests, (self.rg_z[i, j], [])])
 
 
 def network(estimates, pool=None):
@@ -114,6 +114,11 @@ def test_the_first_order_is_close_to_the_whole_jackknife(estimates):
     inverse = np.linalg.inv(estimates.covariance_delete.get()[:, :3, :3])
     pcor = -inverse[:, 0, 1] / np.sqrt(inverse[:, 0, 0] * inverse[:, 1, 1])
     assert row["pcor_se"] == pytest.approx(np.sqrt(199 * pcor.var()), rel=0.03)
+
+
+def test_p_values_are_students(estimates):
+    z = np.linspace(0, 10, 21)
+    assert network(estimates).p_values(z) == pytest.approx(2 * stdtr(199, -z), rel=0.005, abs=0)
 
 
 def test_threads_and_piece_sizes_change_nothing(estimates, monkeypatch):

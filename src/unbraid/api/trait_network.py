@@ -65,12 +65,12 @@ def network_tables(
     _warn_of_limits(network, names, len(h2))
     if given:
         tests = _test_given(network, names, given)
-        tables = {"conditional": _conditional_table(_named(tests, names))}
+        tables = {"conditional": _conditional_table(_named(tests, network, names), network)}
         tests = tests.with_columns(z=pl.min_horizontal("z", "rg_z"))
     else:
         tests, tables = network.test_selected(), {}
     rg_q = _rg_q(estimates)[network.traits[tests["first"]], network.traits[tests["second"]]]
-    verdicts = _verdicts(_named(tests, names).with_columns(rg_q=rg_q), fdr)
+    verdicts = _verdicts(_named(tests, network, names).with_columns(rg_q=rg_q), fdr)
     findings = {
         "network": {"weight": "pcor", "observed": "rg", "directed": False},
         "fdr": fdr,
@@ -151,7 +151,7 @@ def _rg_q(estimates: PairEstimates) -> Floats:
     return q
 
 
-def _named(tests: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
+def _named(tests: pl.DataFrame, network: TraitNetwork, names: pl.Series) -> pl.DataFrame:
     """Add p and q, and put names for numbers."""
     cells = pl.Series([*(join_names([name]) for name in names), None], dtype=pl.String)
 
@@ -159,7 +159,7 @@ def _named(tests: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
         members = np.where((sets := tests[column].to_numpy()) == NOBODY, len(names), sets)
         return pl.concat_str(map(cells.gather, members.T), separator=",", ignore_nulls=True)
 
-    p = two_sided_p(tests["z"].to_numpy())
+    p = network.p_values(tests["z"].to_numpy())
     return tests.with_columns(
         *named_pairs(names, tests["first"].to_numpy(), tests["second"].to_numpy()),
         p=p,
@@ -182,11 +182,11 @@ def _verdicts(tests: pl.DataFrame, fdr: float) -> dict[str, pl.DataFrame]:
     }
 
 
-def _conditional_table(tests: pl.DataFrame) -> pl.DataFrame:
+def _conditional_table(tests: pl.DataFrame, network: TraitNetwork) -> pl.DataFrame:
     change = (tests["pcor"] - tests["rg"]).to_numpy()
     # A pair whose ends are all that is given has nothing to change it.
     error = tests.select(pl.when(pl.col("given").is_not_null()).then("change_se")).to_numpy()[:, 0]
-    p = two_sided_p(z_score(change, error))
+    p = network.p_values(z_score(change, error))
     table = tests.select(*_ENDS, *_NUMBERS, "given").with_columns(
         change=change, change_se=error, change_p=p, change_q=benjamini_hochberg(p)
     )

@@ -21,6 +21,7 @@ from unbraid.ldsc.trait_network_sets import (
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.stats.jackknife import standard_error
+from unbraid.stats.normal import two_sided_p
 
 DUPLICATE_RG = 0.95
 _DUPLICATE_LOWER_BOUND = 0.8
@@ -68,7 +69,7 @@ class TraitNetwork:
         tests = self._each(_test_selected, [self.rg, barred, neighbours], "Testing pairs")
         by_z = pl.concat([_NO_TESTS, *tests]).sort("first", "second", "z", maintain_order=True)
         least = self._with_rg(by_z.unique(["first", "second"], keep="first", maintain_order=True))
-        alone = (pl.col("rg_z") < pl.col("z")) | (pl.col("given").arr.first() == NOBODY)
+        alone = pl.col("rg_z") < pl.col("z")
         nobody = pl.lit([NOBODY] * MOST_NEIGHBOURS, least.schema["given"])
         return least.with_columns(
             z=pl.when(alone).then("rg_z").otherwise("z"),
@@ -81,6 +82,14 @@ class TraitNetwork:
     def test_given(self, given: Integers) -> pl.DataFrame:
         """Return each pair given these traits, less its own ends, with `change_se` of pcor - rg."""
         return self._with_rg(pl.concat(self._each(_test_given, [given], "Testing pairs")))
+
+    def p_values(self, z: Floats) -> Floats:
+        """Return two-sided p from Student's t, since standard errors come from few blocks.
+
+        Wallace's transform to a normal deviate, good to 0.5% down to 1e-19, spares scipy's import.
+        """
+        df = len(self.estimates.covariance_delete.get()) - 1
+        return two_sided_p(np.sqrt((df - 0.5) * np.log1p(z**2 / df)))
 
     def _with_rg(self, tests: pl.DataFrame) -> pl.DataFrame:
         pairs = self.traits[tests["first"]], self.traits[tests["second"]]

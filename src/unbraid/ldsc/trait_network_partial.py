@@ -62,10 +62,11 @@ class Partial:
         cells = source.estimate.cells
         inverse = np.linalg.inv(cells(given[:, None], given)[0].T)
         self._slopes = [np.einsum("pkl,lp->kp", inverse, cells(given, e)[0]) for e in self._ends]
-        covariance, variances, h2 = self._moments(source.estimate)
-        self.covariance, self.variances, self._h2 = covariance[0], variances[:, 0], h2[:, 0]
-        self.shares_left = self.variances / self._h2
-        self._scales = np.maximum(self.variances, _LEAST_SHARE_LEFT * self._h2)
+        covariance, variances = self._moments(source.estimate)
+        self.covariance, self.variances = covariance[0], variances[:, 0]
+        h2 = source.estimate.h2[0, np.broadcast_arrays(*self._ends)]
+        self.shares_left = self.variances / h2
+        self._scales = np.maximum(self.variances, _LEAST_SHARE_LEFT * h2)
 
     @property
     def is_defined(self) -> Mask:
@@ -91,31 +92,27 @@ class Partial:
     def jackknife(self) -> tuple[Floats, Floats]:
         """Return |z|, and the (n_blocks, n_pairs) delete values of pcor less a constant.
 
-        z is that of the standardised traits' partial covariance. Unlike that of pcor, it stays
-        sound when little variance is left.
+        z is that of the partial covariance, whose tails stay sound when h² is noisy or little
+        variance is left. Those of a correlation's z do not.
         """
-        covariance, variances, h2 = self._moments(self.source.delete)
+        covariance, variances = self._moments(self.source.delete)
+        z = z_score(self.covariance, standard_error(covariance))
+        rescaling = np.einsum("ebp,ep->bp", variances, self.covariance / self._scales / 2)
+        return z, (covariance - rescaling) / np.sqrt(self._scales.prod(axis=0))
 
-        def rescaled(delete_values: Floats, scales: Floats) -> Floats:
-            shift = np.einsum("ebp,ep->bp", delete_values, self.covariance / scales / 2)
-            return np.asarray(covariance - shift)
-
-        z = z_score(self.covariance, standard_error(rescaled(h2, self._h2)))
-        return z, rescaled(variances, self._scales) / np.sqrt(self._scales.prod(axis=0))
-
-    def _moments(self, stack: Stack) -> tuple[Floats, Floats, Floats]:
-        """Return for each layer the residuals' covariance and variances, and the ends' h²."""
+    def _moments(self, stack: Stack) -> tuple[Floats, Floats]:
+        """Return for each layer the residuals' covariance and variances."""
         among_given = stack.cells(self.given[:, None], self.given)
-        h2, variances = np.empty((2, 2, len(stack.h2), len(self.others)))
+        variances = np.empty((2, len(stack.h2), len(self.others)))
         with_given, residual_with_given = [], []
         for end, (traits, slopes) in enumerate(zip(self._ends, self._slopes, strict=True)):
             with_given.append(stack.cells(self.given, traits))
             residual_with_given.append(with_given[end] - _times(among_given, slopes))
-            h2[end] = stack.h2.take(traits, axis=1)
-            variances[end] = h2[end] - _dot(slopes, with_given[end] + residual_with_given[end])
+            explained = _dot(slopes, with_given[end] + residual_with_given[end])
+            variances[end] = stack.h2.take(traits, axis=1) - explained
         own, theirs = self._slopes
         removed = _dot(own, with_given[1]) + _dot(theirs, residual_with_given[0])
-        return stack.cells(*self._ends) - removed, variances, h2
+        return stack.cells(*self._ends) - removed, variances
 
 
 def _dot(slopes: Floats, cells: Floats) -> Floats:
