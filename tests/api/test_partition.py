@@ -76,6 +76,23 @@ def test_from_a_gene_list_to_its_enrichment_in_three_commands(marks, cli):
     assert abs(result.h2["h2"][0] - 0.4) < 3 * result.h2["h2_se"][0]
 
 
+def test_a_panel_by_chromosome_joins_a_whole_genome_baseline_of_fewer_snps(marks, cli):
+    bim, bed = Path("panel.bim").read_text().splitlines(True), Path("panel.bed").read_bytes()
+    for (number,), rows in marks.with_row_index().group_by("CHR"):
+        first, stop = rows["index"][0], rows["index"][-1] + 1
+        Path(f"p.{number}.bim").write_text("".join(bim[first:stop]))
+        Path(f"p.{number}.bed").write_bytes(bed[:3] + bed[3 + 50 * first : 3 + 50 * stop])
+        shutil.copy("panel.fam", f"p.{number}.fam")
+    printed = marks["SNP"][::3]
+    unbraid.ld_scores("panel", annot=marks["base", "liver"], print_snps=printed, out="model")
+    unbraid.ld_scores("panel", annot=marks["base", "brain"], print_snps=printed, out="whole")
+    unbraid.annotate("p.", gene_sets="brain.txt", genes="genes.tsv", window_kb=0, out="mine.")
+    cli("ldscore", "p.", "--annot", "mine.", "--print-snps", "model", "--out", "mine.")
+    for split, whole in ("model,mine.", "model,whole"), ("mine.", "whole"):
+        found, expected = (unbraid.partition(GWAS, ld=ld).enrichment for ld in (split, whole))
+        assert_frame_equal(found, expected, rel_tol=1e-3)
+
+
 def test_sets_side_by_side_equal_one_set(marks):
     whole = unbraid.partition(GWAS, ld="all").enrichment.drop("category")
     assert_frame_equal(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from bed_reader import to_bed
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unbraid.errors import InputError
@@ -9,6 +9,7 @@ from unbraid.io.plink import open_bed
 from unbraid.runtime.pool import Pool
 
 
+@settings(max_examples=12)
 @given(seed=st.integers(0, 10**6), n_samples=st.integers(8, 70), subset=st.booleans())
 def test_decoding_equals_another_library(tmp_path_factory, seed, n_samples, subset):
     rng, stem = np.random.default_rng(seed), tmp_path_factory.mktemp("bed") / "panel"

@@ -73,6 +73,11 @@ def test_a_region_that_ends_before_it_starts_is_refused(file):
         regions.read_bed(file("chr1\t1\t2\nchr1\t30\t20\n"))
 
 
+def test_a_damaged_first_region_is_not_taken_for_a_title(file):
+    with pytest.raises(InputError, match="lacks a position"):
+        regions.read_bed(file("chr1\tNA\t2\nchr1\t30\t40\n"))
+
+
 def test_genes_are_found_in_any_case_and_version(file):
     header = "Gene name,Chromosome/scaffold name,Gene start (bp),Gene end (bp)\n"
     rows = "Tp53,17,5,9\nPATCHED,CHR_HG1_PATCH,1,2\nENSG01.7,2,1,3\n"

@@ -1,6 +1,5 @@
 """LD scores from a panel of genotypes."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from unbraid.api.panel import as_list, output_stems, read_panel_annotations
+from unbraid.api.panel import as_list, listed_snps, output_stems, read_panel_annotations
 from unbraid.api.results import Result
 from unbraid.api.run import Run, start_run
 from unbraid.errors import InputError
@@ -67,9 +66,9 @@ def ld_scores(
     keep
         A file that lists the samples to use, as FID and IID or by IID alone.
     extract
-        The SNPs to use, as a file or a list of ids.
+        The SNPs to use: a list of ids, a file of them, or an LD reference that has them.
     print_snps
-        The SNPs to report. Their scores still sum over all the SNPs used.
+        The SNPs to report, given likewise. Their scores still sum over all the SNPs used.
     maf
         Use the SNPs whose minor allele frequency is above this.
     chromosomes
@@ -102,7 +101,8 @@ def ld_scores(
     options |= {"keep": keep, "extract": extract, "print_snps": print_snps, "chromosomes": chosen}
     with start_run("ldscore", options, threads, scheduler) as run:
         filesets = plink_files.find_filesets(resolve_reference(plink), chosen)
-        job = _Job(run, window, as_list(annot), keep, _ids(extract), _ids(print_snps), maf, chosen)
+        used, printed = (listed_snps(source, chosen) for source in (extract, print_snps))
+        job = _Job(run, window, as_list(annot), keep, used, printed, maf, chosen)
         tables = {}
         if out is None:
             tables["ld_scores"] = job.collect(filesets)
@@ -240,11 +240,3 @@ def _write_for_overlap(outputs: Outputs, stem: str, panel: _Panel, force: bool) 
         raise InputError(f"{target}: is an input, and would be replaced; choose another --out")
     refuse_existing([target], force)
     outputs.write_table(str(target), [panel.snps[SNP_COLUMNS].hstack(panel.annotations)])
-
-
-def _ids(listed: PathLike | Sequence[str] | None) -> pl.Series | None:
-    if listed is None:
-        return None
-    if isinstance(listed, str | os.PathLike):
-        return plink_files.read_ids(listed)
-    return pl.Series(values=[str(item) for item in listed], dtype=pl.String)

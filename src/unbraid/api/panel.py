@@ -1,4 +1,4 @@
-"""What `annotate` and `ld_scores` share: the names of their files, and annotations of a panel."""
+"""What `annotate` and `ld_scores` share: output names, lists of SNPs and annotations."""
 
 import os
 from collections.abc import Iterable
@@ -15,10 +15,12 @@ from unbraid.io.annotations import (
     find_tables,
     in_panel_order,
     read_annotations,
+    read_snp_column,
     refuse_repeated,
 )
-from unbraid.io.ld_files import AUTOSOMES, chromosome_stem
-from unbraid.io.plink import as_prefix, refuse_gaps
+from unbraid.io.downloads import resolve_reference
+from unbraid.io.ld_files import AUTOSOMES, Chromosomes, chromosome_stem, find_scores
+from unbraid.io.plink import as_prefix, read_ids, refuse_gaps
 from unbraid.io.text import PathLike
 from unbraid.ldsc.annotations import BASE, base_annotation
 
@@ -37,6 +39,22 @@ def output_stems(out: PathLike, chromosomes: Iterable[int | None]) -> dict[int |
     if not all(os.path.basename(stem) for stem in stems.values()):  # noqa: PTH119
         raise InputError(f"--out (out=) {out}: is a prefix of files; add a name, as in {out}mine")
     return stems
+
+
+def listed_snps(source: Any, chromosomes: Chromosomes) -> pl.Series | None:
+    """Return the ids of a list, of a file with one on each line, or of an LD reference."""
+    if source is None:
+        return None
+    if not isinstance(source, str | os.PathLike):
+        return pl.Series(values=[str(item) for item in source], dtype=pl.String)
+    path = as_prefix(resolve_reference(source))
+    if Path(path).exists() and not Path(path).is_dir() and ".l2.ldscore" not in Path(path).name:
+        return read_ids(path)
+    try:
+        files = find_scores(path, chromosomes).paths.values()
+    except InputError as error:
+        raise InputError(f"no such list of SNPs, and as a reference, {error}") from None
+    return pl.concat(map(read_snp_column, files))
 
 
 def read_panel_annotations(

@@ -22,7 +22,9 @@ from unbraid.runtime.progress import stage
 @click.option("--keep", metavar="FILE", help="Use these samples: FID and IID, or IID alone.")
 @click.option("--extract", metavar="FILE", help="Use only these SNPs.")
 @click.option(
-    "--print-snps", metavar="FILE", help="Write only these SNPs' scores, summed over all SNPs."
+    "--print-snps",
+    metavar="FILE",
+    help="Write only the SNPs of this list or LD reference. Their scores sum over all SNPs.",
 )
 @click.option("--maf", default=0.0, metavar="X", help="Use SNPs with MAF above X.  [default: 0]")
 @click.option("--chromosomes", metavar="1-22", help="Use these chromosomes.  [default: 1-22]")

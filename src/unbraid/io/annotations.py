@@ -93,6 +93,14 @@ def read_frequencies(path: PathLike) -> pl.DataFrame:
     return frequencies
 
 
+def read_snp_column(path: PathLike) -> pl.Series:
+    """Return the ids of a table with the column SNP."""
+    with TextTable(path, _names_snps) as table:
+        if (snp := table.find("SNP")) is None:
+            raise InputError(f"{path}: has no column SNP; copy it again")
+        return table.read({"SNP": snp}, {})["SNP"]
+
+
 def read_snp_values(path: PathLike) -> pl.DataFrame:
     """Return SNP and `value` from a file with these two columns and no header."""
     with TextTable(path, lambda cells: is_number(cells[1])) as table:

@@ -13,6 +13,7 @@ from unbraid.io.bed import Bed
 from unbraid.io.chromosomes import chromosome_numbers
 from unbraid.io.ld_files import AUTOSOMES, chromosome_stem, format_chromosomes
 from unbraid.io.numbers import is_number
+from unbraid.io.snp_ids import snp_keys
 from unbraid.io.table import TextTable
 from unbraid.io.text import PathLike, read_lines
 from unbraid.runtime.arrays import Integers, Mask
@@ -52,11 +53,19 @@ def read_bim(path: PathLike) -> pl.DataFrame:
     with TextTable(path, lambda cells: len(cells) == 6 and is_number(cells[3])) as table:
         if len(table.header) != 6:
             raise InputError(f"{path}: a .bim file has six columns: CHR SNP CM BP A1 A2")
+        refuse_damaged_start(table)
         text, numbers = {"CHR": 0, "SNP": 1, "A1": 4, "A2": 5}, {"CM": 2, "BP": 3}
         snps = table.read(text, numbers, header_is_data=True)
     refuse_gaps(snps["CHR", "SNP", "CM", "BP"], path)
     snps = snps.with_columns(CHR=chromosome_numbers(snps["CHR"]), BP=pl.col("BP").cast(pl.Int64))
     return snps["CHR", "SNP", "CM", "BP", "A1", "A2"]
+
+
+def refuse_damaged_start(table: TextTable) -> None:
+    """Refuse a table without a header whose first row was taken for a title."""
+    for line in table.preamble:
+        if re.match(r'\s*"?(chr)?(\d+|[XYM]|MT)"?[\s,;]', line, re.IGNORECASE):
+            raise InputError(f"{table.name}: the line {line[:60]!r} lacks a position; correct it")
 
 
 def refuse_gaps(table: pl.DataFrame, source: object) -> None:
@@ -74,9 +83,12 @@ def refuse_gaps(table: pl.DataFrame, source: object) -> None:
 
 def read_fam(path: PathLike) -> list[tuple[str, str]]:
     """Return each sample's family id and own id."""
-    rows = _read_cells(path)
-    if not rows or min(map(len, rows)) < 2:
-        raise InputError(f"{path}: a .fam file has a line for each sample, with FID and IID first")
+    rows = [row for row in _read_cells(path) if row[0].upper() != "FID"]
+    # Any other line would count as a sample, which the size of the .bed may not give away.
+    if not rows or min(map(len, rows)) < 6:
+        raise InputError(
+            f"{path}: each line needs six columns: FID IID father mother sex phenotype"
+        )
     return [(row[0], row[1]) for row in rows]
 
 
@@ -108,7 +120,7 @@ def read_ids(path: PathLike) -> pl.Series:
 
 def is_listed(ids: pl.Series, listed: pl.Series) -> Mask:
     """Say which ids are in a list, in any letter case."""
-    return ids.str.to_lowercase().is_in(listed.str.to_lowercase().implode()).to_numpy()
+    return pl.Series(snp_keys(ids)).is_in(pl.Series(snp_keys(listed)).implode()).to_numpy()
 
 
 def _read_cells(path: PathLike) -> list[list[str]]:

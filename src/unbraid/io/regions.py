@@ -12,7 +12,7 @@ import polars as pl
 from unbraid.errors import InputError
 from unbraid.io.chromosomes import chromosome_numbers
 from unbraid.io.numbers import is_number
-from unbraid.io.plink import read_ids, refuse_gaps
+from unbraid.io.plink import read_ids, refuse_damaged_start, refuse_gaps
 from unbraid.io.table import TextTable
 from unbraid.io.text import PathLike, read_lines
 
@@ -38,6 +38,7 @@ def read_bed(path: PathLike) -> pl.DataFrame:
             raise InputError(
                 f"{path}: a BED file has a chromosome, a start and an end on each line"
             )
+        refuse_damaged_start(table)
         regions = table.read({"CHR": 0}, {"START": 1, "END": 2}, header_is_data=True)
     regions = regions.filter(~pl.col("CHR").fill_null("").str.contains(r"^(track|browser)\b"))
     return _checked(regions, path).with_columns(pl.col("START") + 1)
