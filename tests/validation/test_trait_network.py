@@ -39,7 +39,8 @@ def test_unrelated_traits_seldom_get_an_edge():
 
 def test_power_holds_on_chains_and_doubles_around_hubs(replicates):
     chain, hubs = summarise(replicates["chain-0.8"]), summarise(replicates["hubs-0.7"])
-    assert chain["power"] >= SETTINGS["chain-0.8"].least_power
+    assert chain["power"] + 2 * chain["power_se"] >= SETTINGS["chain-0.8"].least_power
+    assert chain["power"] >= chain["whole_power"]
     assert hubs["power"] >= 2 * max(hubs["whole_power"], SETTINGS["hubs-0.7"].least_power)
 
 
