@@ -3,6 +3,7 @@
 import numpy as np
 
 from unbraid.api.samples import Samples
+from unbraid.pcor.inflation import CLEARLY_INFLATED
 from unbraid.pcor.neighbourhood import NeighbourhoodTest, neighbourhood_test
 from unbraid.pcor.null import critical_correlation
 from unbraid.pcor.scores import prepare_scores
@@ -16,8 +17,8 @@ from unbraid.stats.standardise import normalise
 
 MANY_PARTS = 500
 """Among more parts than this, the links that log ratios make are too weak to be seen."""
-FEWEST_PARTS = 8
-VARIABLES_PER_FACTOR = 10
+# With fewer variables than these for each thing to be estimated, simulations lose the rate.
+_FEWEST_PARTS, _VARIABLES_PER_FACTOR, _AMPLE_SAMPLES = 15, 10, 200
 
 
 def run_neighbourhood_test(table: Samples, pool: Pool) -> tuple[NeighbourhoodTest, str | None]:
@@ -35,12 +36,12 @@ def run_neighbourhood_test(table: Samples, pool: Pool) -> tuple[NeighbourhoodTes
     n_factors, inflation = test.findings["n_factors"], test.findings["inflation"]
     if n_factors:
         journal.note(f"{table.source}: testing pairs given {counted(n_factors, 'hidden factor')}")
-    if inflation > 1.25:
+    if inflation > CLEARLY_INFLATED:
         journal.note(
             f"{table.source}: the samples are unequal or not independent, so the test counts "
             f"them as about {n / inflation:,.0f}, not {n:,}"
         )
-    return test, _reason_to_withhold(p, n_factors, log_spreads is not None)
+    return test, _reason_to_withhold(n, p, n_factors, log_spreads is not None)
 
 
 def why_few_edges(table: Samples, n_edges: int, fdr: float, inflation: float) -> str:
@@ -56,7 +57,7 @@ def why_few_edges(table: Samples, n_edges: int, fdr: float, inflation: float) ->
 
 
 def _log_ratio_spreads(table: Samples) -> Floats | None:
-    """Return the variables' spreads on the log scale, if they are shares of a whole of few parts."""
+    """Return the variables' spreads on the log scale, if they are shares of few parts."""
     logs = table.values
     if (table.n_parts or logs.shape[1]) > MANY_PARTS:
         return None
@@ -72,16 +73,18 @@ def _log_ratio_spreads(table: Samples) -> Floats | None:
     return np.asarray(np.maximum(spreads, 0.01 * spreads.max() or 1))
 
 
-def _reason_to_withhold(p: int, n_factors: int, is_shares: bool) -> str | None:
-    if is_shares and p < FEWEST_PARTS:
-        return (
-            f"no edge is called: shares of only {p} parts cannot tell a link from the way that "
-            "one part crowds out the others. Use absolute amounts, or more parts"
-        )
-    if n_factors and p < VARIABLES_PER_FACTOR * (n_factors + is_shares):
-        return (
-            f"no edge is called: {p} variables are too few to tell direct links from the "
-            f"{counted(n_factors, 'hidden factor')} moving most of them. Add variables, or give "
-            "the causes as --covariates"
-        )
-    return None
+def _reason_to_withhold(n: int, p: int, n_factors: int, is_shares: bool) -> str | None:
+    needed = _FEWEST_PARTS * is_shares + _VARIABLES_PER_FACTOR * n_factors
+    needed = round(needed * max(1, _AMPLE_SAMPLES / n) ** 0.5)
+    if p >= needed:
+        return None
+    if n_factors:
+        cause = f"the {counted(n_factors, 'hidden factor')} moving most of them"
+        remedy = "give the causes as --covariates"
+    else:
+        cause, remedy = "the way that shares crowd each other out", "use absolute amounts"
+    return (
+        f"no edge is called: {p} variables are too few to tell direct links from {cause}; with "
+        f"{n:,} samples that takes {needed}. Add variables, or {remedy}. The strongest pairs are "
+        "in candidates.tsv"
+    )

@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtri
 
-from unbraid.pcor.null import PairNull, deviance
+from unbraid.pcor.inflation import measured_inflation
+from unbraid.pcor.null import PairNull
 from unbraid.pcor.selection import Model, Regressions, entry_bar
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool, SharedArray
@@ -21,9 +21,8 @@ from unbraid.stats.tiles import pair_products
 SHORTLIST = 20
 MOST_FACTORS = 20
 FEW_VARIABLES = 150
-"""Up to here a factor's eigenvalue is no larger than a hub's, so factors are judged by their fit."""
+"""Up to here a factor's eigenvalue is no larger than a hub's, so it is judged by its fit."""
 _SAMPLED_VARIABLES = 512
-GAIN, TOTAL, FREE, SMALL = 2.5, 5, 1, 0
 
 
 class Fitted(NamedTuple):
@@ -39,7 +38,7 @@ def fit_model(units: SharedArray, known: Floats, null: PairNull, pool: Pool) -> 
     most = min(MOST_FACTORS, null.freedom // 10, p // 5)
     if p <= FEW_VARIABLES:
         return _add_while_useful(units, known, null, most, pool)
-    weights = np.hstack([known, _clear_factors(units.get(), known, null.freedom, most, pool)])
+    weights = np.hstack([known, _clear_factors(units.get(), known, null, most, pool)])
     return _settle(units, weights, null, pool, most_rounds=2 + 2000 // p)
 
 
@@ -53,14 +52,14 @@ def without_factors(units: Floats, weights: Floats) -> Floats:
     return rest
 
 
-def _clear_factors(units: Floats, known: Floats, freedom: int, most: int, pool: Pool) -> Floats:
+def _clear_factors(units: Floats, known: Floats, null: PairNull, most: int, pool: Pool) -> Floats:
     """Return the components that stand out even given each variable's closest partner.
 
     A hub makes a large component too, but it tells nothing about a leaf once the hub is known.
     """
     p, m = len(units), min(len(units), _SAMPLED_VARIABLES)
     rest = without_factors(units, _with_unit_scores(known, units))
-    noise = 1.2 * _noise_edge(p, freedom)
+    noise = 1.2 * _noise_edge(p, null)
     loadings = _leading_loadings(rest, noise, most)
     if not loadings.size:
         return loadings
@@ -76,36 +75,36 @@ def _clear_factors(units: Floats, known: Floats, freedom: int, most: int, pool: 
 def _add_while_useful(
     units: SharedArray, known: Floats, null: PairNull, most: int, pool: Pool
 ) -> Fitted:
-    """Add one component at a time. One may help only beside the next, so two must fail in a row."""
-    best = trial = _settle(units, known, null, pool, most_rounds=8)
-    noise = 1.1 * _noise_edge(len(known), null.freedom)
-    while trial.model.freedom > max(null.freedom - most, best.model.freedom - 2):
-        weights = trial.model.factor_weights
+    """Add the largest component that is left, for as long as that helps."""
+    best = _settle(units, known, null, pool, most_rounds=8)
+    noise = 1.1 * _noise_edge(len(known), null)
+    for _ in range(most - known.shape[1]):
+        weights = best.model.factor_weights
         loading = _leading_loadings(without_factors(units.get(), weights), noise, 1)
         if not loading.size:
             break
-        last, trial = trial, _settle(units, np.hstack([weights, loading]), null, pool, 6)
-        if trial.model.freedom >= last.model.freedom:
+        trial = _settle(units, np.hstack([weights, loading]), null, pool, most_rounds=6)
+        if not _helps_most_variables(trial, best):
             break
-        if _helps_most_variables(trial, best):
-            best = trial
+        best = trial
     if not best.model.factor_weights.size:
         return best
     return _settle(units, best.model.factor_weights, null, pool, most_rounds=15)
 
 
 def _helps_most_variables(larger: Fitted, smaller: Fitted) -> bool:
-    """Compare penalised deviances. A factor that stands in for one hub or module helps only a few."""
+    """Compare penalised deviances. A factor that stands in for a hub or module helps only a few."""
     null, p = larger.model.null, len(larger.model.shortlists)
 
     def cost(fit: Regressions) -> Floats:
-        further_neighbours = np.count_nonzero(fit.coefficients[:, FREE:], axis=1)
+        # The first neighbour is free, or a copy of a hub would gain by taking its place.
+        further_neighbours = np.count_nonzero(fit.coefficients[:, 1:], axis=1)
         misfit = null.freedom / null.inflation * np.log(fit.residual_variance + 1e-8)
         return np.asarray(misfit + entry_bar(p) * further_neighbours)
 
-    added = smaller.model.freedom - larger.model.freedom
-    gains = (cost(smaller.regressions) - cost(larger.regressions)) / added
-    return bool(np.median(gains) > GAIN + SMALL / p and gains.mean() > TOTAL)
+    gains = cost(smaller.regressions) - cost(larger.regressions)
+    # These bars lie just above what a component of pure noise gains in simulations.
+    return bool(np.median(gains) > 2 and gains.mean() > 3.3 + 45 / p)
 
 
 def _settle(
@@ -114,7 +113,8 @@ def _settle(
     """Refit the neighbours, the factors' weights and the inflation until they stop changing."""
     units = shared.get()
     weights = _with_unit_scores(weights, units)
-    closest = nearest(without_factors(units, weights), SHORTLIST, pool)
+    rest = without_factors(units, weights)
+    closest = nearest(rest, SHORTLIST, pool)
     model = Model(shared, weights, closest, null)
     for done in range(most_rounds):
         fit = model.regress(pool)
@@ -123,7 +123,7 @@ def _settle(
         shortlists = (
             model.shortlists if done else _both(closest, nearest(residuals, SHORTLIST, pool))
         )
-        inflation = max(null.inflation, _inflation(residuals, model, fit))
+        inflation = max(null.inflation, measured_inflation(model, fit, residuals, rest))
         implied = fit.factor_coefficients / np.maximum(fit.residual_variance, 0.01)[:, None]
         weights = _with_unit_scores(implied, units)
         overlap = (weights.T @ units) @ (model.factor_weights.T @ units).T
@@ -135,9 +135,9 @@ def _settle(
     return Fitted(model, fit)
 
 
-def _noise_edge(p: int, freedom: int) -> float:
+def _noise_edge(p: int, null: PairNull) -> float:
     """Return the largest eigenvalue among independent variables (Marchenko and Pastur)."""
-    return float((1 + np.sqrt(p / freedom)) ** 2)
+    return float((1 + np.sqrt(p * null.inflation / null.freedom)) ** 2)
 
 
 def _leading_loadings(units: Floats, least: float, most: int) -> Floats:
@@ -175,23 +175,3 @@ def _residuals(units: Floats, weights: Floats, fit: Regressions) -> Floats:
     residuals[fit.residual_variance < 1e-8] = 0
     normalise(residuals.T)
     return residuals
-
-
-def _inflation(residuals: Floats, model: Model, fit: Regressions) -> float:
-    """Measure how much more widely than in theory the residuals of unlinked pairs correlate.
-
-    This catches dependence between samples that nobody declared, and factors too weak to be found.
-    """
-    m = min(len(residuals), _SAMPLED_VARIABLES)
-    linked = np.eye(m + 1, dtype=bool)
-    linked[np.arange(m)[:, None], np.minimum(fit.neighbours[:m], m)] = True
-    unlinked = np.triu(~(linked | linked.T)[:m, :m])
-    if not unlinked.any():
-        return 1.0
-    spread = np.sqrt(fit.residual_variance[:m, None]) + 1e-9
-    # Each of two variables is in the other's factor scores, which ties their residuals by this.
-    tie = (spread * model.factor_weights[:m]) @ (fit.factor_coefficients[:m] / spread).T
-    squares = (residuals[:m] @ residuals[:m].T + tie)[unlinked] ** 2
-    ratio = deviance(np.minimum(np.median(squares), 0.99), model.freedom - 1) / chdtri(1, 0.5)
-    standard_error = 2.33 / np.sqrt(len(squares))
-    return float(ratio / (1 + 1.5 * standard_error))

@@ -16,7 +16,7 @@ _PARTNERS = 10
 
 
 class Indirect(NamedTuple):
-    """Pairs with their correlation, the positions of what accounts for it, and what is left of it."""
+    """Pairs with their correlation, the variables that account for it, and what is left of it."""
 
     pairs: Pairs
     via: list[Integers]

@@ -12,7 +12,6 @@ import polars as pl
 
 from unbraid.pcor.factors import fit_model, without_factors
 from unbraid.pcor.modules import Modules, dense_modules
-from unbraid.pcor.null import correlation_p
 from unbraid.pcor.scores import Scores
 from unbraid.pcor.selection import Model
 from unbraid.runtime.arrays import Floats, Integers
@@ -25,7 +24,7 @@ _SHIFT_SPREAD = 30.0
 
 @dataclass(frozen=True)
 class NeighbourhoodTest:
-    """The pairs that were tested, in the order of their positions; all others have p = q = 1.
+    """The pairs that were tested; all others have p = q = 1.
 
     `tested` has the columns `key`, `first`, `second`, `p`, `q`, `r` and `evidence`.
     """
@@ -50,7 +49,7 @@ class NeighbourhoodTest:
 
 
 def neighbourhood_test(scores: Scores, pool: Pool, log_spreads: Floats | None) -> NeighbourhoodTest:
-    """Test the pairs. `log_spreads` are the variables' standard deviations, if they are log ratios."""
+    """Test the pairs. If the variables are log ratios, give their standard deviations."""
     units, null = scores.units, scores.null
     known = np.empty((len(units), 0))
     if log_spreads is not None:
@@ -78,7 +77,10 @@ def neighbourhood_test(scores: Scores, pool: Pool, log_spreads: Floats | None) -
 
 def _pair_by_pair(model: Model, order: Integers, pool: Pool) -> pl.DataFrame:
     """Give each pair the better of its two sides, at twice its p-value."""
-    sides = model.examine_sides(pool)
+    # Fitted weights add to a pair's variance the leverage of its two variables, k / p for each.
+    leverage = 2 * model.factor_weights.shape[1] / len(order)
+    null = replace(model.null, inflation=model.null.inflation * (1 + leverage))
+    sides = replace(model, null=null).examine_sides(pool)
     own = np.arange(len(order)).repeat(model.shortlists.shape[1])
     both = _table(Pairs(own, model.shortlists.ravel(), sides.r.ravel()), order, "pair")
     both = both.with_columns(p=np.minimum(1, 2 * sides.p.ravel()))
@@ -90,10 +92,10 @@ def _pair_by_pair(model: Model, order: Integers, pool: Pool) -> pl.DataFrame:
 def _module_by_module(
     modules: Modules, units: Floats, model: Model, order: Integers
 ) -> pl.DataFrame:
-    """Give each pair the p-value of its plain correlation, and as q no less than the modules' rate."""
+    """Give each pair the p-value of its plain correlation, and a q of at least the modules'."""
     first, second, _ = modules.pairs
-    squares = np.minimum(pair_products(units, first, second) ** 2, 1)
-    p = correlation_p(squares, (model.freedom - 1) / model.null.pair_inflation(first, second))
+    correlations = Pairs(first, second, pair_products(units, first, second))
+    p = model.null.p_values(correlations, model.freedom - 1)
     q = np.maximum(benjamini_hochberg(p, count_pairs(len(order))), modules.false_discovery_rate)
     return _table(modules.pairs, order, "module").with_columns(p=p, q=q)
 
@@ -113,7 +115,7 @@ def _positions(table: pl.DataFrame) -> tuple[Integers, Integers]:
 
 
 def _histogram(p: Floats, n_pairs: int) -> pl.DataFrame:
-    """Count the smallest p-values: beyond about 20 for each variable, pairs go untested."""
+    """Count the smallest p-values: pairs with large ones are mostly on no shortlist."""
     edges = np.linspace(0, min(1, 2 / np.sqrt(n_pairs)), 21)
     counts = np.histogram(p[p < 1], edges)[0]
     columns = {"low": edges[:-1], "high": edges[1:], "count": counts}

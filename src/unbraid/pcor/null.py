@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import betainc, betainccinv
 
 from unbraid.runtime.arrays import Floats, Integers
+from unbraid.stats.tiles import Pairs
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,9 @@ class PairNull:
     inflation
         The variance of a null correlation, over that among independent, equal samples.
     shape
-        If there are ties, each variable's absolute skewness, and the kurtosis that they add.
+        Each variable's absolute skewness and added kurtosis, unless all are plain normal scores.
     band_shares
-        For a time series, see `time_series.band_shares`.
+        For a time series, see `time_series.whitened`.
     """
 
     n_samples: int
@@ -49,8 +50,14 @@ class PairNull:
         shared = np.vecdot(self.band_shares[first], self.band_shares[second])
         return np.asarray(self.inflation * np.maximum(shared, 1))
 
+    def p_values(self, pairs: Pairs, freedom: float) -> Floats:
+        """Return the p-values of the pairs' correlations."""
+        first, second, r = pairs
+        squares = without_lumps(np.minimum(r**2, 1), self.lumpiness(first, second), freedom)
+        return correlation_p(squares, freedom / self.pair_inflation(first, second))
 
-def without_lumps(squares: Floats, lumpiness: Floats | None, freedom: Floats | int) -> Floats:
+
+def without_lumps(squares: Floats, lumpiness: Floats | None, freedom: Floats | float) -> Floats:
     """Return the squared correlations that are as unlikely between variables without ties.
 
     Two columns of mostly zeros correlate through a count of shared samples, which has a Poisson

@@ -6,7 +6,7 @@ import numpy as np
 
 from unbraid.pcor.null import PairNull
 from unbraid.pcor.shrinkage import weighted_residuals
-from unbraid.pcor.time_series import band_shares, whitening
+from unbraid.pcor.time_series import whitened
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.stats.standardise import (
     centred,
@@ -36,8 +36,7 @@ def prepare_scores(
     samples, order = _order_by_content(steps)
     quantiles = normal_quantiles(n)
     columns = centred(quantiles[steps[order].take(samples, axis=1)].T)
-    skew, kurtosis = _shape(columns)
-    kurtosis -= _shape(quantiles[::2, None])[1]
+    shape = _shape(columns, quantiles[::2]) if np.any(not_above - below > 1) else None
     covariates = np.empty((n, 0)) if covariates is None else covariates[samples]
     w = np.full(n, 1 / n) if weights is None else weights[samples] / weights.sum()
     freedom = n - 1 - orthonormal_basis(centred(covariates)).shape[1]
@@ -45,10 +44,8 @@ def prepare_scores(
     normalise(columns)
     shares = None
     if times is not None and np.ptp(times) > 0:
-        columns, band_edges = _whitened(columns, times[samples], covariates)
-        shares = band_shares(columns, band_edges)
-    is_tied = np.any(not_above - below > 1)
-    shape = np.column_stack([np.abs(skew), kurtosis]) if is_tied else None
+        columns, shares = whitened(columns, times[samples], covariates)
+        shape = _shape(columns, quantiles[::2])
     inflation = _unequal_sample_variance(columns, freedom)
     if n > 2 * len(order):
         # All that follows uses only products of columns, which this shorter root keeps.
@@ -73,21 +70,13 @@ def _scrambled(keys: Integers) -> Integers:
     return np.asarray((keys ^ keys >> 29) * np.uint64(0x9E3779B97F4A7C15) | 1)
 
 
-def _shape(columns: Floats) -> tuple[Floats, Floats]:
-    """Return the skewness and kurtosis of centred columns."""
+def _shape(columns: Floats, untied: Floats) -> Floats:
+    """Return each centred column's absolute skewness, and its kurtosis over that of `untied`."""
     squares = columns**2
     variance = np.maximum(squares.mean(axis=0), 1e-100)
-    third, fourth = (np.einsum("ki,ki->i", squares, power) for power in (columns, squares))
-    return third / len(columns) / variance**1.5, fourth / len(columns) / variance**2
-
-
-def _whitened(columns: Floats, times: Floats, covariates: Floats) -> tuple[Floats, Integers]:
-    transform, band_edges = whitening(times, columns)
-    whitened = transform @ columns
-    basis = orthonormal_basis(transform @ centred(covariates))
-    whitened -= basis @ (basis.T @ whitened)
-    normalise(whitened)
-    return whitened, band_edges
+    skew = np.einsum("ki,ki->i", squares, columns) / len(columns) / variance**1.5
+    kurtosis = np.einsum("ki,ki->i", squares, squares) / len(columns) / variance**2
+    return np.column_stack([np.abs(skew), kurtosis - np.mean(untied**4) / np.mean(untied**2) ** 2])
 
 
 def _unequal_sample_variance(columns: Floats, freedom: int) -> float:

@@ -39,7 +39,7 @@ class Sides(NamedTuple):
 
 @dataclass(frozen=True)
 class _Batch:
-    """Some variables, each with its shortlist. `usable` is False wherever a variable meets itself."""
+    """Some variables, each with its shortlist. `usable` is False where one meets itself."""
 
     units: SharedArray
     with_scores: SharedArray

@@ -3,6 +3,7 @@
 import numpy as np
 
 from unbraid.runtime.arrays import Floats, Integers
+from unbraid.stats.standardise import centred, normalise, orthonormal_basis
 
 
 def time_weights(times: Floats) -> Floats:
@@ -18,11 +19,30 @@ def time_weights(times: Floats) -> Floats:
     return np.asarray(((gaps[:-1] + gaps[1:]) / (2 * np.ptp(distinct) * replicates))[which])
 
 
-def whitening(times: Floats, columns: Floats) -> tuple[Floats, Integers]:
-    """Return a matrix that turns samples into waves of equal power, and the edges of their bands.
+def whitened(columns: Floats, times: Floats, covariates: Floats) -> tuple[Floats, Floats]:
+    """Remove the serial correlation that the columns share, and the covariates.
 
-    The waves are the eigenvectors of a random walk seen at these times, slowest first, then the
-    contrasts between replicates. They are all but uncorrelated in any series that drifts smoothly.
+    Also return a row for each variable, such that two rows multiply to the factor by which the
+    pair's own serial correlation still inflates the variance of its correlation.
+    """
+    waves, edges = _waves(times)
+    widths = np.diff(edges)
+    spectra = waves @ columns
+    power = np.add.reduceat(np.vecdot(spectra, spectra), edges[:-1]) / widths
+    gains = np.maximum(power, 1e-6 * power.max()).repeat(widths)[:, None] ** -0.5
+    spectra *= gains
+    basis = orthonormal_basis(gains * (waves @ centred(covariates)))
+    spectra -= basis @ (basis.T @ spectra)
+    normalise(spectra)
+    band_shares = np.add.reduceat(spectra**2, edges[:-1], axis=0).T * np.sqrt(len(waves) / widths)
+    return waves.T @ spectra, band_shares
+
+
+def _waves(times: Floats) -> tuple[Floats, Integers]:
+    """Return orthonormal rows from slow to fast, and the edges of bands that grow by half.
+
+    They are the eigenvectors of a random walk seen at these times, and last the contrasts between
+    replicates. Along them the parts of any steadily drifting series are all but uncorrelated.
     """
     n, n_waves = len(times), len(np.unique(times)) - 1
     distances = np.abs(times[:, None] - times) / np.ptp(times)
@@ -31,16 +51,4 @@ def whitening(times: Floats, columns: Floats) -> tuple[Floats, Integers]:
     # The added constant puts the mean last, where it is left out.
     waves = np.linalg.eigh(distances + 1)[1][:, :-1].T
     growing = np.round(1.5 ** np.arange(np.log(n_waves) / np.log(1.5) - 0.5))
-    edges = np.unique([0, *growing, n_waves, n - 1]).astype(np.intp)
-    widths = np.diff(edges)
-    power = np.add.reduceat(np.sum((waves @ columns) ** 2, axis=1), edges[:-1]) / widths
-    return waves / np.sqrt(np.maximum(power, 1e-6 * power.max())).repeat(widths)[:, None], edges
-
-
-def band_shares(waves: Floats, edges: Integers) -> Floats:
-    """Return a row for each variable, such that two rows multiply to the pair's variance inflation.
-
-    It is above 1 for two variables whose power lies in the same bands.
-    """
-    power = np.add.reduceat(waves**2, edges[:-1], axis=0)
-    return np.asarray(power.T * np.sqrt(len(waves) / np.diff(edges)))
+    return waves, np.unique([0, *growing, n_waves, n - 1]).astype(np.intp)

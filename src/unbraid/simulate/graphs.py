@@ -126,11 +126,38 @@ def pathway(p: int, rng: Generator) -> Graph:
     return Graph(effects.T @ effects)
 
 
+def uneven_block(p: int, rng: Generator) -> Graph:
+    """Dense modules of 6 to 15, each at correlation 0.6 to 0.85 to their source."""
+    group = np.arange(p).repeat(rng.integers(6, 16, p))[:p]
+    loadings = rng.uniform(0.6, 0.85, p) * rng.choice([-1, 1], p)
+    pulls = loadings / (1 - loadings**2)
+    total = 1 + np.bincount(group, pulls * loadings)[group]
+    shared = (group[:, None] == group) * np.outer(pulls, pulls) / total
+    return Graph(np.diag(1 / (1 - loadings**2)) - shared)
+
+
+def patchy_block(p: int, rng: Generator) -> Graph:
+    """Groups of ten that look like dense modules, but lack three in ten of their links."""
+    group = np.arange(p) // 10
+    links = np.triu((group[:, None] == group) & (rng.random((p, p)) < 0.7), 1) * -1.0
+    links += links.T
+    return Graph(links + np.diag(1 - links.sum(axis=1)))
+
+
 FAMILIES: dict[str, Callable[[int, Generator], Graph]] = {
     family.__name__: family
     for family in (
         *(null, hub, random, chain, band, block, star),
-        *(scale_free, lattice, cluster, small_world, geometric, pathway),
+        *(
+            scale_free,
+            lattice,
+            cluster,
+            small_world,
+            geometric,
+            pathway,
+            uneven_block,
+            patchy_block,
+        ),
     )
 }
 
