@@ -100,7 +100,7 @@ CATALOGUE = {
 
 def resolve_reference(reference: PathLike) -> str:
     """Return a path as it is, and for a catalogue name the prefix of its files."""
-    if isinstance(reference, str) and reference in CATALOGUE and not Path(reference).exists():
+    if isinstance(reference, str) and reference in CATALOGUE and not _is_local(reference):
         return fetch(reference)
     return os.fspath(reference)
 
@@ -135,6 +135,13 @@ def fetch(name: str, *, force: bool = False) -> str:
     raise ResourceError(f"{folder}: has no *{reference.last_file}; name its files by their path")
 
 
+def _is_local(name: str) -> bool:
+    """Say whether a name is also that of a folder, or the prefix of files, in the working one."""
+    kinds = (".l2.", ".annot", ".frq", ".bim")
+    files = Path().glob(f"{name}[.0-9]*")
+    return Path(name).exists() or any(kind in file.name for file in files for kind in kinds)
+
+
 def _folder(name: str) -> Path:
     return cache_folder() / "references" / name
 
@@ -151,7 +158,7 @@ def _install(reference: PublicReference, folder: Path) -> None:
             _download(reference, source, archive)
         if pooch.file_hash(str(source), "md5") != reference.md5:
             raise ResourceError(
-                f"{archive if by_hand else reference.url}: has the wrong checksum; "
+                f"{archive if by_hand else reference.file}: has the wrong checksum; "
                 + _manual_remedy(reference, archive)
             )
         if reference.last_file:
@@ -174,11 +181,15 @@ def _download(reference: PublicReference, target: Path, by_hand: Path) -> None:
         except OSError as error:
             if error.errno:  # The disk's fault: errors of the connection have no number.
                 raise
-            started = target.stat().st_size > 0
             raise ResourceError(
-                f"{reference.url}: {'was cut off' if started else 'cannot be fetched'} "
-                f"({type(error).__name__}); {_manual_remedy(reference, by_hand)}"
+                f"{reference.file}: {_failure(error)}; {_manual_remedy(reference, by_hand)}"
             ) from None
+
+
+def _failure(error: OSError) -> str:
+    if (response := getattr(error, "response", None)) is not None:
+        return f"the server answered {response.status_code}"
+    return "the server cannot be reached, or the download was cut off"
 
 
 def _manual_remedy(reference: PublicReference, archive: Path) -> str:

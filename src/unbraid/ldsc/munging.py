@@ -3,6 +3,7 @@
 Rows come as a frame with `key` (one integer for each variant) and whichever of these the file has:
 `snp`, `effect_allele`, `other_allele`, `effect`, `se`, `log_p` (natural), `n`, `n_cases`,
 `n_studies`, `frequency`, `info`, and `listed_pair`: the variant list's code for the alleles.
+Alleles that are to be checked come as their ASCII letters, with 0 for a longer one.
 """
 
 from collections import Counter
@@ -17,10 +18,11 @@ from unbraid.ldsc.alleles import pair_codes
 from unbraid.ldsc.munging_rules import Reason, Rules
 from unbraid.runtime.arrays import Mask
 
-_SPELLINGS = pl.Enum(list("ACGTacgt1234"))
 _BASES = pl.Series(list("ACGT"), dtype=pl.Enum(list("ACGT")))
 _LETTERS = np.frombuffer(b"ACGT....", np.uint8)
-_NO_BASE = 4
+# Old files write the bases as 1 to 4. Anything else is 4, which is no base.
+_BASE_OF_LETTER = np.full(256, 4, np.uint8)
+_BASE_OF_LETTER[list(b"ACGTacgt1234")] = [0, 1, 2, 3] * 3
 
 
 @dataclass
@@ -99,7 +101,8 @@ def _screen_alleles(rows: pl.DataFrame, sieve: _Sieve, rules: Rules) -> pl.DataF
     return pl.DataFrame({column.name: column for column in rows} | columns)
 
 
-def _bases(alleles: pl.Series) -> NDArray[np.uint8]:
-    """Return A, C, G and T as 0 to 3, also where old files write them as 1 to 4."""
-    spellings = alleles.cast(_SPELLINGS, strict=False).to_physical()
-    return (spellings % 4).fill_null(_NO_BASE).to_numpy().astype(np.uint8, copy=False)
+def _bases(letters: pl.Series) -> NDArray[np.uint8]:
+    """Return A, C, G and T as 0 to 3."""
+    return _BASE_OF_LETTER.take(
+        (letters.fill_null(0) if letters.has_nulls() else letters).to_numpy()
+    )

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from unbraid.ldsc.estimators import lambda_gc
 from unbraid.runtime.arrays import Floats, Mask
 
 # Programs write their smallest float, or a round number near it, for every P below that.
 _FLOORS = np.log(5e-324) - 1, np.log(1.01e-300)
+_SIGNIFICANT_CHI2 = 29
 
 
 @dataclass(frozen=True)
@@ -77,3 +79,18 @@ def wald_over_p(rows: pl.DataFrame, recipe: Recipe) -> float:
     size, wald = size_from_p(rows["log_p"].to_numpy()), np.abs(recipe.wald(rows))
     comparable = (size > 0.5) & (size < 30) & np.isfinite(wald)
     return float(np.median(wald[comparable] / size[comparable])) if comparable.any() else 1.0
+
+
+@dataclass(frozen=True)
+class Chi2Summary:
+    mean: float
+    lambda_gc: float
+    largest: float
+    n_significant: int
+
+
+def chi2_summary(z: Floats) -> Chi2Summary:
+    """Return the figures by which a munged GWAS is first judged."""
+    chi2 = z**2
+    n_significant = int(np.count_nonzero(chi2 > _SIGNIFICANT_CHI2))
+    return Chi2Summary(float(chi2.mean()), lambda_gc(chi2), float(chi2.max()), n_significant)

@@ -75,14 +75,14 @@ def _from_columns(finder: Finder) -> Counts | None:
     present = [fields for fields in _SOURCES if all(map(finder.filled, fields))]
     fields = next((f for f in present if not finder.named.keys().isdisjoint(f)), None)
     fields = fields or next(iter(present), None)
-    stated = _stated(finder)
+    source, stated = finder.source, _stated(finder)
     if fields is None:
         # A column may be empty in the first rows only.
         return Counts(SampleSize()) if stated is None and finder.take("n") else None
     for name in fields:
         finder.take(name)
     if fields == ("n",):
-        return Counts(stated.size if stated else SampleSize())
+        return Counts(stated.size if stated else SampleSize.of_munged(source.header, source.sample))
     if "n_cases" in fields:
         cases, totals = _cases_and_totals(finder)
         largest = np.argmax(np.nan_to_num(totals))

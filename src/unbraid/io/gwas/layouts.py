@@ -125,6 +125,12 @@ LAYOUTS = (
     ),
     Layout("FinnGen", "REF ALT SEBETA", {"effect_allele": "ALT", "frequency": "AF_ALT MAF"}),
     NEALE,
+    # A1 is the effect allele by ldsc's convention, which a file that counts A2 does not follow.
+    Layout(
+        "plain columns",
+        "A1 A2 (FRE?Q|AF|AC|BETA|EFFECT|OR)_?A2|A2_?(FRE?Q|AF|BETA|EFFECT)",
+        {"effect_allele": FIELDS["effect_allele"].removesuffix(" A1")},
+    ),
     Layout("plain columns", ""),
 )
 """The first that fits is taken."""

@@ -7,7 +7,7 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.gwas.layouts import NEALE, VCF, Layout, fold
-from unbraid.io.gwas.source import Chunk, Positions, Source, Subset, as_numbers
+from unbraid.io.gwas.source import Chunk, Names, Positions, Source, Subset, as_numbers
 from unbraid.runtime.journal import listing
 
 _VCF_KEYS = ("ES", "SE", "LP", "AF", "SS", "EZ", "SI", "NC")
@@ -52,6 +52,9 @@ class _Packing:
 class _PackedChunk:
     chunk: Chunk
     packing: _Packing
+
+    def names(self, column: int) -> Names:
+        return self.chunk.names(column)
 
     def read(
         self, text: Positions, numbers: Positions, subset: Subset | None = None

@@ -1,12 +1,13 @@
 """From a raw GWAS to munged rows: the one path of munge, h2, rg, partition and compat."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
+from unbraid.errors import InputError
 from unbraid.io.gwas import columns
 from unbraid.io.gwas.account import Account
 from unbraid.io.gwas.batches import gather
@@ -100,8 +101,8 @@ def find_columns(source: Source, options: MungeOptions, rules: Rules) -> tuple[F
     if rules.check_alleles:
         columns.take_alleles(finder)
     else:
-        finder.take("effect_allele")
-        finder.take("other_allele")
+        with suppress(InputError):
+            columns.take_alleles(finder)
     columns.take_statistics(finder)
     counts = take_counts(finder)
     columns.take_filters(finder)

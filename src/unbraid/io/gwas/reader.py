@@ -8,11 +8,20 @@ from decimal import Decimal, InvalidOperation
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from unbraid.io.gwas.columns import SIGNED
-from unbraid.io.gwas.source import Chunk, Subset
-from unbraid.io.gwas.variants import BY_NAME, Rows, VariantList, first_names, read_variants
-from unbraid.io.snp_ids import snp_keys
+from unbraid.io.gwas.source import Chunk, Names, Subset
+from unbraid.io.gwas.variants import (
+    BY_NAME,
+    Rows,
+    VariantList,
+    first_names,
+    named_sites,
+    read_variants,
+    site_keys,
+)
+from unbraid.io.snp_ids import allele_letters, snp_keys
 from unbraid.io.text import PathLike
 from unbraid.ldsc.munging import screen
 from unbraid.ldsc.munging_rules import Reason, Rules
@@ -67,21 +76,38 @@ class Reader:
         if variants is None:
             rows = _with_keys(rows, self.rules)
         else:
-            found, _ = variants.find(rows.select("snp"), self.separator)
-            rows = _with_places(rows, found[BY_NAME], variants)
+            rows = _with_places(rows, variants.find_names(Names.of(rows["snp"])), variants)
         return Harvest(len(rows), {BY_NAME: self._screen(rows)})
 
     def _listed_rows(self, chunk: Chunk, variants: VariantList) -> Harvest:
         """Read the names, and the other columns only where the name is listed."""
-        names = self._read(chunk, [name for name in self.columns if name in _NAMING])
-        found, votes = variants.find(names, self.separator)
+        found, votes = self._find(chunk, variants)
         others, parts = [name for name in self.columns if name not in _NAMING], {}
-        for build, places in found.items():
-            subset = Subset(np.flatnonzero(places >= 0), len(names))
+        for way, places in found.items():
+            subset = Subset(np.flatnonzero(places >= 0), len(places))
             if len(subset.rows):
                 rows = self._read(chunk, others, subset)
-                parts[build] = self._screen(_with_places(rows, places[subset.rows], variants))
-        return Harvest(len(names), parts, votes)
+                parts[way] = self._screen(_with_places(rows, places[subset.rows], variants))
+        return Harvest(subset.n_rows, parts, votes)
+
+    def _find(self, chunk: Chunk, variants: VariantList) -> tuple[dict[str, Rows], Counter[str]]:
+        """Return each row's place in the list: by name or, without an rs number, on each build."""
+        if "snp" not in self.columns:
+            return variants.find_sites(self._sites(chunk))
+        names = chunk.names(self.columns["snp"])
+        by_name = variants.find_names(names)
+        if not variants.by_position:
+            return {BY_NAME: by_name}, Counter()
+        has_columns = "position" in self.columns
+        sites = self._sites(chunk) if has_columns else named_sites(names, self.separator)
+        places, votes = variants.find_sites(sites)
+        unnamed = (names.keys < 0) & (by_name < 0)
+        by_position = {build: np.where(unnamed, at, -1) for build, at in places.items()}
+        return {BY_NAME: by_name, **by_position}, votes
+
+    def _sites(self, chunk: Chunk) -> NDArray[np.int64]:
+        rows = self._read(chunk, ["chromosome", "position"])
+        return site_keys(rows["chromosome"], rows["position"])
 
     def _read(
         self, chunk: Chunk, fields: Collection[str], subset: Subset | None = None
@@ -145,6 +171,10 @@ def _standardise(columns: dict[str, pl.Series], rules: Rules) -> None:
     if rules.as_ldsc:
         for name in columns.keys() & {"effect_allele", "other_allele", "snp"}:
             columns[name] = _without_marks(columns[name])
+    if rules.check_alleles:
+        for name in columns.keys() & {"effect_allele", "other_allele"}:
+            letters, gaps = pl.Series(allele_letters(columns[name])), columns[name].is_null()
+            columns[name] = letters.set(gaps, None) if columns[name].has_nulls() else letters
 
 
 def _with_keys(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:

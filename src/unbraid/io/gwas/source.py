@@ -5,21 +5,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from unbraid.errors import InputError
 from unbraid.io.gwas.layouts import is_header
+from unbraid.io.gwas.lines import cut_lines, line_bounds, rs_numbers
 from unbraid.io.numbers import is_missing, parse_numbers
 from unbraid.io.parser import Block, Parser
 from unbraid.io.samples.memory import as_columns
+from unbraid.io.snp_ids import snp_keys
 from unbraid.io.table import TextTable
 from unbraid.io.text import reading
 from unbraid.runtime.arrays import Integers
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 23
 FRAME_ROWS = 1 << 19
 _SAMPLE_ROWS = 100
 
@@ -33,6 +36,22 @@ class Chunk(Protocol):
         self, text: Positions, numbers: Positions, subset: "Subset | None" = None
     ) -> pl.DataFrame:
         """Return the columns at the given positions, under the given names."""
+
+    def names(self, column: int) -> "Names":
+        """Return the keys of the variants' names."""
+
+
+@dataclass(frozen=True)
+class Names:
+    """The key of each row's name, and the text of those that have a negative one."""
+
+    keys: NDArray[np.int64]
+    without_number: pl.Series
+
+    @classmethod
+    def of(cls, names: pl.Series) -> Self:
+        keys = snp_keys(names)
+        return cls(keys, names.filter(keys < 0))
 
 
 @dataclass(frozen=True)
@@ -104,31 +123,64 @@ def as_numbers(cells: pl.Series, place: str, decimal_mark: str | None = None) ->
     )
 
 
-@dataclass(frozen=True)
+@dataclass
 class _TextChunk:
     parser: Parser
     block: Block
+    bounds: Integers | None = None
 
     def read(
         self, text: Positions, numbers: Positions, subset: Subset | None = None
     ) -> pl.DataFrame:
         if subset is None:
-            return self.parser.frame(self.block, text, numbers)
-        if lines := self._lines(subset):
-            with suppress(InputError):  # The whole block will give the line's true number.
-                return self.parser.frame(replace(self.block, data=lines), text, numbers)
-        return self.parser.frame(self.block, text, numbers)[subset.rows]
+            return self._parse(self.block, text, numbers)
+        frame = self._read_lines(text, numbers, subset)
+        return self._parse(self.block, text, numbers)[subset.rows] if frame is None else frame
 
-    def _lines(self, subset: Subset) -> bytes | None:
-        """Cut out the subset's lines, if they are few and each line of the block is a row."""
+    def names(self, column: int) -> Names:
+        data, parser = self.block.data, self.parser
+        # A second column lets the quick parser tell a missing name from an empty row.
+        columns = {"snp": column, "beside": 0 if column else 1}
+        found = data.endswith(b"\n") and rs_numbers(
+            data, parser.separator, len(parser.header), column
+        )
+        if found:
+            keys, self.bounds = found
+            others = np.flatnonzero(keys < 0)
+            if not len(others):
+                return Names(keys, pl.Series(dtype=pl.String))
+            frame = self._read_lines(columns, {}, Subset(others, len(keys)))
+            if frame is not None:
+                rest = Names.of(frame["snp"])
+                keys[others] = rest.keys
+                return Names(keys, rest.without_number)
+        return Names.of(self.read(columns, {})["snp"])
+
+    def _parse(self, block: Block, text: Positions, numbers: Positions) -> pl.DataFrame:
+        """Return the same rows whichever columns are read, so that two readings line up."""
+        frame, header = self.parser.frame(block, text, numbers), self.parser.header
+        # It takes a number column for the quick parser to notice a repeated header.
+        if numbers or not any(
+            frame[name].str.ends_with(header[k]).any() for name, k in text.items()
+        ):
+            return frame
+        cells = self.parser.cells(block)
+        return pl.DataFrame({name: cells.text(k) for name, k in text.items()})
+
+    def _read_lines(
+        self, text: Positions, numbers: Positions, subset: Subset
+    ) -> pl.DataFrame | None:
+        """Parse the subset's lines alone, if they are few and each line of the block is a row."""
         data = self.block.data
         if 2 * len(subset.rows) > subset.n_rows or not data.endswith(b"\n"):
             return None
-        bounds = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
-        if len(bounds) != subset.n_rows + 1:
-            return None
-        starts, ends = bounds[subset.rows].tolist(), bounds[subset.rows + 1].tolist()
-        return b"".join([data[start:end] for start, end in zip(starts, ends, strict=True)])
+        bounds = line_bounds(data) if self.bounds is None else self.bounds
+        if len(bounds) == subset.n_rows + 1:
+            with suppress(InputError):  # The whole block will give the line's true number.
+                lines = replace(self.block, data=cut_lines(data, bounds, subset.rows))
+                frame = self._parse(lines, text, numbers)
+                return frame if len(frame) == len(subset.rows) else None
+        return None
 
 
 @dataclass(frozen=True)
@@ -147,6 +199,9 @@ class _FrameChunk:
             for name, k in numbers.items():
                 columns[name] = as_numbers(frame[header[k]], f"{self.name}, column {header[k]}")
         return pl.DataFrame(columns)
+
+    def names(self, column: int) -> Names:
+        return Names.of(self.read({"snp": column}, {})["snp"])
 
 
 def _frame_source(frame: pl.LazyFrame, name: str) -> Source:

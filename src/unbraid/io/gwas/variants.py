@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from unbraid.errors import InputError
 from unbraid.io.gwas.layouts import FIELDS, fold
-from unbraid.io.gwas.source import Source, open_source
+from unbraid.io.gwas.source import Names, Source, open_source
 from unbraid.io.snp_ids import SnpIndex, allele_codes, snp_keys
 from unbraid.io.text import PathLike, reading
 from unbraid.ldsc.alleles import Codes
@@ -62,38 +62,30 @@ class VariantList:
     by_name: _Lookup
     by_position: Mapping[str, _Lookup]
 
-    def find(self, rows: pl.DataFrame, separator: str) -> tuple[dict[str, Rows], Counter[str]]:
-        """Return each row's place in the list or -1, by name and under each build, and the votes.
+    def find_names(self, names: Names) -> Rows:
+        """Return each row's place in the list, or -1. A cell may have several names."""
+        found = self.by_name.find(names.keys)
+        if len(names.without_number):
+            cells = pl.DataFrame(
+                {"row": np.flatnonzero(names.keys < 0), "name": names.without_number}
+            )
+            several = cells.filter(pl.col("name").str.contains(_SEVERAL_NAMES))
+            each = several.with_columns(pl.col("name").str.extract_all(r"[^,;\s]+")).explode("name")
+            np.maximum.at(found, each["row"].to_numpy(), self.by_name.find(snp_keys(each["name"])))
+        return found
 
-        A row is sought by position only if it has no rs number. It votes for a build on which it
-        is at a listed position, unless that is so on both.
+    def find_sites(self, sites: NDArray[np.int64]) -> tuple[dict[str, Rows], Counter[str]]:
+        """Return each site's place in the list or -1 under each build, and the builds' votes.
+
+        A site votes for a build on which it is listed, unless it is the same variant on both.
         """
-        found = {BY_NAME: np.full(len(rows), -1, np.int32)}
-        unnamed = np.ones(len(rows), bool)
-        if "snp" in rows:
-            keys = snp_keys(rows["snp"])
-            found[BY_NAME] = self._find_names(rows["snp"], keys)
-            unnamed = (keys < 0) & (found[BY_NAME] < 0)
-        if not self.by_position or not ("position" in rows or unnamed.any()):
-            return found, Counter()
-        sites = site_keys(*_sites(rows, separator))
         places = {
             build: np.where(sites >= 0, lookup.find(sites), -1)
             for build, lookup in self.by_position.items()
         }
         telling = np.ptp(list(places.values()), axis=0) > 0 if len(places) > 1 else True
-        votes = Counter({build: int(((at >= 0) & telling).sum()) for build, at in places.items()})
-        return found | {build: np.where(unnamed, at, -1) for build, at in places.items()}, votes
-
-    def _find_names(self, names: pl.Series, keys: NDArray[np.int64]) -> Rows:
-        found = self.by_name.find(keys)
-        odd = np.flatnonzero((keys < 0) & (found < 0))
-        if len(odd):
-            cells = pl.DataFrame({"row": odd, "name": names.gather(odd)})
-            several = cells.filter(pl.col("name").str.contains(_SEVERAL_NAMES))
-            each = several.with_columns(pl.col("name").str.extract_all(r"[^,;\s]+")).explode("name")
-            np.maximum.at(found, each["row"].to_numpy(), self.by_name.find(snp_keys(each["name"])))
-        return found
+        votes = {build: int(((at >= 0) & telling).sum()) for build, at in places.items()}
+        return places, Counter(votes)
 
 
 _loading = threading.Lock()
@@ -131,13 +123,14 @@ def site_keys(chromosomes: pl.Series, positions: pl.Series) -> NDArray[np.int64]
     return (numbered * 2**32 + positions.cast(pl.UInt32, strict=False)).fill_null(-1).to_numpy()
 
 
-def _sites(rows: pl.DataFrame, separator: str) -> tuple[pl.Series, pl.Series]:
-    if "position" in rows:
-        return rows["chromosome"], rows["position"]
-    chromosomes, positions = rows["snp"].str.split_exact(separator, 1).struct.unnest()
+def named_sites(names: Names, separator: str) -> NDArray[np.int64]:
+    """Return the `site_keys` of the names that are positions."""
+    chromosomes, positions = names.without_number.str.split_exact(separator, 1).struct.unnest()
     # A name such as 1:500_A_G has another separator before its alleles.
     positions = positions.str.split_exact("_", 0).struct.unnest().to_series()
-    return chromosomes, positions.cast(pl.Float64, strict=False)
+    sites = np.full(len(names.keys), -1)
+    sites[names.keys < 0] = site_keys(chromosomes, positions.cast(pl.Float64, strict=False))
+    return sites
 
 
 @lru_cache(maxsize=1)
