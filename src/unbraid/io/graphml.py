@@ -12,7 +12,10 @@ _UNWRITABLE = [*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF]
 _ESCAPES = {
     **{chr(code): ascii(chr(code))[1:-1] for code in _UNWRITABLE},
     **{character: f"&#{ord(character)};" for character in "\t\n\r"},
-    **{"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"},
+    "&": "&amp;",
+    "<": "&lt;",
+    ">": "&gt;",
+    '"': "&quot;",
 }
 
 

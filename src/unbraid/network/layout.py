@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra, minimum_spanning_tree
 from scipy.spatial import KDTree
 
-from unbraid.runtime.arrays import Floats, Integers
+from unbraid.runtime.arrays import Floats, Integers, Mask
 
 Points = NDArray[np.complex64]
 
@@ -33,44 +33,44 @@ def lay_out(edges: Integers, modules: Integers, bridges: Integers | None = None)
     each node. `bridges` are more such rows, used only to hold together what the edges leave apart.
     """
     n_nodes = len(modules)
-    pairs = _backbone(edges, edges[:0] if bridges is None else bridges, n_nodes)
-    linked, pairs = np.unique(pairs, return_inverse=True)
+    pairs = np.concatenate([edges, edges[:0] if bridges is None else bridges]).astype(np.int64)
+    kept = _backbone(np.sort(pairs, axis=1), len(edges), n_nodes)
+    crosses = (modules[pairs[kept, 0]] != modules[pairs[kept, 1]]) & (kept < len(edges))
+    linked, pairs = np.unique(pairs[kept], return_inverse=True)
     points = np.zeros(n_nodes, np.complex64)
     if len(linked):
-        points[linked] = _lay_out_linked(pairs.reshape(-1, 2), modules[linked])
+        points[linked] = _lay_out_linked(pairs.reshape(-1, 2), crosses, len(linked))
     alone = np.setdiff1d(np.arange(n_nodes), linked)
     points[alone] = _rows_below(points[linked], len(alone))
     return np.column_stack([points.real, points.imag]).astype(np.float64)
 
 
-def _backbone(edges: Integers, bridges: Integers, n_nodes: int) -> Integers:
-    """Return the strongest edges, and those others that keep each component in one piece."""
-    pairs = np.sort(np.concatenate([edges, bridges]).astype(np.int64), axis=1)
+def _backbone(pairs: Integers, n_edges: int, n_nodes: int) -> Integers:
+    """Return the rows of the strongest edges, and of others that keep components in one piece."""
     _, rank = np.unique(pairs[:, 0] * n_nodes + pairs[:, 1], return_index=True)
-    ranked = _matrix(pairs[rank], rank + 1.0, n_nodes)
+    ranked = _matrix(pairs[rank], rank.astype(np.float64) + 1, n_nodes)
     spanning = minimum_spanning_tree(ranked).data.astype(np.int64) - 1
-    strongest = rank[rank < min(len(edges), _EDGES_PER_NODE * n_nodes)]
-    kept: Integers = pairs[np.union1d(strongest, spanning)]
-    return kept
+    strongest = rank[rank < min(n_edges, _EDGES_PER_NODE * n_nodes)]
+    return np.union1d(strongest, spanning)
 
 
 def _matrix(pairs: Integers, values: Floats, n_nodes: int) -> csr_array:
     return csr_array((values, pairs.T.astype(np.int32)), shape=(n_nodes, n_nodes))
 
 
-def _lay_out_linked(pairs: Integers, modules: Integers) -> Points:
+def _lay_out_linked(pairs: Integers, crosses: Mask, n_nodes: int) -> Points:
     # Hubs get room for their neighbours, and modules a gap between them.
     lengths = np.sqrt(np.bincount(pairs.ravel())[pairs].sum(axis=1)) + 0.4
-    lengths[modules[pairs[:, 0]] != modules[pairs[:, 1]]] *= 2
-    graph = _matrix(pairs, lengths, len(modules))
+    lengths[crosses] *= 2
+    graph = _matrix(pairs, lengths, n_nodes)
     graph = graph + graph.T
     _, component = connected_components(graph, directed=False)
     rng = np.random.default_rng(0)
-    order = np.lexsort((rng.random(len(modules)), component))
+    order = np.lexsort((rng.random(n_nodes), component))
     members = np.split(order, np.cumsum(np.bincount(component))[:-1])
 
     pivots, distances = _measure_to_pivots(graph, order, component)
-    points = (rng.normal(0, 0.3, (len(modules), 2)) @ [1, 1j]).astype(np.complex64)
+    points = (rng.normal(0, 0.3, (n_nodes, 2)) @ [1, 1j]).astype(np.complex64)
     for nodes in members:
         if len(nodes) > 3:
             points[nodes] += _classical_scaling(distances[nodes, : len(nodes)])

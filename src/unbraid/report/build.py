@@ -1,7 +1,6 @@
 """The way in: write a result's report, or draw one of its figures."""
 
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,43 +11,56 @@ from unbraid.io.folder import Tables
 from unbraid.report.figures.style import house_style, save
 from unbraid.report.network_files import write_network_files
 from unbraid.report.page import Image, render_page
+from unbraid.report.stories import associate, deconvolve, h2, partition, pcor, plain, rg, score
 from unbraid.report.story import Chart, Findings, Story
 
-_COMMANDS = ("pcor", "associate", "deconvolve", "score", "h2", "rg", "partition")
+_STORIES = {
+    "pcor": pcor.tell,
+    "associate": associate.tell,
+    "deconvolve": deconvolve.tell,
+    "score": score.tell,
+    "h2": h2.tell,
+    "rg": rg.tell,
+    "partition": partition.tell,
+}
 
 
 def write_report(tables: Tables, summary: Mapping[str, Any], folder: Path) -> None:
     """Write report.html, the figures and, for a network, nodes.tsv and network.graphml."""
     findings = Findings(tables, summary)
-    story = _tell(findings)
-    images = [_save_chart(chart, folder) for chart in story.charts]
-    page = render_page(findings, story, images)
-    (folder / "report.html").write_text(page, "utf-8", errors="backslashreplace")
+    write_page(findings, folder)
     if "network" in summary:
         write_network_files(findings, folder)
 
 
+def write_page(findings: Findings, folder: Path) -> None:
+    """Write report.html and the figures."""
+    story = tell(findings)
+    images = [_save_chart(chart, folder) for chart in story.charts]
+    page = render_page(findings, story, images)
+    (folder / "report.html").write_text(page, "utf-8", errors="backslashreplace")
+
+
 def draw_figure(tables: Tables, summary: Mapping[str, Any], name: str | None = None) -> Figure:
     """Return the report's main figure, or the one named."""
-    charts = {chart.name: chart for chart in _tell(Findings(tables, summary)).charts}
+    charts = {chart.name: chart for chart in tell(Findings(tables, summary)).charts}
     if not charts:
-        raise InputError("this result has nothing to draw; see its warnings")
+        raise InputError("this result has no figure; its tables are in .tables")
     if name is not None and name not in charts:
         raise InputError(f"no figure is named {name!r}; choose from {', '.join(charts)}")
     with house_style():
         return charts[name or next(iter(charts))].draw()
 
 
-def _tell(findings: Findings) -> Story:
-    command = findings.summary["command"]
-    if command not in _COMMANDS:
-        raise InputError(f"there is no report for a result of {command!r}")
-    story: Story = import_module(f"unbraid.report.stories.{command}").tell(findings)
-    return story
+def tell(findings: Findings) -> Story:
+    """Return what the report says and shows."""
+    return _STORIES.get(findings.summary["command"], plain.tell)(findings)
 
 
 def _save_chart(chart: Chart, folder: Path) -> Image:
     with house_style():
         figure = chart.draw()
         save(figure, folder / chart.name)
-    return Image(chart, (folder / f"{chart.name}.png").read_bytes(), figure.get_size_inches())
+    return Image(
+        chart, (folder / f"{chart.name}.png").read_bytes(), figure.get_size_inches().tolist()
+    )

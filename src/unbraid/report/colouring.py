@@ -1,5 +1,6 @@
 """Turning a node attribute into colours and their legend."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,20 +23,23 @@ class Colouring:
 
 def by_module(nodes: pl.DataFrame) -> Colouring:
     """Colour the largest modules. A node without edges belongs to none."""
-    label = pl.when(pl.col("degree") > 0).then(pl.format("module {}", "module"))
-    return by_attribute(nodes.select(label).to_series())
+    modules = nodes.select(pl.when(pl.col("degree") > 0).then("module")).to_series()
+    return _by_category(modules, "module {}")
 
 
 def by_attribute(values: pl.Series) -> Colouring:
     """Colour the commonest values, or ranges of them if they are numbers of many sizes."""
     if values.dtype.is_numeric() and values.n_unique() > len(SEQUENTIAL):
         return _by_range(values.cast(pl.Float64))
-    labels = values.cast(pl.String).alias("label")
-    counts = labels.drop_nulls().value_counts().sort("count", "label", descending=[True, False])
-    common = counts["label"].head(len(CATEGORIES)).to_list()
-    entry = {label: index for index, label in enumerate(common)}
-    entries = [entry.get(label, len(common)) for label in labels]
-    return _with_rest(list(zip(common, CATEGORIES, strict=False)), entries, "other")
+    return _by_category(values, "{}")
+
+
+def _by_category(values: pl.Series, label: str) -> Colouring:
+    counts = Counter(values.drop_nulls())
+    common = sorted(value for value, _ in counts.most_common(len(CATEGORIES)))
+    entries = [common.index(value) if value in common else len(common) for value in values]
+    legend = list(zip(map(label.format, common), CATEGORIES, strict=False))
+    return _with_rest(legend, entries, "other")
 
 
 def _by_range(values: pl.Series) -> Colouring:

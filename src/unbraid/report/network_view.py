@@ -9,15 +9,16 @@ import numpy as np
 import polars as pl
 
 from unbraid.io.folder import Tables
-from unbraid.network.layout import lay_out
+from unbraid.network.nodes import STATISTICS
+from unbraid.report.palette import CATEGORIES
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.journal import counted
 
 MOST_NODES = 2_000
 MOST_DIRECT = 4_000
 MOST_INDIRECT = 3_000
-# In a larger network, nodes without a link would only crowd the picture.
-_MOST_NODES_WITH_LONERS = 60
+# Up to this many nodes are all drawn, with or without a link.
+_FEW_NODES = 60
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,11 @@ class Picture:
         return int(self.pairs["direct"].sum())
 
     @property
+    def degrees(self) -> Integers:
+        """How many edges are drawn at each node."""
+        return np.bincount(ends(self.pairs[: self.n_direct]).ravel(), minlength=len(self.nodes))
+
+    @property
     def clear_sides(self) -> Floats:
         """For each node, the angle that is furthest from its edges: where a label is best put."""
         pairs = ends(self.pairs[: self.n_direct])
@@ -52,8 +58,9 @@ class Picture:
     @property
     def has_modules(self) -> bool:
         """Whether colouring by module says more than colouring by sign."""
-        linked = self.nodes.filter(pl.col("degree") > 0)
-        return len(linked) > 20 and linked["module"].n_unique() > 1
+        sizes = self.nodes.filter(pl.col("degree") > 0)["module"].unique_counts()
+        coloured = sizes.top_k(len(CATEGORIES)).sum()
+        return len(sizes) > 1 and coloured > max(20, sizes.sum() / 4)
 
 
 class NetworkView:
@@ -98,21 +105,19 @@ class NetworkView:
     @cached_property
     def places(self) -> Floats:
         """The x and y of every node."""
-        bridges = ends(self._chosen.filter(~pl.col("direct")))
-        return lay_out(ends(self.direct), _modules(self.nodes), bridges)
+        return _places(self.nodes, self.direct, self._chosen.filter(~pl.col("direct")))
 
     @cached_property
     def picture(self) -> Picture:
         """The strongest pairs, on the layout of the whole network if that is all of its edges."""
-        few = len(self.nodes) <= _MOST_NODES_WITH_LONERS
+        few = len(self.nodes) <= _FEW_NODES
         rows = np.arange(len(self.nodes)) if few else np.unique(ends(self._chosen))
         source, target = np.searchsorted(rows, ends(self._chosen)).T
         pairs = self._chosen.with_columns(source=source, target=target)
         nodes, n_direct = self.nodes[rows], int(pairs["direct"].sum())
         if n_direct == len(self.direct):
             return Picture(nodes, self.places[rows], pairs)
-        places = lay_out(ends(pairs[:n_direct]), _modules(nodes), ends(pairs[n_direct:]))
-        return Picture(nodes, places, pairs)
+        return Picture(nodes, _places(nodes, pairs[:n_direct], pairs[n_direct:]), pairs)
 
     @property
     def scope(self) -> str:
@@ -134,9 +139,11 @@ class NetworkView:
 
     @cached_property
     def _chosen(self) -> pl.DataFrame:
-        direct = _until_full(self.direct.head(MOST_DIRECT)).with_columns(direct=True)
+        direct = _until_full(self.direct.head(MOST_DIRECT), MOST_NODES).with_columns(direct=True)
         indirect = self.indirect.with_columns(direct=False).select(direct.columns)
-        pairs = _until_full(pl.concat([direct, indirect.head(MOST_INDIRECT)]))
+        # Nodes that have only indirect pairs must not push the edges into a corner.
+        room = np.clip(len(np.unique(ends(direct))) * 5 // 4, _FEW_NODES, MOST_NODES)
+        pairs = _until_full(pl.concat([direct, indirect.head(MOST_INDIRECT)]), int(room))
         # Once no more nodes fit, there is still room for pairs between those that did.
         drawn = pl.Series(np.unique(ends(pairs))).implode()
         among = pl.all_horizontal(pl.col("source", "target").is_in(drawn))
@@ -148,11 +155,19 @@ def ends(pairs: pl.DataFrame) -> Integers:
     return pairs.select("source", "target").to_numpy()
 
 
-def _modules(nodes: pl.DataFrame) -> Integers:
-    return nodes["module"].fill_null(0).to_numpy()
+def statistics_first(nodes: pl.DataFrame) -> pl.DataFrame:
+    """Put the user's attributes last, since there may be more than a page has room for."""
+    ours = ["node", *STATISTICS]
+    return nodes[ours].hstack(nodes.drop(ours))
 
 
-def _until_full(pairs: pl.DataFrame) -> pl.DataFrame:
-    """Return the first pairs, as far as they need at most MOST_NODES nodes."""
+def _places(nodes: pl.DataFrame, direct: pl.DataFrame, indirect: pl.DataFrame) -> Floats:
+    from unbraid.network.layout import lay_out  # Reports without a network need no scipy.
+
+    return lay_out(ends(direct), nodes["module"].to_numpy(), bridges=ends(indirect))
+
+
+def _until_full(pairs: pl.DataFrame, n_nodes: int) -> pl.DataFrame:
+    """Return the first pairs, as far as they need at most `n_nodes` nodes."""
     _, first_seen = np.unique(ends(pairs).ravel(), return_index=True)
-    return pairs if len(first_seen) <= MOST_NODES else pairs[: np.sort(first_seen)[MOST_NODES] // 2]
+    return pairs if len(first_seen) <= n_nodes else pairs[: np.sort(first_seen)[n_nodes] // 2]

@@ -7,8 +7,10 @@ import polars as pl
 
 from unbraid.network.edges import split_names
 from unbraid.report.colouring import Colouring, by_attribute, by_module
-from unbraid.report.network_view import NetworkView, Picture
+from unbraid.report.network_view import NetworkView, Picture, statistics_first
 from unbraid.report.palette import FAINT, INDIRECT, INK, MUTED, NEGATIVE, POSITIVE, RULE
+from unbraid.report.wording import short
+from unbraid.runtime.arrays import Integers
 
 COLOURS = {
     "ink": INK,
@@ -20,22 +22,21 @@ COLOURS = {
     "indirect": INDIRECT,
 }
 
-# With these and the limits on what is drawn, no input can make the page pass 10 MB.
-MOST_ROWS = 5_000
+# With these and the limits on what is drawn, the page stays under 10 MB.
+_MOST_ROWS = 5_000
 _MOST_COLUMNS = 20
 _MOST_CHARACTERS = 300
-_BYTES_PER_TABLE = 700_000
+_BYTES_PER_TABLE = 600_000
+_BYTES_PER_NUMBER = 9
 _MOST_VIA = 8
+
+_NAME_LISTS = ("via", "given")
 
 
 def fitting(table: pl.DataFrame) -> pl.DataFrame:
     """Return the first rows and columns of a table, as far as the page has room."""
-    columns = [_for_json(column) for column in table.head(MOST_ROWS)][:_MOST_COLUMNS]
-    widths = [
-        column.str.len_bytes().fill_null(0) + 3 for column in columns if column.dtype == pl.String
-    ]
-    text_bytes = sum(widths, pl.zeros(len(columns[0]), pl.Int64, eager=True)).cum_sum()
-    return pl.DataFrame(columns).filter(text_bytes <= _BYTES_PER_TABLE)
+    shown = _for_json(table[:_MOST_ROWS, :_MOST_COLUMNS])
+    return shown.filter(_cell_bytes(shown).sum(axis=1).cumsum() <= _BYTES_PER_TABLE)
 
 
 def columns_of(table: pl.DataFrame) -> list[dict[str, Any]]:
@@ -50,22 +51,20 @@ def graph_of(network: NetworkView) -> dict[str, Any] | None:
     picture = network.picture
     if picture.pairs.is_empty():
         return None
-    names = _for_json(picture.nodes["node"])
-    geometry = np.column_stack([picture.places, picture.clear_sides]).round(2)
-    attributes = pl.DataFrame(
-        [_for_json(column) for column in picture.nodes if column.name != "node"][:_MOST_COLUMNS]
-    )
+    x, y = picture.places.T
+    nodes = pl.DataFrame({"degree": picture.degrees, "x": x, "y": y, "side": picture.clear_sides})
+    # Names are numbered: the drawn nodes, then those that are only named in an explanation.
+    numbers = {name: index for index, name in enumerate(picture.nodes["node"])}
+    pairs = _for_json(picture.pairs.drop("key", "via")).to_dicts()
+    for pair, via in zip(pairs, picture.pairs["via"], strict=True):
+        names = split_names(via or "")[:_MOST_VIA]
+        pair["via"] = [numbers.setdefault(name, len(numbers)) for name in names]
+    attributes = _for_json(statistics_first(picture.nodes)[:, 1:_MOST_COLUMNS])
+    attributes = attributes[:, _cell_bytes(attributes).sum(axis=0).cumsum() <= 2 * _BYTES_PER_TABLE]
     return {
-        "nodes": [
-            {"name": name, "degree": degree, "x": x, "y": y, "side": side}
-            for name, degree, (x, y, side) in zip(
-                names, picture.nodes["degree"], geometry.tolist(), strict=True
-            )
-        ],
-        "pairs": [
-            {**pair, "via": split_names(pair["via"] or "")[:_MOST_VIA]}
-            for pair in pl.DataFrame([_for_json(c) for c in picture.pairs.drop("key")]).to_dicts()
-        ],
+        "names": [short(name, _MOST_CHARACTERS) for name in numbers],
+        "nodes": _for_json(nodes).to_dicts(),
+        "pairs": pairs,
         "attributes": columns_of(attributes),
         "colourings": _colourings(picture, attributes),
         "first_colouring": int(picture.has_modules),
@@ -94,7 +93,21 @@ def _colourings(picture: Picture, attributes: pl.DataFrame) -> list[dict[str, An
     ]
 
 
-def _for_json(column: pl.Series) -> pl.Series:
+def _cell_bytes(table: pl.DataFrame) -> Integers:
+    def of(column: pl.Series) -> Integers:
+        if column.dtype != pl.String:
+            return np.full(len(column), _BYTES_PER_NUMBER)
+        return (column.str.len_bytes().fill_null(2) + len('"",')).to_numpy()
+
+    return np.column_stack([of(column) for column in table])
+
+
+def _for_json(table: pl.DataFrame) -> pl.DataFrame:
+    """Return a table with its numbers rounded and finite, and its longest texts cut."""
+    return pl.DataFrame([_compact(column) for column in table])
+
+
+def _compact(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         finite = column.cast(pl.Float64).set(~column.is_finite().fill_null(False), None)
         # Through text, since scaling by a power of ten overflows for the smallest p-values.
@@ -102,10 +115,14 @@ def _for_json(column: pl.Series) -> pl.Series:
         return pl.Series(column.name, rounded, pl.Float64)
     if column.dtype.is_integer() or column.dtype == pl.Boolean:
         return column
-    return column.cast(pl.String).str.head(_MOST_CHARACTERS)
+    text = column.cast(pl.String)
+    if column.name in _NAME_LISTS:
+        # A quoted name may have commas of its own.
+        text = text.zip_with(text.str.contains('"'), text.str.replace_all(",", ", "))
+    return text.str.head(_MOST_CHARACTERS)
 
 
 def _kind(column: pl.Series) -> str:
     if column.dtype.is_numeric():
         return "number count" if column.dtype.is_integer() else "number"
-    return "prose" if column.name == "reading" else "text"
+    return "prose" if column.name in (*_NAME_LISTS, "reading") else "text"

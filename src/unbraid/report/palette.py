@@ -11,6 +11,6 @@ NEGATIVE = "#b2182b"
 INDIRECT = "#e69f00"
 
 # Okabe and Ito's palette, viridis, and ColorBrewer's red to blue.
-CATEGORIES = ("#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#e69f00", "#f0e442")
+CATEGORIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00", "#f0e442")
 SEQUENTIAL = ("#fde725", "#7ad151", "#22a884", "#2a788e", "#414487", "#440154")
 DIVERGING = ("#8e0c25", "#d6604d", "#fac8af", "#fcfcfc", "#bbdaea", "#4393c3", "#134b86")

@@ -18,15 +18,15 @@ def number(value: float | None, digits: int = 2) -> str:
     """
     if value is None or not math.isfinite(value):
         return "undefined"
-    small = 0 < abs(value) < 10**-digits
-    return (f"{value:.2g}" if small else f"{value:,.{digits}f}").replace("-", "−")
+    small = 0 < abs(value) < 10 ** (1 - digits)
+    return (f"{value:#.2g}" if small else f"{value:,.{digits}f}").replace("-", "−")
 
 
 def estimate(value: float | None, se: float | None, digits: int = 2) -> str:
     """Return an estimate with its standard error.
 
-    >>> estimate(0.3865, 0.0385, 3)
-    '0.387 (SE 0.038)'
+    >>> estimate(0.3861, 0.0381, 3)
+    '0.386 (SE 0.038)'
     """
     return number(value, digits) + (f" (SE {number(se, digits)})" if is_number(se) else "")
 
@@ -39,10 +39,10 @@ def rate(fdr: float) -> str:
 def agreeing(count: int, singular: str, plural: str) -> str:
     """Return a count with the words that agree with it.
 
-    >>> agreeing(1, "pair is", "pairs are"), agreeing(1200, "pair is", "pairs are")
-    ('1 pair is', '1,200 pairs are')
+    >>> [agreeing(count, "is", "are") for count in (0, 1, 1200)]
+    ['none is', '1 is', '1,200 are']
     """
-    return f"{count:,} {singular if count == 1 else plural}"
+    return f"{count:,} {plural}" if count > 1 else f"{count or 'none'} {singular}"
 
 
 def short(name: str, most: int = 38) -> str:

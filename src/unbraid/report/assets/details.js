@@ -22,7 +22,7 @@ class Details {
     const indirect = pairs.filter((pair) => !pair.direct).slice(0, 8);
     this.show(
       element("p", { className: "caption" }, "Click a node or a line to look closer."),
-      titledList("Most connected", hubs, (index) => [
+      titledList("Most connected, as drawn", hubs, (index) => [
         this.nodeButton(index),
         format(nodes[index].degree, true),
       ]),
@@ -36,7 +36,7 @@ class Details {
 
   node(index, pairs) {
     const item = (pair) => {
-      const other = this.graph.nodes[pair.source === index ? pair.target : pair.source].name;
+      const other = this.graph.names[pair.source === index ? pair.target : pair.source];
       const arrow = pair.source === index ? "→ " : "← ";
       return this.pairItem(pair, (this.graph.directed ? arrow : "") + other);
     };
@@ -45,7 +45,7 @@ class Details {
       format(values[index], kind.includes("count")),
     ]);
     this.show(
-      this.heading(this.graph.nodes[index].name),
+      this.heading(this.graph.names[index]),
       facts(values),
       titledList(`Edges (${this.graph.weight})`, pairs.filter((pair) => pair.direct), item),
       titledList(`Indirect (${this.graph.observed})`, pairs.filter((pair) => !pair.direct), item),
@@ -55,18 +55,15 @@ class Details {
   pair(pair) {
     const { observed, weight, has_observed: hasObserved } = this.graph;
     const numbers = Object.entries({ [observed]: pair.observed, [weight]: pair.weight, q: pair.q });
-    let verdict = pair.direct ? "A direct edge." : "This pair is associated, but not called direct.";
+    let verdict = pair.direct ? "An edge of the network." : "This pair is associated, but not called direct.";
     if (!hasObserved) verdict = "An association, which may be direct or not.";
-    const via = (name) => {
-      const index = this.explorer.positions.get(name);
-      return [index === undefined ? element("div", {}, name) : this.nodeButton(index), ""];
-    };
+    const named = (index) => [this.nodeButton(index), ""];
     this.show(
       this.heading(this.pairName(pair)),
       element("p", {}, verdict),
       facts(numbers.filter(([, value]) => value !== null).map(([name, x]) => [name, format(x)])),
-      titledList(pair.direct ? "Partly explained by" : "Explained by", pair.via, via),
-      titledList("Between", [pair.source, pair.target], (index) => [this.nodeButton(index), ""]),
+      titledList(pair.direct ? "Partly explained by" : "Explained by", pair.via, named),
+      titledList("Between", [pair.source, pair.target], named),
     );
   }
 
@@ -77,8 +74,8 @@ class Details {
   }
 
   pairName({ source, target }) {
-    const { nodes, directed } = this.graph;
-    return `${nodes[source].name} ${directed ? "→" : "–"} ${nodes[target].name}`;
+    const { names, directed } = this.graph;
+    return `${names[source]} ${directed ? "→" : "–"} ${names[target]}`;
   }
 
   pairItem(pair, text = this.pairName(pair)) {
@@ -87,7 +84,9 @@ class Details {
   }
 
   nodeButton(node) {
-    return linkButton(this.graph.nodes[node].name, () => this.explorer.select({ node }, true));
+    const name = this.graph.names[node];
+    if (node >= this.graph.nodes.length) return element("div", {}, `${name} (not drawn)`);
+    return linkButton(name, () => this.explorer.select({ node }, true));
   }
 }
 

@@ -53,15 +53,23 @@ class Drawing {
       clearTimeout(settling);
       settling = setTimeout(() => this.restyle(), 120);
     });
-    new ResizeObserver(() => this.cy.resize() && this.fit()).observe(this.container);
+    new ResizeObserver(() => {
+      this.cy.resize();
+      this.fit();
+    }).observe(this.container);
+
+    // Cytoscape.js must measure its place again if a fold above it has been opened.
+    this.container.onpointerenter = () => this.cy.resize();
 
     // Until the picture is clicked, the wheel and a swipe scroll the page past it.
     const takeGestures = (on) => this.cy.userZoomingEnabled(on).userPanningEnabled(on);
     takeGestures(false);
     this.container.onfocus = () => takeGestures(true);
-    this.container.onblur = () => takeGestures(false);
+    this.container.onblur = () => takeGestures(this.container.matches(":hover"));
     this.container.onclick = () => this.container.focus({ preventScroll: true });
-    this.container.onpointerdown = (event) => event.pointerType === "mouse" && takeGestures(true);
+    this.container.onpointerdown = ({ pointerType }) => {
+      if (pointerType === "mouse") takeGestures(true);
+    };
     this.container.onmouseleave = () => takeGestures(document.activeElement === this.container);
 
     this.container.onkeydown = (event) => {
@@ -175,8 +183,8 @@ class Drawing {
     const taken = named.map(({ box }) => box);
     const labels = [];
     for (const { index, box } of named) {
-      const { name, side } = this.graph.nodes[index];
-      const text = shorten(name, LABEL_LETTERS);
+      const { side } = this.graph.nodes[index];
+      const text = shorten(this.graph.names[index], LABEL_LETTERS);
       const place = placesAround(box, this.ruler.measureText(text).width + 4, side).find(
         (option) => inView(option) && !taken.some((other) => overlap(option, other)),
       );

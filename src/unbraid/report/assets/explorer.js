@@ -3,8 +3,7 @@
 class Explorer {
   constructor(graph) {
     this.graph = graph;
-    this.names = graph.nodes.map((node) => node.name);
-    this.positions = new Map(this.names.map((name, index) => [name, index]));
+    this.names = graph.names.slice(0, graph.nodes.length);
     this.chosen = null;
     this.fillControls();
     this.readControls();
@@ -35,7 +34,9 @@ class Explorer {
   listen() {
     for (const id of ["view", "colour", "threshold"]) byId(id).oninput = () => this.update();
     byId("search").oninput = ({ target }) => this.search(target.value);
-    byId("network").onkeydown = ({ key }) => key === "Escape" && this.reset();
+    byId("network").onkeydown = ({ key }) => {
+      if (key === "Escape") this.reset();
+    };
     this.drawing.cy.on("tap", ({ target }) => {
       if (target === this.drawing.cy) this.select(null);
       else if (target.isNode()) this.select({ node: target.data("index") });
@@ -118,7 +119,7 @@ class Explorer {
     const { node, pair } = this.chosen;
     let nodes, lit;
     if (pair) {
-      const via = pair.via.map((name) => this.positions.get(name)).filter((at) => at !== undefined);
+      const via = pair.via.filter((index) => index < this.graph.nodes.length);
       nodes = new Set([pair.source, pair.target, ...via]);
       const joins = (other) => other.direct && nodes.has(other.source) && nodes.has(other.target);
       lit = new Set([pair, ...this.graph.pairs.filter(joins)]);

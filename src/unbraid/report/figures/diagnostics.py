@@ -39,11 +39,14 @@ def draw_null_fit(histogram: pl.DataFrame, quantity: str) -> Figure:
     edges = np.append(histogram["low"], histogram["high"][-1])
     axes.stairs(histogram["count"], edges, fill=True, color=POSITIVE, alpha=0.45, label="observed")
     middles = (edges[:-1] + edges[1:]) / 2
-    axes.plot(middles, histogram["expected"], color=INK, label="expected with no edges")
-    # The edges are a few pairs in the tails, which a linear axis would hide.
-    axes.set_yscale("symlog", linthresh=1, linscale=0.4)
-    axes.set_ylim(0, 2 * max(histogram.select("count", "expected").to_numpy().max(), 1))
-    axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.plot(middles, histogram["expected"], color=INK, label="expected by chance")
+    tallest = max(histogram.select("count", "expected").to_numpy().max(), 1)
+    if tallest > 20 * histogram["expected"].to_numpy().min():
+        # A linear axis would hide the low bars, which are the ones to compare with the line.
+        axes.set_yscale("symlog", linthresh=1, linscale=0.4)
+        axes.set_ylim(0, 2 * tallest)
+    axes.locator_params(axis="x", nbins=5)
+    axes.yaxis.set_major_formatter("{x:,.7g}")
     legend_above(axes)
     return figure
 
@@ -89,12 +92,13 @@ def _count_pairs(axes: Axes) -> None:
 def draw_cutoff_scan(scan: pl.DataFrame, chosen: float) -> Figure:
     """Draw the eigenvalues' spacing ratio at each cut-off that random matrix theory tried."""
     figure, axes = single_panel("Cut-off", "Mean ratio of eigenvalue spacings")
-    for level, label in ((0.386, "separate modules"), (0.53, "noise")):
+    # The curve falls from left to right, which leaves these two corners free.
+    across = axes.get_yaxis_transform()
+    for level, label, x, side in ((0.386, "modules", 0.02, "left"), (0.53, "noise", 1, "right")):
         axes.axhline(level, color=FAINT, lw=0.8)
-        place = axes.get_yaxis_transform()
-        axes.text(1, level, label, transform=place, ha="right", va="bottom", color=MUTED, size=7)
+        axes.text(x, level - 0.003, label, ha=side, va="top", transform=across, color=MUTED, size=7)
     axes.plot(scan["cutoff"], scan["ratio"], "o-", color=POSITIVE, ms=3)
-    axes.axvline(chosen, color=NEGATIVE, ls="--", label=f"chosen: {chosen:g}")
+    axes.axvline(chosen, color=NEGATIVE, ls="--", lw=0.8, label=f"chosen: {chosen:g}")
     axes.margins(y=0.1)
     legend_above(axes)
     return figure

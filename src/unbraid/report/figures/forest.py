@@ -34,7 +34,7 @@ def draw_forest(
         axes.set_title(short(panel["panel"][0], 60 // len(panels)))
         axes.axvline(null, color=MUTED, lw=0.6)
         axes.locator_params(axis="x", nbins=4 if len(panels) > 2 else 5)
-        _draw_intervals(axes, panel, 4.2 if named else 1.8)
+        _draw_intervals(axes, panel, named)
         if named:
             label_rows(axes, names, show=index == 0)
         else:
@@ -43,7 +43,8 @@ def draw_forest(
     return figure
 
 
-def _draw_intervals(axes: Axes, panel: pl.DataFrame, size: float) -> None:
+def _draw_intervals(axes: Axes, panel: pl.DataFrame, named: bool) -> None:
+    size, width, alpha = (4.2, 0.9, 1.0) if named else (1.8, 0.3, 0.25)
     for marked in (False, True):
         rows, value, se = panel.filter(pl.col("marked").fill_null(False) == marked).select(
             "row", "value", "se"
@@ -51,7 +52,7 @@ def _draw_intervals(axes: Axes, panel: pl.DataFrame, size: float) -> None:
         dot = _dot(marked, size)
         reach = 1.96 * np.nan_to_num(se.to_numpy())
         centres = value.to_numpy()
-        axes.hlines(rows, centres - reach, centres + reach, dot.get_color(), lw=size / 4.5)
+        axes.hlines(rows, centres - reach, centres + reach, dot.get_color(), lw=width, alpha=alpha)
         dot.set_data(centres, rows.to_numpy())
         axes.add_line(dot)
     axes.autoscale_view()

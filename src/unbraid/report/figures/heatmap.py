@@ -9,17 +9,16 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from scipy.cluster.hierarchy import leaves_list, linkage
 
 from unbraid.report.figures.style import new_figure
-from unbraid.report.palette import DIVERGING, FAINT, INK
+from unbraid.report.palette import DIVERGING, INK
 from unbraid.report.wording import short
 from unbraid.runtime.arrays import Floats, Integers
 
 MOST_WITH_NUMBERS = 12
 MOST_NAMED = 60
 
-_COLOURS = LinearSegmentedColormap.from_list("rg", DIVERGING).with_extremes(bad=FAINT)
+_COLOURS = LinearSegmentedColormap.from_list("rg", DIVERGING).with_extremes(bad="#c4c4c4")
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ class Heatmap:
 
 def clustered(traits: pl.Series, pairs: pl.DataFrame, edges: pl.DataFrame) -> Heatmap:
     """Arrange `traits` by average linkage on 1 - rg."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
 
     def numbered(table: pl.DataFrame, *ends: str) -> pl.DataFrame:
         numbers = pl.col(ends).cast(pl.Enum(traits), strict=False).to_physical()

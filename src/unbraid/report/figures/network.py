@@ -17,48 +17,63 @@ from unbraid.report.palette import INDIRECT, INK, MUTED, NEGATIVE, POSITIVE
 from unbraid.report.wording import short
 from unbraid.runtime.arrays import Floats, Integers
 
-_MOST_LABELS = 45
+_MOST_IN_LARGE_TYPE = 15
+_MOST_LABELS = 60
 _LABELS_IN_A_CROWD = 10
 # Inches above, below and beside a panel's nodes.
-_TOP, _BOTTOM, _SIDE = 0.45, 0.6, 0.35
+_TOP, _BOTTOM, _SIDE = 0.45, 0.25, 0.35
+_TALLEST = 5.6
+_LEGEND_ROW = 0.2
 
 
 def draw_network(network: NetworkView) -> Figure:
     """Draw the strongest pairs. Large networks are coloured by module, small ones by sign."""
     picture = network.picture
     direct = picture.pairs.filter("direct")
-    panels = [("Direct edges" if network.has_observed else "Associations", direct, "weight")]
+    panels = []
     if len(direct) < len(picture.pairs):
-        panels.insert(0, ("All associations", picture.pairs, "observed"))
+        panels += [("All associations", picture.pairs, "observed")]
+    if len(direct):
+        panels += [("Direct edges" if network.has_observed else "Associations", direct, "weight")]
 
-    # Everything is placed in inches, so the size of a label is known without drawing it.
-    width = PAGE / len(panels)
-    spans = np.ptp(picture.places, axis=0)
-    scale = min(np.min((width - 2 * _SIDE, 5.0) / np.maximum(spans, 1)), 0.3)
-    height = spans[1] * scale + _TOP + _BOTTOM
-    places = (picture.places - picture.places.min(axis=0)) * scale
-    places += (width - spans[0] * scale) / 2, _TOP
-    degree = picture.nodes["degree"].to_numpy()
+    # Dozens of names need the page's whole width, so then one panel goes above the other.
+    stacked = _MOST_IN_LARGE_TYPE < len(picture.nodes) <= _MOST_LABELS
+    rows, columns = (len(panels), 1) if stacked else (1, len(panels))
+    width = PAGE / columns
+    places, scale = _in_inches(picture.places, width, _TALLEST / rows)
+    height = places[:, 1].max() + _BOTTOM
     zoom = float(np.clip((7.5 * scale) ** 0.75, 0.25, 1.2))
-    diameters = zoom * (3.5 + 4.5 * np.sqrt(degree / max(degree.max(), 1)))
+    diameters = zoom * (3.5 + 4.5 * np.sqrt(picture.degrees / max(picture.degrees.max(), 1)))
 
     plain = Colouring([("", MUTED if picture.has_modules else INK)], [0] * len(places))
     colouring = by_module(picture.nodes) if picture.has_modules else plain
     positive = MUTED if picture.has_modules else POSITIVE
-    figure = new_figure(PAGE, height, layout=None)
+    legend_height = _LEGEND_ROW * (1 + picture.has_modules)
+    figure = new_figure(PAGE, rows * height + legend_height, layout=None)
+    bottom = legend_height / figure.get_figheight()
+    grid = figure.add_gridspec(
+        rows, columns, left=0, right=1, top=1, bottom=bottom, wspace=0, hspace=0
+    )
     for index, (title, pairs, strength) in enumerate(panels):
-        axes = figure.add_axes((index / len(panels), 0, 1 / len(panels), 1))
-        axes.set(xlim=(0, width), ylim=(height, 0))
+        axes = figure.add_subplot(grid[index], xlim=(0, width), ylim=(height, 0))
         axes.set_axis_off()
         axes.text(0.05, 0.15, title, size=9, weight="bold")
         _draw_pairs(axes, places, pairs, strength, positive, zoom)
         colours = (colouring if strength == "weight" else plain).colours
-        axes.scatter(*places.T, diameters**2, colours, lw=0.4 * zoom, ec="w", zorder=3)
+        axes.scatter(*places.T, s=diameters**2, c=colours, lw=0.4 * zoom, ec="w", zorder=3)
         if network.directed:
-            _draw_arrowheads(axes, places, diameters, pairs.filter("direct"), zoom)
+            _draw_arrowheads(axes, places, diameters, direct, zoom)
         _draw_labels(axes, picture, places, diameters / 72)
     _add_legend(figure, picture, colouring, positive)
     return figure
+
+
+def _in_inches(places: Floats, width: float, tallest: float) -> tuple[Floats, float]:
+    """Return places within a panel, so that labels can be fitted in inches, and their scale."""
+    spans = np.ptp(places, axis=0)
+    scale = min(*((width - 2 * _SIDE, tallest) / np.maximum(spans, 1)), 0.3)
+    corner = (width - spans[0] * scale) / 2, _TOP
+    return (places - places.min(axis=0)) * scale + corner, scale
 
 
 def _draw_pairs(
@@ -88,24 +103,24 @@ def _draw_arrowheads(
     tips = target + backwards * diameters[pairs["target"]] / 144
     heads = tips[:, None] + backwards[:, None] * np.array([1 + 0.4j, 0, 1 - 0.4j]) * zoom / 20
     lines = list(np.stack([heads.real, heads.imag], axis=-1))
-    axes.add_collection(LineCollection(lines, colors=INK, linewidths=0.6 * zoom), autolim=False)
+    axes.add_collection(LineCollection(lines, colors=MUTED, linewidths=0.6 * zoom), autolim=False)
 
 
 def _draw_labels(axes: Axes, picture: Picture, places: Floats, diameters: Floats) -> None:
     """Name every node of a small network, or the hubs of a large one, where a label finds room."""
     crowded = len(places) > _MOST_LABELS
-    order = np.argsort(-picture.nodes["degree"].to_numpy(), kind="stable")
+    order = np.argsort(-picture.degrees, kind="stable")
     named = _scattered(order, places) if crowded else order
     if crowded:
         axes.scatter(
-            *places[named].T, (72 * diameters[named]) ** 2, "none", ec=INK, lw=0.6, zorder=3
+            *places[named].T, s=(72 * diameters[named]) ** 2, c="none", ec=INK, lw=0.6, zorder=3
         )
     dots = [Bbox([places[i] - diameters[i] / 2, places[i] + diameters[i] / 2]) for i in named]
     taken = list(dots)
     backing = {"fc": "w", "alpha": 0.8, "lw": 0, "boxstyle": "round,pad=0.08"}
     names, sides = picture.nodes["node"].gather(named), picture.clear_sides[named]
     for name, side, dot in zip(names, sides, dots, strict=True):
-        size = 7.5 if len(places) <= 15 else 6
+        size = 7.5 if len(places) <= _MOST_IN_LARGE_TYPE else 6
         label = axes.text(0, 0, short(name, 24), size=size, ha="center", va="center", bbox=backing)
         width = label.get_window_extent().width / axes.figure.dpi
         for box in _places_around(dot, width + 0.03, size / 68, side):
@@ -148,11 +163,12 @@ def _add_legend(figure: Figure, picture: Picture, colouring: Colouring, positive
         for label, colour, style, present in lines
         if present
     ]
-    handles += [
+    dots = [
         Line2D([], [], label=label, color=colour, ls="", marker="o", ms=4.5)
         for label, colour in colouring.legend
         if label
     ]
-    figure.legend(
-        handles=handles, loc="lower center", ncols=6, columnspacing=1.4, borderaxespad=0.2
-    )
+    for row, entries in enumerate(filter(None, (dots, handles))):
+        place = (0.5, _LEGEND_ROW * row / figure.get_figheight())
+        spacing = {"ncols": len(entries), "columnspacing": 1.1, "borderaxespad": 0.2}
+        figure.legend(handles=entries, loc="lower center", bbox_to_anchor=place, **spacing)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -26,6 +26,7 @@ _STYLE: dict[Any, Any] = {
     "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
     "font.size": 8,
     "text.color": INK,
+    "text.hinting": "no_hinting",  # So a label is as wide at every resolution.
     "text.parse_math": False,  # A name such as $x$ is not a formula.
     "pdf.fonttype": 42,  # Journals ask for text that can be edited.
     "axes.titlesize": 9,
@@ -81,7 +82,9 @@ class StyledFigure(Figure):
         return image.getvalue()
 
 
-def new_figure(width: float, height: float, layout: str | None = "constrained") -> Figure:
+def new_figure(
+    width: float, height: float, layout: Literal["constrained", "compressed"] | None = "constrained"
+) -> Figure:
     """Return an empty figure of this many inches, which pyplot does not know of."""
     figure = StyledFigure((width, height), layout=layout)
     FigureCanvasAgg(figure)

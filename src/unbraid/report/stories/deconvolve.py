@@ -43,13 +43,13 @@ def tell(findings: Findings) -> Story:
 
 def _answer_of_strengths(findings: Findings) -> list[str]:
     summary = findings.summary
-    removed, weakened = summary["n_removed"], summary["n_weakened"]
+    counts = {"wholly explain": summary["n_removed"], "weaken": summary["n_weakened"]}
+    effects = [f"{verb} {counted(count, 'pair')}" for verb, count in counts.items() if count]
     return [
         f"Of {_assessed(summary)}, {agreeing(summary['n_edges'], 'keeps', 'keep')} a direct link"
         f"{networks.strongest_edge(findings, 'direct strength')}.",
-        f"Paths through other nodes wholly explain {counted(removed, 'pair')} and weaken "
-        f"{weakened:,}."
-        if removed or weakened
+        f"Paths through other nodes {' and '.join(effects)}."
+        if effects
         else "No path through other nodes explains any of them.",
         networks.strongest_indirect(findings, "weight"),
     ]

@@ -2,12 +2,10 @@
 
 from functools import partial
 
-import polars as pl
-
 from unbraid.network.edges import split_names
 from unbraid.report.figures.diagnostics import MOST_POINTS, draw_strengths
 from unbraid.report.figures.network import draw_network
-from unbraid.report.network_view import NetworkView
+from unbraid.report.network_view import NetworkView, statistics_first
 from unbraid.report.story import Chart, Findings, Listing
 from unbraid.report.wording import in_words, number, short
 
@@ -70,11 +68,8 @@ def network_listings(findings: Findings, edges: str, indirect: str) -> list[List
         "edges spread over modules."
     )
     by_degree = tables["nodes"].sort("degree", descending=True, maintain_order=True)
-    # A quoted name may have commas of its own.
-    via = pl.col("via")
-    spaced = pl.when(via.str.contains('"')).then(via).otherwise(via.str.replace_all(",", ", "))
     return [
         Listing("edges", "Edges", edges, tables["edges"]),
-        Listing("indirect", "Indirect pairs", indirect, tables["indirect"].with_columns(spaced)),
-        Listing("nodes", "Nodes", nodes, by_degree),
+        Listing("indirect", "Indirect pairs", indirect, tables["indirect"]),
+        Listing("nodes", "Nodes", nodes, statistics_first(by_degree)),
     ]

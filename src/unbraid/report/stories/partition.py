@@ -10,11 +10,12 @@ from unbraid.report.stories import gwas
 from unbraid.report.story import Chart, Findings, Listing, Story
 from unbraid.report.wording import agreeing, estimate, in_words, rate, short
 from unbraid.runtime.journal import counted
+from unbraid.stats.fdr import benjamini_hochberg
+from unbraid.stats.normal import two_sided_p
 
 _FDR = 0.05
 _MOST_TRAITS = 4
 _MOST_ANNOTATIONS = 30
-_CLEAR_Z = 1.96
 
 
 def tell(findings: Findings) -> Story:
@@ -41,7 +42,9 @@ def tell(findings: Findings) -> Story:
 
 def _subject(findings: Findings) -> str:
     traits = findings.tables["h2"]["trait"]
-    return short(traits[0], 60) if len(traits) == 1 else f"at least one of {len(traits):,} traits"
+    return (
+        short(traits[0], 60) if len(traits) == 1 else f"one or more of the {len(traits):,} traits"
+    )
 
 
 def _in_trait(findings: Findings, trait: str) -> str:
@@ -68,7 +71,7 @@ def _answer_on_annotations(findings: Findings) -> list[str]:
         sentences.append(
             f"The clearest is {short(best['category'], 60)}{_in_trait(findings, best['trait'])}: "
             f"{best['prop_snps']:.1%} of the SNPs carry {best['prop_h2']:.0%} of the heritability, "
-            f"an enrichment of {estimate(best['enrichment'], best['enrichment_se'], 1)}."
+            f"an enrichment of {estimate(best['enrichment'], best['enrichment_se'])}."
         )
     if len(h2) == 1:
         total = gwas.heritability_in_words(h2.row(0, named=True))
@@ -112,35 +115,41 @@ def _methods(findings: Findings) -> list[str]:
 def _annotation_charts(findings: Findings) -> list[Chart]:
     traits, remark = gwas.first_traits(findings, _MOST_TRAITS)
     table = findings.tables["enrichment"].filter(pl.col("trait").is_in(traits["trait"].implode()))
-    enrichment, chosen = _clearest(
-        table, "enrichment", -pl.col("enrichment_p"), pl.col("enrichment_q") <= _FDR
-    )
+    enrichment, chosen = _clearest(table, "enrichment", "enrichment")
     caption = f"Share of h² over share of SNPs, with 95% intervals.{chosen}{remark}"
     marks = f"q ≤ {_FDR:g}", f"q > {_FDR:g}"
     draw = partial(draw_forest, enrichment, "Enrichment", marks, null=1)
     charts = [Chart("enrichment", "Enrichment", caption, draw)] if len(enrichment) else []
 
-    z = pl.col("tau_z").abs()
-    effects, chosen = _clearest(table, "tau_star", z, z > _CLEAR_Z)
+    effects, chosen = _clearest(_with_tests_of_tau(table), "tau_star", "tau")
     caption = f"Each annotation's effect given the others, with 95% intervals.{chosen}{remark}"
-    draw = partial(draw_forest, effects, "τ*", ("p < 0.05", "p ≥ 0.05"))
+    draw = partial(draw_forest, effects, "τ*", marks)
     charts += [Chart("effects", "Standardised effects", caption, draw)] if len(effects) else []
     return charts or [gwas.heritability_chart(findings)]
 
 
-def _clearest(
-    table: pl.DataFrame, column: str, evidence: pl.Expr, marked: pl.Expr
-) -> tuple[pl.DataFrame, str]:
+def _with_tests_of_tau(table: pl.DataFrame) -> pl.DataFrame:
+    """Add `tau_p` and `tau_q`. An annotation that holds every SNP has no τ* to show."""
+
+    def tested(trait: pl.DataFrame) -> pl.DataFrame:
+        p = two_sided_p(trait["tau_z"].to_numpy())
+        return trait.with_columns(tau_p=p, tau_q=benjamini_hochberg(p))
+
+    traits = table.partition_by("trait", maintain_order=True)
+    return pl.concat([tested(trait.filter(pl.col("tau_star_se") > 0)) for trait in traits])
+
+
+def _clearest(table: pl.DataFrame, column: str, test: str) -> tuple[pl.DataFrame, str]:
     """Return the rows of a forest plot, and a sentence to say so if they are not all."""
     rows = table.select(
         name="category",
         value=column,
         se=f"{column}_se",
-        marked=marked,
+        p=f"{test}_p",
+        marked=pl.col(f"{test}_q") <= _FDR,
         panel="trait",
-        evidence=evidence,
     ).drop_nulls()
-    names = rows.sort("evidence", descending=True)["name"].unique(maintain_order=True)
+    names = rows.sort("p", maintain_order=True)["name"].unique(maintain_order=True)
     rows = rows.filter(pl.col("name").is_in(names.head(_MOST_ANNOTATIONS).implode()))
     remark = f" These are the {_MOST_ANNOTATIONS} annotations with the smallest p-values."
     ordered = rows.sort(pl.col("value").mean().over("name"), descending=True, maintain_order=True)

@@ -1,6 +1,8 @@
 """The report of `pcor`."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 from unbraid.report.figures.diagnostics import draw_null_fit
 from unbraid.report.stories import networks, samples
@@ -15,17 +17,16 @@ def tell(findings: Findings) -> Story:
         "Strongest first. pcor is the shrunk partial correlation, and cor the plain correlation.",
         "Strong correlations that the variables under via account for.",
     )
-    if "candidates" in findings.tables:
-        caption = "The strongest pairs that did not pass the test. They are leads, not edges."
-        listings.insert(
-            1, Listing("candidates", "Candidates", caption, findings.tables["candidates"])
-        )
+    caption = "The pairs that came closest to being listed. They are leads, not edges."
+    listings.insert(1, Listing("candidates", "Candidates", caption, findings.tables["candidates"]))
     return Story(
         title="Partial correlation network",
         answer=_answer(findings),
         methods=[
             *samples.preparation(findings),
-            *_methods(findings),
+            *_estimate(findings),
+            *_test(findings),
+            _directions(findings),
             networks.modules_method(findings),
         ],
         charts=[
@@ -37,41 +38,100 @@ def tell(findings: Findings) -> Story:
 
 
 def _answer(findings: Findings) -> list[str]:
-    summary, n_edges = findings.summary, len(findings.tables["edges"])
-    table = samples.size_of_table(findings)
+    summary = findings.summary
+    table, n_edges = samples.size_of_table(findings), summary["n_edges"]
     strongest = networks.strongest_edge(findings, "partial correlation")
-    if summary["selection"] != "fdr":
+    if summary["selection"] in ("top", "all"):
         which = "all" if summary["selection"] == "all" else "the strongest"
+        passing = f"Of all pairs, {agreeing(summary['n_significant'], 'passes', 'pass')} the test"
         return [
             f"Among {table}, this network holds {which} {counted(n_edges, 'pair')} by partial "
             f"correlation{strongest}.",
-            "They were not chosen by a test, so being listed does not show that a pair is direct.",
+            "They were not chosen by a test, so a pair can be listed without being direct.",
+            "" if summary["withheld"] else f"{passing} at {_level(summary)}.",
         ]
     if not n_edges:
+        reason = ", since this table does not allow the test" if summary["withheld"] else ""
         return [
-            f"No pair among {table} is called direct at {rate(summary['fdr'])}.",
+            f"No pair among {table} is called direct{reason or f' at {_level(summary)}'}.",
             "That does not show that there are no direct links; the strongest pairs are listed as "
             "candidates.",
         ]
     n_indirect = len(findings.tables["indirect"])
     return [
-        f"Among {table}, {agreeing(n_edges, 'pair is', 'pairs are')} directly linked at "
-        f"{rate(summary['fdr'])}{strongest}.",
-        f"Other variables account for {counted(n_indirect, 'strong correlation')}."
+        f"Among {table}, {agreeing(n_edges, 'pair is', 'pairs are')} called direct at "
+        f"{_level(summary)}{strongest}.",
+        f"Other variables account for {n_indirect:,} of the strongest correlations."
         if n_indirect
-        else "",
+        else "None of the strongest correlations was traced to other variables.",
         networks.strongest_indirect(findings, "correlation"),
     ]
 
 
-def _methods(findings: Findings) -> list[str]:
-    return []
+def _level(summary: Mapping[str, Any]) -> str:
+    words = rate(summary["fdr"])
+    return words.replace("false", "local false") if summary["selection"] == "local_fdr" else words
+
+
+def _estimate(findings: Findings) -> list[str]:
+    summary = findings.summary
+    chosen = {None: "estimated analytically", "cv": "chosen by cross-validation"}
+    return [
+        f"Partial correlations among {samples.size_of_table(findings)} were computed from a shrunk "
+        f"correlation matrix (Schäfer and Strimmer 2005; λ = {summary['shrinkage']:.3g}, "
+        f"{chosen.get(findings.option('shrinkage'), 'set by hand')}) in unbraid "
+        f"{summary['version']}.",
+        "Samples had unequal weights." if findings.option("weights") is not None else "",
+        "Samples were weighted by the span of time that each stands for."
+        if findings.option("time") is not None
+        else "",
+    ]
+
+
+def _test(findings: Findings) -> list[str]:
+    summary, edges = findings.summary, findings.tables["edges"]
+    selection = {
+        "top": "The pairs with the largest absolute partial correlation were kept, whatever the "
+        "test.",
+        "all": "All pairs were kept, whatever the test.",
+    }.get(summary["selection"], f"Edges were called at {_level(summary)}.")
+    if summary["withheld"]:
+        return ["The table did not allow a test of the edges."]
+    if summary["test"] == "genenet":
+        return [
+            "Pairs were tested against an empirical null, as in GeneNet (Strimmer 2008).",
+            selection,
+        ]
+    factors = f"{counted(n, 'hidden factor')} and " if (n := summary["n_factors"]) else ""
+    return [
+        "Each pair was tested by the partial correlation of its normal scores given "
+        f"{factors}neighbours chosen by forward selection, with q-values over all pairs (Benjamini "
+        "and Hochberg 1995).",
+        "Pairs within dense modules were also tested module by module."
+        if (edges["evidence"] == "module").any()
+        else "",
+        selection,
+    ]
+
+
+def _directions(findings: Findings) -> str:
+    sentence = "Directions compare partial variances (Opgen-Rhein and Strimmer 2007)."
+    return sentence if findings.option("directions") else ""
 
 
 def _diagnostics(findings: Findings) -> list[Chart]:
     if not findings.has_rows("diagnostics"):
         return []
-    quantity = {"p": "p-value", "pcor": "Partial correlation"}[findings.summary["diagnostics"]]
-    caption = "Direct links show as an excess over the line, in the tails."
+    quantity, caption = {
+        "p": (
+            "p-value",
+            "The smallest p-values. Direct links make the excess at the left; the other bars "
+            "should not stand far above the line.",
+        ),
+        "pcor": (
+            "Partial correlation",
+            "The null is fitted to the middle, and edges are the excess in the tails.",
+        ),
+    }[findings.summary["diagnostics"]]
     draw = partial(draw_null_fit, findings.tables["diagnostics"], quantity)
     return [Chart("test", "The test against its null", caption, draw)]

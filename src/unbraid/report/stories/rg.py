@@ -57,21 +57,36 @@ def _answer_for_two(findings: Findings) -> list[str]:
 
 
 def _answer_for_many(findings: Findings) -> list[str]:
-    summary, pairs = findings.summary, findings.tables["rg"]
-    n_significant = len(pairs.filter(pl.col("q") <= summary["fdr"]))
-    given = f"Given {in_words(findings.option('given'))}, " if findings.option("given") else ""
-    undecided = len(findings.tables["undecided"])
+    summary, q = findings.summary, findings.tables["rg"]["q"]
+    if not q.count():
+        return [
+            f"No genetic correlation among these {summary['n_traits']:,} traits could be "
+            "estimated.",
+            "The table of all pairs gives the reason for each.",
+        ]
+    n_correlated = int((q <= summary["fdr"]).sum())
+    estimated = f"{counted(q.count(), 'pair')}{' with an estimate' if q.has_nulls() else ''}"
     return [
-        f"Of the {len(pairs):,} pairs among {summary['n_traits']:,} traits, "
-        f"{agreeing(n_significant, 'is', 'are')} genetically correlated at {rate(summary['fdr'])}.",
-        f"{given or 'In all, '}{agreeing(summary['n_edges'], 'is', 'are')} direct and "
-        f"{summary['n_indirect']:,} explained by other traits"
-        + (f", with {undecided:,} undecided" if undecided else "")
-        + f"{networks.strongest_edge(findings, 'partial correlation')}."
-        if n_significant or summary["n_edges"]
-        else "No pair is therefore called direct or indirect.",
-        _DIRECT_MEANS,
+        f"Of the {estimated} among {summary['n_traits']:,} traits, "
+        f"{agreeing(n_correlated, 'is', 'are')} genetically correlated at {rate(summary['fdr'])}.",
+        _verdicts(findings) if n_correlated or summary["n_edges"] else "",
+        _DIRECT_MEANS if summary["n_edges"] else "No pair is called direct.",
     ]
+
+
+def _verdicts(findings: Findings) -> str:
+    given = findings.option("given")
+    words = {"edges": "direct", "indirect": "indirect", "undecided": "undecided"}
+    counts = [
+        f"{agreeing(len(findings.tables[table]), 'is', 'are')} {verdict}"
+        for table, verdict in words.items()
+        if findings.has_rows(table)
+    ]
+    if not counts:
+        return "None of these could be tested against the other traits."
+    opening = f"Given {in_words(given)}" if given else "Given the other traits"
+    strongest = networks.strongest_edge(findings, "partial correlation")
+    return f"{opening}, {in_words(counts)}{strongest}."
 
 
 def _methods(findings: Findings) -> list[str]:
