@@ -145,6 +145,15 @@ def test_an_empty_annotation_is_dropped_by_name(marks):
     assert ["empty"] in [entry["names"] for entry in result.dropped]
 
 
+@pytest.mark.parametrize("all_snps", [False, True])
+def test_snps_that_ldscore_left_out_are_not_in_the_overlap(marks, all_snps):
+    used = marks.filter((pl.col("liver") == 0) | (pl.col("CHR") < 12))
+    sizes = unbraid.ld_scores("panel", annot="all", extract=used["SNP"], out="part").annotations
+    m = sizes["m" if all_snps else "m_5_50"]
+    result = unbraid.partition(GWAS, ld="part", all_snps=all_snps)
+    np.testing.assert_allclose(result.enrichment["prop_snps"], m / m[0])
+
+
 def test_frequencies_are_asked_for_when_they_matter(marks, cli):
     expected = unbraid.partition(GWAS, ld="all").enrichment
     Path("all.frq.gz").unlink()
@@ -221,7 +230,6 @@ def test_cell_type_scores_are_matched_by_id(marks, cli):
         ("--ld total", "nothing to partition"),
         ("--ld brain,liver --weights total", "some SNPs are in no annotation"),
         ("--ld all --frq absent", "found no .frq"),
-        ("--ld all --frq panel --all-snps", "give one of them"),
         ("--ld all --chi2-max 0", "--chi2-max"),
         ("--ld all --cell-types absent.ldcts", "no such file"),
         ("--ld all --cell-types brain.txt", "needs a name, a tab and a prefix"),

@@ -96,8 +96,9 @@ def test_lists_as_people_save_them(file, text):
 
 def test_samples_are_chosen_by_both_ids_or_by_their_own(file):
     fam = [("f1", "1"), ("f2", "1"), ("f2", "2")]
-    assert plink.listed_samples(fam, file("f2 1\n")).tolist() == [1]
-    assert plink.listed_samples(fam, file("2\n")).tolist() == [2]
+    for text, expected in ("f2 1\n", [1]), ("1 x\n", [0, 1]), ("f1 1\n2\n", [0, 2]):
+        positions, unknown = plink.listed_samples(fam, file(text + "9\n"))
+        assert (positions.tolist(), unknown) == (expected, ["9"])
     with pytest.raises(InputError, match="names no sample"):
         plink.listed_samples(fam, file("f3 9\n"))
 
@@ -123,5 +124,9 @@ def test_bad_annotations_are_refused(file, text, message):
 
 
 def test_cell_types_may_have_spaces_in_names_and_paths(file):
-    listed = read_ldcts(file("T cell\tmy data/t., all.\r\n\r\nB  b.\r\n"))
-    assert listed == [CellType("T cell", ["my data/t.", "all."]), CellType("B", ["b."])]
+    listed = read_ldcts(file("T cell\tmy data/t., all.\r\n\r\nB  b.\r\nC;c.\n"))
+    assert listed == [
+        CellType("T cell", ["my data/t.", "all."]),
+        CellType("B", ["b."]),
+        CellType("C", ["c."]),
+    ]

@@ -16,7 +16,7 @@ from unbraid.io.ld_files import Chromosomes, ScoreFiles, find_scores, split_refe
 from unbraid.io.ld_reference import Reference
 from unbraid.io.overlap import Files, beside, frequency_files, read_overlap
 from unbraid.io.text import PathLike
-from unbraid.ldsc.annotations import BASE
+from unbraid.ldsc.annotations import BASE, COMMON_MAF
 from unbraid.ldsc.collinearity import Dependence
 from unbraid.ldsc.partition import Overlap, enrichment
 from unbraid.ldsc.regression import Fit
@@ -29,8 +29,8 @@ _OF_SETS = ("prop_snps", *_OF_H2, "enrichment_p")
 _STANDARDISED = ("tau_star", "tau_star_se")
 _OF_EFFECTS = ("tau", "tau_se", "tau_z", *_STANDARDISED)
 _WEAK_Z = 4
-# A .frq file has four digits, so a few SNPs may fall on the other side of 5%.
-_FRQ_TOLERANCE = 0.01
+# A few SNPs may be constant, which M omits, or cross 5% in the four digits of a .frq file.
+_FEW_SNPS = 0.01
 _EXACT = 1e-5
 
 
@@ -86,7 +86,7 @@ class AnnotationModel:
         overlap = self.overlap or unknown
         involved, everything = dependence.involved & ~self.repeated, np.ones(k, bool)
         self._explain(fit, involved, dependence.confined, source)
-        table = enrichment(fit, overlap)
+        table = enrichment(replace(fit, m=overlap.sizes), overlap)
         for columns, rows in (
             (_OF_SETS, ~overlap.binary),
             (_OF_EFFECTS, involved),
@@ -135,9 +135,10 @@ def read_model(
     bare = [k for k, files in enumerate(reference.sets) if not beside(files, ".annot")]
     if len(bare) == len(reference.sets) or any(len(reference.columns[k]) > 1 for k in bare):
         return _without_overlap(model, reference.sets[bare[0]])
-    frequencies = None if all_snps else _frequencies(reference, frq)
-    overlap = read_overlap(reference, frequencies, run.pool)
-    wrong = overlap.differs_from(reference.ld.m, _FRQ_TOLERANCE if frequencies else _EXACT)
+    frequencies = _frequencies(reference, frq)
+    overlap = read_overlap(reference, frequencies, run.pool, 0 if all_snps else COMMON_MAF)
+    tolerance = _FEW_SNPS if frequencies or all_snps else _EXACT
+    wrong = overlap.differs_from(reference.ld.m, tolerance)
     set_of = np.repeat(np.arange(len(reference.sets)), [*map(len, reference.columns)])
     if wrong.any() and np.isin(set_of[reference.kept][wrong], bare).all():
         return _without_overlap(model, reference.sets[set_of[reference.kept][wrong][0]])

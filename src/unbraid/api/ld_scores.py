@@ -108,12 +108,7 @@ def ld_scores(
             tables["ld_scores"] = job.collect(filesets)
         else:
             job.write(filesets, output_stems(out, filesets), force)
-        for reason, count in job.dropped.items():
-            journal.dropped(count, "SNP", reason, source=str(plink))
-        journal.note(
-            f"{plink}: LD scores of {journal.counted(job.n_printed, 'SNP')}, from {job.n_snps:,} "
-            f"SNPs in {job.n_samples:,} samples, within {window}"
-        )
+        job.tell(str(plink))
         m, m_common = np.sum(job.sizes, axis=0)
         tables["annotations"] = pl.DataFrame({"category": job.names, "m": m, "m_5_50": m_common})
         counts = {"n_samples": job.n_samples, "n_snps": job.n_snps, "n_printed": job.n_printed}
@@ -146,6 +141,7 @@ class _Job:
     names: list[str] = field(default_factory=list)
     sizes: list[tuple[Floats, Floats]] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
+    unknown_samples: list[str] = field(default_factory=list)
     n_samples: int = 0
     n_snps: int = 0
     n_printed: int = 0
@@ -171,10 +167,24 @@ class _Job:
                     _write_for_overlap(outputs, stems[key], panel, force)
                 outputs.write_scores(stems[key], frames, *self.sizes[-1])
 
+    def tell(self, source: str) -> None:
+        unknown = self.unknown_samples
+        journal.dropped(
+            len(unknown), "line", "no such sample", source=str(self.keep), names=unknown[:100]
+        )
+        for reason, count in self.dropped.items():
+            journal.dropped(count, "SNP", reason, source=source)
+        journal.note(
+            f"{source}: LD scores of {journal.counted(self.n_printed, 'SNP')}, from "
+            f"{self.n_snps:,} SNPs in {self.n_samples:,} samples, within {self.window}"
+        )
+
     def _open(self, stem: str) -> _Panel:
         snps = plink_files.read_bim(f"{stem}.bim").with_row_index("row")
         fam = plink_files.read_fam(f"{stem}.fam")
-        samples = None if self.keep is None else plink_files.listed_samples(fam, self.keep)
+        samples = None
+        if self.keep is not None:
+            samples, self.unknown_samples = plink_files.listed_samples(fam, self.keep)
         bed = plink_files.open_bed(stem, len(snps), len(fam), samples)
         if bed.n_samples < 3:
             raise InputError(f"{self.keep or stem}: LD needs at least 3 samples; add more")

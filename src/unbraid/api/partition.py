@@ -99,11 +99,11 @@ def partition(
     options: dict[str, Any] = {"ld": ld, "weights": weights, "frq": frq, "cell_types": cell_types}
     options |= {"chromosomes": chromosomes, "all_snps": all_snps, "traits": traits, **prevalences}
     options |= {"chi2_max": chi2_max, "n_blocks": n_blocks, "munging": vars(munging)}
-    _check_options(n_blocks, chi2_max, frq, cell_types, all_snps)
+    _check_options(n_blocks, chi2_max, frq, cell_types)
     with start_run("partition", options, threads, scheduler) as run:
         studies = gwas_inputs.list_studies(gwas, traits, munging=munging, **prevalences)
         run.add_input(traits)
-        all_snps = all_snps or (frq is None and counts_all_snps(ld, chromosomes))
+        all_snps = all_snps or counts_all_snps(ld, chromosomes)
         reference = gwas_inputs.open_reference(run, ld, weights, chromosomes, all_snps=all_snps)
         studies = gwas_inputs.prepare_studies(run, studies, reference)
         if cell_types is None:
@@ -119,16 +119,12 @@ def partition(
         return Result(tables, run.summary(**counts))
 
 
-def _check_options(
-    n_blocks: int, chi2_max: float | None, frq: object, cell_types: object, all_snps: bool
-) -> None:
+def _check_options(n_blocks: int, chi2_max: float | None, frq: object, cell_types: object) -> None:
     gwas_inputs.check_blocks(n_blocks)
     if chi2_max is not None and not (isinstance(chi2_max, Real) and chi2_max > 1):
         raise InputError(f"--chi2-max (chi2_max=) is a χ² above 1, such as 80, not {chi2_max!r}")
     if not all(isinstance(path, str | os.PathLike | None) for path in (frq, cell_types)):
         raise InputError("--frq (frq=) and --cell-types (cell_types=) each take one path")
-    if frq is not None and all_snps:
-        raise InputError("--frq picks the common SNPs and --all-snps takes all; give one of them")
 
 
 @dataclass(frozen=True)

@@ -30,12 +30,12 @@ class CellType:
 
 
 def read_ldcts(path: PathLike) -> list[CellType]:
-    """Read lines of a name and, after a tab or a space, prefixes with commas between them."""
+    """Read lines of a name and, after a tab or another separator, prefixes with commas between them."""
     cell_types = []
     for line in read_lines(path):
         if not line.strip(',;"'):
             continue
-        name, *rest = re.split("\t" if "\t" in line else " ", line, maxsplit=1)
+        name, *rest = re.split("\t" if "\t" in line else "[ ,;]", line, maxsplit=1)
         prefixes = [part.strip(' \t"') for part in "".join(rest).split(",")]
         if not any(prefixes):
             raise InputError(f"{path}: the line {line[:60]!r} needs a name, a tab and a prefix")

@@ -13,11 +13,6 @@ def chromosome_numbers(names: pl.Series) -> pl.Series:
     """
     numbers = names.cast(pl.UInt8, strict=False)
     if numbers.has_nulls():
-        spelled = (
-            names.str.to_uppercase()
-            .str.strip_prefix("CHR")
-            .str.strip_suffix(".0")
-            .replace(_LETTERED)
-        )
-        numbers = spelled.cast(pl.UInt8, strict=False)
+        spelled = names.str.to_uppercase().str.strip_prefix("CHR").replace(_LETTERED)
+        numbers = spelled.cast(pl.Float64, strict=False).cast(pl.UInt8, strict=False)
     return numbers.fill_null(0)

@@ -37,8 +37,10 @@ def frequency_files(prefix: PathLike, reference: Reference) -> Files:
     return found
 
 
-def read_overlap(reference: Reference, frequencies: Files | None, pool: Pool) -> Overlap:
-    """Sum over the common SNPs or, without `frequencies`, over all.
+def read_overlap(
+    reference: Reference, frequencies: Files | None, pool: Pool, maf: float = COMMON_MAF
+) -> Overlap:
+    """Sum over the SNPs with a MAF above `maf` or, without `frequencies`, over all.
 
     Beside annotated sets, one column of scores with no .annot file is taken to be of all SNPs.
     """
@@ -55,7 +57,12 @@ def read_overlap(reference: Reference, frequencies: Files | None, pool: Pool) ->
 
     def build() -> Entry:
         parts = [
-            _Part([of_part(files, key) for files in sets], widths, of_part(frequencies or {}, key))
+            _Part(
+                [of_part(files, key) for files in sets],
+                widths,
+                of_part(frequencies or {}, key),
+                maf,
+            )
             for key in keys
         ]
         total = reduce(add, pool.map(_Part.overlap, parts, "Reading annotations"))
@@ -63,7 +70,7 @@ def read_overlap(reference: Reference, frequencies: Files | None, pool: Pool) ->
         return Entry(arrays, {"n_snps": total.n_snps})
 
     paths = [path for files in given for path in files.values()]
-    settings = "overlap", [len(files) for files in sets], widths
+    settings = "overlap", [len(files) for files in sets], widths, maf
     entry = cached("ld", paths, settings, build, reference.cache)
     if not entry.facts["n_snps"]:
         raise InputError(f"{paths[-1]}: has no common SNP of the annotations; use the same panel")
@@ -78,6 +85,7 @@ class _Part:
     annotations: list[list[Path]]
     widths: list[int]
     frequencies: list[Path]
+    maf: float
 
     def overlap(self) -> Overlap:
         tables = {k: read_annotations(paths) for k, paths in enumerate(self.annotations) if paths}
@@ -94,9 +102,9 @@ class _Part:
                 )
             columns += table.get_columns()
         whole = pl.DataFrame({str(k): column for k, column in enumerate(columns)})
-        return Overlap.of(whole.filter(self._common(ids)) if self.frequencies else whole)
+        return Overlap.of(whole.filter(self._chosen(ids)) if self.frequencies else whole)
 
-    def _common(self, ids: pl.Series) -> pl.Series:
+    def _chosen(self, ids: pl.Series) -> pl.Series:
         table = pl.concat(map(read_frequencies, self.frequencies))
         if (ids == "").all():
             if len(table) != len(ids):
@@ -108,4 +116,4 @@ class _Part:
             table = table.with_columns(pl.col("SNP").str.to_lowercase()).unique("SNP", keep="none")
             wanted = ids.str.to_lowercase().to_frame("SNP")
             table = wanted.join(table, "SNP", "left", maintain_order="left")
-        return table["FRQ"].is_between(COMMON_MAF, 1 - COMMON_MAF, "none").fill_null(False)
+        return table["FRQ"].is_between(self.maf, 1 - self.maf, "none").fill_null(False)

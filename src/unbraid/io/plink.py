@@ -99,16 +99,19 @@ def open_bed(stem: str, n_snps: int, n_samples: int, samples: Integers | None = 
     return bed
 
 
-def listed_samples(fam: Sequence[tuple[str, str]], path: PathLike) -> Integers:
-    """Return the positions of the samples that a file lists as FID and IID, or else by IID."""
-    rows = _read_cells(path)
-    pairs, ids = {tuple(row[:2]) for row in rows}, {row[0] for row in rows if row}
-    listed = [pair in pairs for pair in fam]
-    if not any(listed):
-        listed = [own_id in ids for _, own_id in fam]
-    if not any(listed):
+def listed_samples(fam: Sequence[tuple[str, str]], path: PathLike) -> tuple[Integers, list[str]]:
+    """Return the positions of the samples that a file lists, and its lines that name none.
+
+    A line has FID and IID. If no line does, its first cell is taken for the IID.
+    """
+    rows = [tuple(row[:2]) for row in _read_cells(path)]
+    if set(rows).isdisjoint(fam):
+        rows = [row[:1] for row in rows]
+    wanted, known = set(rows), {*fam, *(pair[1:] for pair in fam)}
+    positions = np.flatnonzero([pair in wanted or pair[1:] in wanted for pair in fam])
+    if not len(positions):
         raise InputError(f"{path}: names no sample of the .fam; list IID, or FID and IID, by line")
-    return np.flatnonzero(listed)
+    return positions, [" ".join(row) for row in rows if row not in known]
 
 
 def read_ids(path: PathLike) -> pl.Series:

@@ -96,7 +96,7 @@ def _annotations(flags: argparse.Namespace, panel: pl.DataFrame, log: Log) -> pl
 def _genotypes(flags: argparse.Namespace, n_snps: int, log: Log) -> Bed:
     fam = plink.read_fam(f"{flags.bfile}.fam")
     log(f"Read list of {len(fam)} individuals from {flags.bfile}.fam")
-    samples = plink.listed_samples(fam, flags.keep) if flags.keep else None
+    samples = plink.listed_samples(fam, flags.keep)[0] if flags.keep else None
     log(f"Reading genotypes from {flags.bfile}.bed")
     bed = plink.open_bed(flags.bfile, n_snps, len(fam), samples)
     if flags.keep:
