@@ -157,9 +157,9 @@ def test_a_list_may_state_its_direction(file, text, directed):
     assert read_pairs(file(text)).directed is directed
 
 
-def test_a_no_break_space_does_not_split_a_node(file):
-    path = file("E coli,b,.7 / E\xa0coli,c,.5 / b,c,-.6")
-    assert weights(path) == expected(["E coli", "b", "c"])
+def test_spellings_that_look_alike_do_not_split_a_node(file):
+    path = file("E coli,\xe9,.7 / E\xa0coli,c,.5 / e\u0301,c,-.6")
+    assert weights(path) == expected(["E coli", "\xe9", "c"])
 
 
 def test_masses_may_name_nodes(file):

@@ -84,7 +84,7 @@ def matrix_pairs(origin: str, matrix: Any, names: pl.Series | None = None) -> Pa
         # A zero whose mirror is not zero stays, since it shows that the matrix is not symmetric.
         present = matrix != 0
         present = present | present.T
-        require_memory(_BYTES_PER_CELL * np.count_nonzero(present), origin, "set weak pairs to 0")
+        require_memory(_BYTES_PER_CELL * int(present.sum()), origin, "set weak pairs to 0")
         columns = np.broadcast_to(np.arange(shape[0], dtype=np.int32), shape)
         source, target, weight = columns.T[present], columns[present], matrix[present]
     else:

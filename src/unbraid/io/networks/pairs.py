@@ -53,9 +53,10 @@ def pairs_by_name(
             "fill it in or remove the row"
         )
     names = _names_in(frame, nodes)
-    # Pasted names hold no-break spaces, which look like the others and must not split a node.
-    if names.str.replace_all("\xa0", " ").n_unique() < len(names) and nodes is None:
-        frame = frame.with_columns(pl.col("source", "target").str.replace_all("\xa0", " "))
+    # No-break spaces and the two spellings of an accent look alike, and must not split a node.
+    plain = names.str.normalize("NFC").str.replace_all("\xa0", " ")
+    if nodes is None and plain.n_unique() < len(names):
+        frame = frame.with_columns(pl.col("source", "target").replace_strict(names, plain))
         names = _names_in(frame, nodes)
     ends = frame.select(pl.col("source", "target").cast(pl.Enum(names)).to_physical())
     source, target = (column.to_numpy().astype(np.int32) for column in ends)
