@@ -1,0 +1,145 @@
+"""The cluster commands on a real scheduler and two worker processes, all on loopback."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from distributed import Client
+from polars.testing import assert_frame_equal
+
+import unbraid
+from unbraid.io.tsv import write_tsv
+from unbraid.runtime import pool as pool_module
+from unbraid.simulate.gwas import write_gwas
+from unbraid.simulate.gwas_panel import write_gene_study
+from unbraid.simulate.tables import expression_table
+
+ANALYSES = {
+    "rg": lambda **how: unbraid.genetic_correlation(
+        [*sorted(Path().glob("trait*.gz")), "raw.txt.gz"], ld="ld", **how
+    ),
+    "partition": lambda **how: unbraid.partition(
+        {"a": "genes/trait.sumstats.gz", "b": "genes/trait.sumstats.gz"}, ld="sets", **how
+    ),
+    "cell types": lambda **how: unbraid.partition(
+        "genes/trait.sumstats.gz", ld="plain", cell_types="sets", **how
+    ),
+    "ldscore": lambda **how: unbraid.ld_scores("genes/panel", annot="sets", **how),
+    "pcor": lambda **how: unbraid.partial_correlation("expression.tsv", **how),
+    "pcor, GeneNet's test": lambda **how: unbraid.partial_correlation(
+        "expression.tsv", test="genenet", **how
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    """The client's working folder, which is not the workers'."""
+    folder = tmp_path_factory.mktemp("inputs")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        write_gwas(folder, n_traits=5, n_snps=100_000)
+        write_gene_study(folder / "genes", n_samples=200, n_snps=30_000)
+        noise = np.random.default_rng(1).normal(size=(60, 5001))
+        write_tsv(expression_table(noise[:, 1:] + noise[:, :-1]), folder / "expression.tsv")
+        gene_sets = ["genes/brain.txt", "genes/liver.txt"]
+        unbraid.annotate("genes/panel", gene_sets=gene_sets, genes="genes/genes.tsv", out="sets")
+        unbraid.ld_scores("genes/panel", annot="sets", out="sets")
+        unbraid.ld_scores("genes/panel", out="plain")
+        yield folder
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+
+    def dask(*arguments):
+        options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        command = [sys.executable, "-m", "dask", *arguments, *options, "--scheduler-file", "file"]
+        return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+
+    processes = [dask("scheduler", "--port", "0")]
+    processes += [dask("worker", "--nthreads", "1") for _ in range(2)]
+    try:
+        with Client(scheduler_file=folder / "file", timeout=120, set_as_default=False) as client:
+            yield client
+    finally:
+        for process in reversed(processes):
+            process.terminate()
+            process.wait(60)
+
+
+@pytest.fixture
+def cluster(client, inputs, tmp_path, monkeypatch):
+    """Two live workers and an empty cache."""
+    client.wait_for_workers(2, timeout=120)
+    monkeypatch.setenv("UNBRAID_CACHE", str(tmp_path / "cache"))
+    return client
+
+
+def check_against_threads(analysis, result, monkeypatch, tmp_path):
+    monkeypatch.setenv("UNBRAID_CACHE", str(tmp_path / "another cache"))
+    expected = analysis(threads=2)
+    assert list(result.tables) == list(expected.tables)
+    assert len(result.to_polars())
+    for name, table in expected.tables.items():
+        assert_frame_equal(result.tables[name], table, rel_tol=1e-9, abs_tol=1e-12)
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+def test_a_cluster_gives_the_threads_result_from_small_tasks(cluster, monkeypatch, tmp_path, name):
+    from distributed.protocol.pickle import dumps
+
+    sizes, submit = [], cluster.submit
+
+    def measured(function, *arguments, **options):
+        sizes.append(len(dumps((function, arguments))))
+        return submit(function, *arguments, **options)
+
+    monkeypatch.setattr(cluster, "submit", measured)
+    result = ANALYSES[name](scheduler=cluster)
+    assert sizes
+    # A piece of ldscore or pcor carries its own rows of annotations or shortlists, but not the
+    # 1.5 MB of genotypes or the 2.4 MB table. One GWAS column is 240 kB or more.
+    assert max(sizes) < (1_000_000 if name.startswith(("ldscore", "pcor")) else 100_000)
+    assert not list(tmp_path.glob("cache/scratch/*"))
+    check_against_threads(ANALYSES[name], result, monkeypatch, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["rg", "partition", "ldscore", "pcor"])
+def test_a_worker_killed_part_way_changes_nothing(cluster, monkeypatch, tmp_path, name):
+    killed, submit, submitted = tmp_path / "killed", cluster.submit, []
+
+    def dying(function, *arguments, **options):
+        def work_then_die(*given):
+            answer = function(*given)
+            if not killed.exists():
+                killed.touch()
+                os.kill(os.getpid(), 9)
+            return answer
+
+        submitted.append(function)
+        return submit(work_then_die if len(submitted) == 2 else function, *arguments, **options)
+
+    monkeypatch.setattr(cluster, "submit", dying)
+    result = ANALYSES[name](scheduler=cluster)
+    assert killed.exists()
+    check_against_threads(ANALYSES[name], result, monkeypatch, tmp_path)
+
+
+def test_the_command_line_takes_an_address(cluster, cli):
+    command = ["rg", "trait1.sumstats.gz", "trait2.sumstats.gz", "--ld", "ld"]
+    remote = cli(*command, "--scheduler", cluster.scheduler.address)
+    assert (remote.status, remote.out) == (0, cli(*command).out)
+
+
+def test_an_unreachable_scheduler_is_refused(inputs, cli, monkeypatch):
+    monkeypatch.setattr(pool_module, "CONNECT_SECONDS", 1)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        assert address in cli("pcor", "expression.tsv", "--scheduler", address).refusal()
