@@ -65,7 +65,8 @@ def screen(
 
 def _has_value(column: pl.Series) -> Mask:
     if column.dtype.is_float() and column.name != "log_p":
-        return np.isfinite(column.to_numpy())
+        finite: Mask = np.isfinite(column.to_numpy())
+        return finite
     return column.is_not_null().to_numpy()
 
 

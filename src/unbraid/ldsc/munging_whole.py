@@ -7,9 +7,11 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from unbraid.ldsc.munging_rules import Reason, Rules
 from unbraid.ldsc.munging_z import Recipe, wald_over_p
@@ -31,7 +33,7 @@ class Batch:
     def rows(self) -> pl.DataFrame:
         return self.load(self.columns).filter(self.kept)
 
-    def values(self, column: str) -> Floats:
+    def values(self, column: str) -> NDArray[Any]:
         values = self.load([column]).to_series().to_numpy()
         return values if self.kept.all() else values[self.kept]
 
@@ -69,7 +71,7 @@ class Gwas:
     def __contains__(self, column: str) -> bool:
         return column in self.batches[0].columns
 
-    def values(self, column: str) -> Iterator[Floats]:
+    def values(self, column: str) -> Iterator[NDArray[Any]]:
         return (batch.values(column) for batch in self.batches)
 
     def require(self, reason: Reason, column: str, test: Callable[[Floats], Mask]) -> None:
@@ -178,7 +180,7 @@ def upper_quantile(batches: Iterable[Floats], count: int, level: float) -> float
     return float(top[0] + (top[min(1, n_top - 1)] - top[0]) * (position - math.floor(position)))
 
 
-def _among(values: Integers | Floats, sorted_keys: Integers) -> Mask:
+def _among(values: Integers, sorted_keys: Integers) -> Mask:
     among: Mask = sorted_keys.take(np.searchsorted(sorted_keys, values), mode="clip") == values
     return among
 

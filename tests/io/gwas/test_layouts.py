@@ -79,6 +79,12 @@ def test_a1_is_not_trusted_in_a_file_that_counts_a2(read):
         read("SNP A1 A2 FREQ_A2 Z N\nrs1 G A 0.2 1.96 100")
 
 
+def test_naming_an_effect_allele_against_the_layout_is_warned_of(read):
+    assert not read(LAYOUTS["SAIGE"], columns={"effect_allele": "Allele2"}).warnings
+    [warning] = read(LAYOUTS["SAIGE"], columns={"effect_allele": "Allele1"}).warnings
+    assert "SAIGE gives the effect of Allele2" in warning
+
+
 def test_other_allele_needs_a_column_or_a_list(read):
     with pytest.raises(InputError, match="--variants"):
         read(LAYOUTS["PLINK 1.9"])
@@ -89,7 +95,8 @@ def test_vcf_with_two_studies(read):
         ##SAMPLE=<ID=y,TotalControls=75.0,TotalCases=25.0>
         #CHROM POS ID REF ALT QUAL FILTER INFO FORMAT x y
         1 5 rs1 G A . PASS . ES:LP -1:5 1:1.30103
-        1 6 rs2 T C . PASS . ES:LP 1:5 -1:1.30103"""
+        1 6 rs2 T C . PASS . ES:LP 1:5 -1:1.30103
+        1 7 rs3 T C,G . PASS . ES:LP 1,2:5,6 1,2:5,6"""
     with pytest.raises(InputError, match="2 studies"):
         read(text)
     result = read(text, columns={"study": "y"})
@@ -108,7 +115,9 @@ def test_vcf_with_two_studies(read):
         ("N_CASES N_CONTROLS", "100 0", {}, (100, "total", None)),
         ("Nca Nco Neff", "20 80 60", {}, (60, "effective", 0.5)),
         ("Nca Nco Neff", "20 80 32", {}, (64, "effective", 0.5)),
-        ("Nca Nco Neff", "20 80 25", {}, (25, "effective", 0.5)),
+        ("Nca Nco Neff", "20 80 15", {}, (15, "effective", 0.5)),
+        ("Nca Nco Neff", "20 80 25", {"columns": {"n_effective": "Neff"}}, (25, "effective", 0.5)),
+        ("FCAS FCON NCAS NCON NEFF", ".2 .2 20 80 25", {}, (50, "effective", 0.5)),
         ("FRQ_A_20 FRQ_U_80 Neff", ".2 .2 25", {}, (50, "effective", 0.5)),
         ("FRQ_A_20 FRQ_U_80 Neff", ".2 .2 50", {}, (50, "effective", 0.5)),
         ("FRQ_A_20 FRQ_U_80", ".2 .2", {}, (100, "total", 0.2)),
@@ -117,6 +126,11 @@ def test_vcf_with_two_studies(read):
 def test_kinds_of_n(header, cells, options, expected, read):
     result = read(f"SNP A1 A2 Z {header}\nrs1 A G 1 {cells}", **options)
     assert (result.sumstats["N"].item(), result.n_kind, result.sample_prevalence) == expected
+
+
+def test_a_column_that_may_be_half_the_effective_n_is_refused(read):
+    with pytest.raises(InputError, match="half_n_effective=Neff, and otherwise"):
+        read("SNP A1 A2 Z Nca Nco Neff\nrs1 A G 1 20 80 25")
 
 
 def test_without_n_the_number_of_studies_filters(read):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from unbraid.errors import InputError
-from unbraid.io.gwas.layouts import ALLELE_PAIRS, Layout, fold, matching
+from unbraid.io.gwas.layouts import ALLELE_PAIRS, PLAIN, Layout, fold, matching
 from unbraid.io.gwas.options import MungeOptions
 from unbraid.io.gwas.source import Source
 from unbraid.io.gwas.variants import POSITION_NAME
@@ -39,8 +39,8 @@ class Finder:
             return self.named.get(name, [])
         spoken_for = self.ignored.union(*self.named.values())
         found = []
-        for pattern in self.layout.names(name):
-            columns = [k for k in matching(pattern, self.headings) if k not in spoken_for]
+        for headed in self.layout.find(name, self.headings):
+            columns = [k for k in headed if k not in spoken_for]
             if len(columns) > 1:
                 raise self.refusal(
                     f"two columns are named {self.source.header[columns[0]]}; remove one"
@@ -147,6 +147,17 @@ def take_alleles(finder: Finder) -> None:
             "or name the column with --column other_allele=NAME"
         )
     _check_allele_codes(finder)
+
+
+def against_layout(finder: Finder) -> list[str]:
+    """Return a warning if the user's effect allele is not the one that the program reports."""
+    layout = finder.layout
+    own = [k for columns in layout.find("effect_allele", finder.headings) for k in columns]
+    if "effect_allele" not in finder.named or not own or layout.name == PLAIN:
+        return []
+    heading = finder.source.header[own[0]]
+    differs = finder.taken["effect_allele"] != own[0]
+    return [f"{layout.name} gives the effect of {heading}, not of the column named"] * differs
 
 
 def _check_allele_codes(finder: Finder) -> None:

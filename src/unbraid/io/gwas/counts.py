@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from unbraid.io.gwas.columns import Finder
-from unbraid.io.gwas.layouts import DANER
+from unbraid.io.gwas.layouts import DANER, PGC
 from unbraid.io.gwas.sample_size import EFFECTIVE, SampleSize
 from unbraid.io.gwas.source import as_numbers
 from unbraid.runtime.arrays import Floats
@@ -26,6 +26,8 @@ _STATED = (
     r'(?i)(?:FRQ_U_|TotalControls=|##nControl="?)(\d+)',
 )
 _ROUNDING = 0.01
+# Half the effective N is seldom a smaller share of the pooled one than this.
+_LEAST_HALF = 0.3
 
 
 @dataclass(frozen=True)
@@ -115,13 +117,16 @@ def _check_half(finder: Finder, stated: Counts | None) -> str | None:
     if not 0 < share <= 0.5 + _ROUNDING:
         return None
     heading = finder.source.header[finder.taken["n_effective"]]
-    if finder.layout is DANER or share >= 0.5 - _ROUNDING:
+    if finder.layout in (DANER, PGC) or share >= 0.5 - _ROUNDING:
         finder.taken["half_n_effective"] = finder.taken.pop("n_effective")
         return f"{heading} holds half the effective N; if not, add --column n_effective={heading}"
-    return (
-        f"{heading} is only {share:.0%} of the effective N of the pooled cases and controls; "
-        f"if it holds half the effective N, add --column half_n_effective={heading}"
+    doubt = (
+        f"{heading} is only {share:.0%} of the effective N of the pooled cases and controls; if it "
+        f"holds half the effective N, add --column half_n_effective={heading}"
     )
+    if share > _LEAST_HALF:
+        raise finder.refusal(f"{doubt}, and otherwise --column n_effective={heading}")
+    return doubt
 
 
 def _cases_and_totals(finder: Finder) -> tuple[Floats, Floats]:

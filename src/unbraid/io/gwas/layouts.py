@@ -33,7 +33,10 @@ FIELDS = {
     "info": "INFO IMPINFO INFO_SCORE IMPUTATIONINFO MACH_R2",
     "study": "",
 }
-"""The names that mean the same in any file, the best first. `study` is a VCF's sample column."""
+"""The names that mean the same in any file, with or without their underscores, the best first.
+
+`study` is a VCF's sample column.
+"""
 
 ALLELE_PAIRS = (
     *(("A1", "A2"), ("A1", "A0"), ("ALLELE1", "ALLELE2"), ("ALLELE_1", "ALLELE_2")),
@@ -58,13 +61,16 @@ class Layout:
         """Say whether folded headings carry all the marks."""
         return all(matching(mark, headings) for mark in self.marks.split())
 
-    def names(self, field: str) -> list[str]:
-        """Return the patterns for one field, the best first."""
+    def find(self, field: str, headings: Sequence[str]) -> list[list[int]]:
+        """Return the columns that have each of a field's names, the best name first."""
         if field in self.columns:
-            return self.columns[field].split()
-        return [re.escape(name) for name in FIELDS[field].split()]
+            return [matching(pattern, headings) for pattern in self.columns[field].split()]
+        joined = [heading.replace("_", "") for heading in headings]
+        names = FIELDS[field].replace("_", "").split()
+        return [[k for k, heading in enumerate(joined) if heading == name] for name in names]
 
 
+PLAIN = "plain columns"
 VCF = Layout(
     "GWAS-VCF",
     "CHROM POS ID REF ALT FORMAT",
@@ -72,6 +78,7 @@ VCF = Layout(
     | {"n": "SS", "n_cases": "NC", "frequency": "AF", "info": "SI"},
 )
 DANER = Layout("PGC daner", r"FRQ_A_\d+ FRQ_U_\d+", {"frequency": r"FRQ_U_\d+"})
+PGC = Layout("PGC", "A1 A2 FCAS FCON")
 NEALE = Layout(
     "Neale lab UK Biobank",
     "VARIANT MINOR_ALLELE YTX",
@@ -113,9 +120,10 @@ LAYOUTS = (
     Layout("PLINK 1.9", "SNP A1 A2 F_A F_U"),
     Layout("fastGWA", "SNP A1 A2 AF1"),
     DANER,
+    PGC,
     Layout(
         "METAL",
-        "ALLELE_?1 ALLELE_?2 MARKERNAME|DIRECTION|FREQ_?1|FREQ_ALLELE_?1.*",
+        "ALLELE_?1 ALLELE_?2 MARKER_?NAME|DIRECTION|FREQ_?1|FREQ_ALLELE_?1.*",
         {"effect_allele": "ALLELE_?1", "frequency": f"FREQ_ALLELE_?1.* {FIELDS['frequency']}"},
     ),
     Layout(
@@ -123,15 +131,15 @@ LAYOUTS = (
         "RS_NUMBER REFERENCE_ALLELE OTHER_ALLELE",
         {"effect_allele": "REFERENCE_ALLELE", "n": "N_SAMPLES N", "log10_p": ""},
     ),
-    Layout("FinnGen", "REF ALT SEBETA", {"effect_allele": "ALT", "frequency": "AF_ALT MAF"}),
+    Layout("FinnGen", "REF ALT SE_?BETA", {"effect_allele": "ALT", "frequency": "AF_ALT MAF"}),
     NEALE,
     # A1 is the effect allele by ldsc's convention, which a file that counts A2 does not follow.
     Layout(
-        "plain columns",
+        PLAIN,
         "A1 A2 (FRE?Q|AF|AC|BETA|EFFECT|OR)_?A2|A2_?(FRE?Q|AF|BETA|EFFECT)",
         {"effect_allele": FIELDS["effect_allele"].removesuffix(" A1")},
     ),
-    Layout("plain columns", ""),
+    Layout(PLAIN, ""),
 )
 """The first that fits is taken."""
 

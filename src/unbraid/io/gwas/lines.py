@@ -33,7 +33,8 @@ def rs_numbers(
     >>> [part.tolist() for part in rs_numbers(b"1,rs12\\n2,1:500\\n", ",", 2, 1)]
     [[12, -1], [0, 7, 15]]
     """
-    numbers, bounds, start = [], [np.zeros(1, np.int64)], 0
+    bounds: list[Integers] = [np.zeros(1, np.int64)]
+    numbers, start = [], 0
     with suppress(NotPlainError):
         while start < len(data):
             end = data.find(b"\n", start + _STRETCH_BYTES) + 1 or len(data)

@@ -44,7 +44,9 @@ class _Packing:
                 if (key := self.keys[position - self.width]) in keys:
                     value = parts.get(keys.index(key), null_on_oob=True)
                     columns[name] = pl.when(applies).then(value).otherwise(columns[name])
-        split = frame.with_columns(pl.col("cell").str.split(":"))
+        # A row with values for several alleles is no SNP, and counts as missing.
+        single = pl.when(~pl.col("cell").str.contains(",", literal=True)).then("cell")
+        split = frame.with_columns(single.str.split(":"))
         return split.with_columns(**columns).drop("cell", "order", strict=False)
 
 
