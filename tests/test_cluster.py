@@ -31,7 +31,7 @@ ANALYSES = {
     "ldscore": lambda **how: unbraid.ld_scores("genes/panel", annot="sets", **how),
     "pcor": lambda **how: unbraid.partial_correlation("expression.tsv", **how),
     "pcor, GeneNet's test": lambda **how: unbraid.partial_correlation(
-        "expression.tsv", test="genenet", **how
+        "expression.tsv", test="genenet", top=500, **how
     ),
 }
 
