@@ -10,7 +10,7 @@ from unbraid.ldsc.all_pairs import all_pairs, require_room
 from unbraid.ldsc.estimators import fit_heritability, fit_pair
 from unbraid.ldsc.ld import LD
 from unbraid.ldsc.trait import Trait
-from unbraid.runtime.pool import open_pool
+from unbraid.runtime.pool import Pool, open_pool
 
 N_BLOCKS = 25
 
@@ -103,14 +103,18 @@ def test_rg_is_within_half_a_standard_error_of_pairwise_weights(seed):
     assert abs(estimate([one, other], ld).rg[0, 1] - pair.rg) < pair.rg_se / 2
 
 
-def test_order_threads_piece_size_and_spilling_change_nothing(monkeypatch):
+@pytest.mark.parametrize("remote", [False, True])
+def test_order_threads_piece_size_and_spilling_change_nothing(monkeypatch, remote):
     traits, ld = draw(4, 5)
     expected, order = estimate(traits, ld), [3, 0, 4, 2, 1]
     monkeypatch.setattr("unbraid.ldsc.pair_sums._CELLS", 700)
-    monkeypatch.setattr("unbraid.ldsc.pair_sums._MOST_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr("unbraid.ldsc.all_pairs._MOST_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr("unbraid.ldsc.pair_solving._PAIRS_IN_A_BAND", 3)
+    monkeypatch.setattr("unbraid.ldsc.pair_solving._CELLS_IN_A_PIECE", 160)
     with open_pool(3) as pool:
-        found = estimate([traits[k] for k in order], ld, pool=pool)
-        assert list(pool.scratch.iterdir())
+        found = estimate([traits[k] for k in order], ld, pool=replace(pool, remote=remote))
+        delete = expected.covariance_delete.get()[:, order][:, :, order]
+        assert_allclose(found.covariance_delete.get(), delete, rtol=1e-10)
     for name in {field.name for field in fields(found)} - {"m", "covariance_delete"}:
         wanted = getattr(expected, name)[np.ix_(order, order)]
         assert_allclose(getattr(found, name), wanted, rtol=1e-10, atol=1e-13)
@@ -149,4 +153,4 @@ def test_refusals():
     with pytest.raises(InputError, match="no SNP has alleles"):
         estimate([replace(trait, alleles=0 * trait.alleles) for trait in traits], ld)
     with pytest.raises(ResourceError, match="300,000 traits needs about"):
-        require_room(300_000, 1_200_000, 200, 2)
+        require_room(300_000, 1_200_000, 200, Pool())

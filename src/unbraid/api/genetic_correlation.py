@@ -39,7 +39,8 @@ from unbraid.io.ld_reference import Reference, read_alleles
 from unbraid.io.studies import Study
 from unbraid.io.text import PathLike
 from unbraid.io.trait_store import TraitFolder, is_stored
-from unbraid.ldsc.all_pairs import FEWEST_BLOCKS, all_pairs, require_room
+from unbraid.ldsc.all_pairs import all_pairs, require_room
+from unbraid.ldsc.pair_solving import FEWEST_BLOCKS
 from unbraid.ldsc.regression import N_BLOCKS
 from unbraid.ldsc.trait import Trait
 from unbraid.runtime.arrays import Floats
@@ -186,7 +187,7 @@ def _fit_each(
     require_one_annotation(reference)
     studies = prepare_studies(run, studies, reference, alleles=True)
     n_traits, n_snps = len(studies), len(reference.ld)
-    require_room(n_traits, n_snps, n_blocks, 1 if run.pool.remote else run.pool.n_workers)
+    require_room(n_traits, n_snps, n_blocks, run.pool)
     if n_traits * n_snps <= _MOST_CELLS_IN_MEMORY and not run.pool.remote:
         fits = Fitter(reference, n_blocks, keep=True).fit_all(run, studies, intercepts)
         return fits, [fitted.trait for fitted in fits if fitted.trait]

@@ -7,7 +7,8 @@ import polars as pl
 
 from unbraid.api.trait_fits import TraitFit
 from unbraid.io.studies import Study
-from unbraid.ldsc.all_pairs import FEWEST_BLOCKS, WEAK_Z, PairEstimates
+from unbraid.ldsc.all_pairs import WEAK_Z, PairEstimates
+from unbraid.ldsc.pair_solving import FEWEST_BLOCKS
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Mask
 from unbraid.stats.fdr import benjamini_hochberg

@@ -1,36 +1,27 @@
 """The genetic covariance of every pair of traits, with a jackknife over blocks that all share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from unbraid.errors import InputError
 from unbraid.ldsc.alleles import Codes
 from unbraid.ldsc.ld import LD
-from unbraid.ldsc.pair_sums import (
-    COUNT,
-    N_SUMS,
-    ROOT_N,
-    WEIGHT,
-    WX,
-    WXX,
-    WXY,
-    WY,
-    block_sums,
-    usable_alleles,
-)
+from unbraid.ldsc.pair_solving import solve_pairs
+from unbraid.ldsc.pair_sums import N_SUMS, block_sums, usable_alleles
 from unbraid.ldsc.regression import N_BLOCKS, Model
 from unbraid.ldsc.trait import Trait
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool, SharedArray
-from unbraid.runtime.resources import require_memory
+from unbraid.runtime.resources import require_disk, require_memory
 from unbraid.stats.jackknife import block_edges
 
-FEWEST_BLOCKS = 20
-"""A pair whose shared SNPs fall in fewer blocks has no usable standard error."""
 WEAK_Z = 4
 """A trait whose h² is under this many standard errors has unreliable correlations."""
+
+_MOST_BYTES_IN_MEMORY = 300_000_000
 
 
 @dataclass(frozen=True)
@@ -63,12 +54,17 @@ class PairEstimates:
     m: float
 
 
-def require_room(n_traits: int, n_snps: int, n_blocks: int, n_threads: int) -> None:
-    """Refuse a job whose delete values and working arrays cannot fit in memory."""
-    matrices = (n_blocks + 4 * N_SUMS + 3 * N_SUMS * n_threads) * n_traits**2
+def require_room(n_traits: int, n_snps: int, n_blocks: int, pool: Pool) -> None:
+    """Refuse a job whose working arrays cannot fit in this machine's memory, or on disk."""
+    n_threads, n_delete = (0, 0) if pool.remote else (pool.n_workers, n_blocks)
+    matrices = (n_delete + 4 * N_SUMS + 3 * N_SUMS * n_threads) * n_traits**2
     working = (N_SUMS + 2) * n_threads * n_traits * n_snps / n_blocks
     what = f"correlating {n_traits:,} traits"
-    require_memory(8 * (matrices + working), what, "use fewer traits, --blocks or --threads")
+    require_memory(8 * (matrices + working), what, "use fewer traits or --threads, or --scheduler")
+    if folder := _spill_folder(n_traits, n_blocks, pool):
+        # Half a matrix for each sum and for the delete values, which a cluster also keeps whole.
+        n_bytes = 4 * (N_SUMS + 1 + 2 * pool.remote) * n_blocks * n_traits**2
+        require_disk(n_bytes, folder, what, f"move {'UNBRAID_CACHE' if pool.remote else 'TMPDIR'}")
 
 
 def all_pairs(
@@ -97,39 +93,17 @@ def all_pairs(
     pool, n_traits = pool or Pool(), len(traits)
     alleles = usable_alleles(traits, len(ld), alleles, pool)
     edges = _shared_edges(alleles, n_blocks)
-    first, second = np.triu_indices(n_traits)
-    fixed = np.full(len(first), np.nan) if intercepts is None else intercepts[first, second]
-    # Where each cell of a square matrix lies among the pairs.
-    square = np.empty((n_traits, n_traits), np.intp)
-    square[first, second] = square[second, first] = np.arange(len(first))
+    folder = _spill_folder(n_traits, n_blocks, pool)
+    sums = block_sums(traits, models, ld, alleles, edges, folder, pool)
+    fixed = np.full((n_traits, n_traits), np.nan) if intercepts is None else intercepts
+    matrices, delete = solve_pairs(sums, fixed, folder, pool)
+    n_snps = matrices.pop("n_snps").astype(np.int64)
+    return PairEstimates(**matrices, covariance_delete=delete, n_snps=n_snps, m=float(ld.m.sum()))
 
-    groups, total, n_shared = [], np.zeros((N_SUMS, len(first))), np.zeros(len(first), np.int64)
-    for group in block_sums(traits, models, ld, alleles, edges, pool):
-        groups.append(group)
-        for sums in group.get():
-            total += sums
-            n_shared += sums[COUNT] > 0
-    n_snps = total[COUNT].astype(np.int64)
-    total[:, n_shared < FEWEST_BLOCKS] = np.nan
 
-    with np.errstate(divide="ignore", invalid="ignore"):
-        estimates = _solve(total, fixed, square)
-        delete = np.empty((len(edges) - 1, n_traits, n_traits))
-        errors = _standard_errors(_delete_values(groups, total, fixed, square, delete), estimates)
-    covariance, intercept, rg = estimates[:, square]
-    covariance_se, intercept_se, rg_se = np.where(np.isnan(estimates), np.nan, errors)[:, square]
-    return PairEstimates(
-        covariance=covariance,
-        intercept=intercept,
-        covariance_delete=pool.share(delete),
-        covariance_se=covariance_se,
-        intercept_se=intercept_se,
-        rg=rg,
-        rg_se=rg_se,
-        n_pair=(total[ROOT_N] / total[COUNT])[square],
-        n_snps=n_snps[square],
-        m=float(ld.m.sum()),
-    )
+def _spill_folder(n_traits: int, n_blocks: int, pool: Pool) -> Path | None:
+    is_large = 4 * N_SUMS * n_blocks * n_traits**2 > _MOST_BYTES_IN_MEMORY
+    return pool.scratch if is_large or pool.remote else None
 
 
 def _shared_edges(alleles: Codes, n_blocks: int) -> Integers:
@@ -142,39 +116,3 @@ def _shared_edges(alleles: Codes, n_blocks: int) -> Integers:
         )
     edges = block_edges(len(usable), min(n_blocks, len(usable)))
     return np.append(usable[edges[:-1]], usable[-1] + 1)
-
-
-def _solve(sums: Floats, fixed: Floats, square: Integers) -> Floats:
-    """Return the covariance, intercept and rg of each pair. The sums lie along the first axis."""
-    spread = sums[WEIGHT] * sums[WXX] - sums[WX] ** 2
-    free = (sums[WXX] * sums[WY] - sums[WX] * sums[WXY]) / spread
-    intercept = np.where(np.isnan(fixed), free, fixed + 0 * sums[WEIGHT])
-    covariance = (sums[WXY] - intercept * sums[WX]) / sums[WXX]
-    h2 = covariance[..., square.diagonal()]
-    scale = np.sqrt(np.where(h2 > 0, h2, np.nan))
-    first, second = np.triu_indices(len(square))
-    return np.array([covariance, intercept, covariance / (scale[..., first] * scale[..., second])])
-
-
-def _delete_values(
-    groups: Sequence[SharedArray], total: Floats, fixed: Floats, square: Integers, kept: Floats
-) -> Iterator[Floats]:
-    """Yield `_solve` without each block in turn, and keep the covariances."""
-    block = 0
-    for group in groups:
-        for values in _solve((total - group.get()).swapaxes(0, 1), fixed, square).swapaxes(0, 1):
-            kept[block] = values[0].take(square)
-            block += 1
-            yield values
-
-
-def _standard_errors(delete_values: Iterator[Floats], estimates: Floats) -> Floats:
-    """Return jackknife standard errors without holding all delete values at once."""
-    n_blocks, shifts, squares = 0, np.zeros_like(estimates), np.zeros_like(estimates)
-    for values in delete_values:
-        shift = values - estimates
-        shifts += shift
-        squares += shift * shift
-        n_blocks += 1
-    variance = squares / n_blocks - (shifts / n_blocks) ** 2
-    return np.asarray(np.sqrt((n_blocks - 1) * np.maximum(variance, 0)))

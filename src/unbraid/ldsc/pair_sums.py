@@ -5,7 +5,7 @@ design is x = √(N₁N₂)·ℓ/M and its response y = Z₁Z₂. All three spli
 so each sum is the Gram matrix of a traits-by-SNPs array.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -20,7 +20,6 @@ from unbraid.ldsc.regression import Model
 from unbraid.ldsc.trait import Trait
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
-from unbraid.runtime.resources import require_disk
 
 N_SUMS = 7
 WEIGHT, WY, WX, WXY, WXX, COUNT, ROOT_N = range(N_SUMS)
@@ -28,7 +27,25 @@ WEIGHT, WY, WX, WXY, WXX, COUNT, ROOT_N = range(N_SUMS)
 # A piece takes as many blocks as make this many cells: few numpy calls, on arrays that fit a cache.
 _CELLS = 80_000
 _MOST_TRAITS_IN_A_PIECE = 100  # Their votes are counted in one byte.
-_MOST_BYTES_IN_MEMORY = 300_000_000
+
+
+def pair_order(n_traits: int) -> tuple[Integers, Integers]:
+    """Return the two traits of each pair: first each trait with itself, then the rest.
+
+    >>> [side.tolist() for side in pair_order(3)]
+    [[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
+    """
+    own, (first, second) = np.arange(n_traits), np.triu_indices(n_traits, 1)
+    return np.append(own, first), np.append(own, second)
+
+
+def handed_over(array: Floats, folder: Path | None) -> SharedArray:
+    """Return a piece's large output, by way of a file if there is a folder for it."""
+    if folder is None:
+        return SharedArray(array)
+    path = folder / f"{uuid4().hex}.npy"
+    np.save(path, array)
+    return SharedArray(path)
 
 
 def usable_alleles(traits: Sequence[Trait], n_snps: int, listed: Codes | None, pool: Pool) -> Codes:
@@ -48,19 +65,11 @@ def block_sums(
     ld: LD,
     alleles: Codes,
     edges: Integers,
+    folder: Path | None,
     pool: Pool,
-) -> Iterator[SharedArray]:
-    """Yield (n_blocks, N_SUMS, n_pairs) for runs of blocks, the pairs as in `np.triu_indices`."""
+) -> list[SharedArray]:
+    """Return (n_blocks, N_SUMS, n_pairs) for runs of blocks, kept in `folder` if there is one."""
     n_traits, n_blocks = len(traits), len(edges) - 1
-    n_bytes, folder = 4 * n_blocks * N_SUMS * n_traits * (n_traits + 1), None
-    if n_bytes > _MOST_BYTES_IN_MEMORY:
-        folder = pool.scratch
-        require_disk(
-            n_bytes,
-            folder,
-            f"correlating {n_traits:,} traits",
-            "move TMPDIR, or on a cluster UNBRAID_CACHE",
-        )
     located = pool.map(
         partial(_locate, traits, edges), _batches(traits, pool), "Cutting into blocks"
     )
@@ -70,7 +79,7 @@ def block_sums(
     step = max(_CELLS * n_blocks // (n_traits * int(np.count_nonzero(alleles))), 1)
     runs = [slice(start, min(start + step, n_blocks) + 1) for start in range(0, n_blocks, step)]
     pieces = [(edges[run], offsets[:, run][:, [0, -1]]) for run in runs]
-    return pool.map(job.sums, pieces, "Correlating all pairs")
+    return list(pool.map(job.sums, pieces, "Correlating all pairs"))
 
 
 def _batches(traits: Sequence[Trait], pool: Pool) -> list[range]:
@@ -119,11 +128,7 @@ class _Job:
         factors[WEIGHT] *= np.sqrt(at_least_one(self.weight_scores.get().take(rows)))
         _fill_factors(factors, z, n, np.sqrt(np.abs(ld_scores) * (1 / self.m)))
         sums = _gram_sums(factors, np.searchsorted(rows, edges), np.flatnonzero(ld_scores < 0))
-        if self.folder is None:
-            return SharedArray(sums)
-        path = self.folder / f"{uuid4().hex}.npy"
-        np.save(path, sums)
-        return SharedArray(path)
+        return handed_over(sums, self.folder)
 
     def _dense(self, window: slice, rows: Integers, spans: Integers) -> tuple[Floats, Floats]:
         """Return Z for the A or T allele, and N, as traits by SNPs with 0 for a missing SNP."""
@@ -165,5 +170,5 @@ def _gram_sums(factors: Floats, edges: Integers, negative: Integers) -> Floats:
         if len(wrong := negative[(start <= negative) & (negative < stop)]):
             part = factors[WX : WXY + 1, :, wrong]
             gram[WX : WXY + 1] -= 2 * part @ part.mT
-    upper = np.flatnonzero(np.tri(n_traits, dtype=bool).T)
-    return grams.reshape(len(grams), N_SUMS, -1).take(upper, axis=2)
+    cells = np.ravel_multi_index(pair_order(n_traits), (n_traits, n_traits))
+    return grams.reshape(len(grams), N_SUMS, -1).take(cells, axis=2)
