@@ -30,7 +30,7 @@ class Cohort:
     def __init__(self, bed: Path, seed: int) -> None:
         rng = np.random.default_rng(seed)
         with open_bed(bed) as panel:
-            genotypes, centimorgans = panel.read(dtype="float64"), panel.cm_position
+            genotypes = panel.read(dtype="float64")
         common = np.flatnonzero(np.abs(genotypes.mean(axis=0) / 2 - 0.5) < 0.44)
         common = common[: len(common) // _SEGMENT_SNPS * _SEGMENT_SNPS]
         # Segments by panel members by SNPs.
@@ -44,7 +44,7 @@ class Cohort:
         self.copies_from = sparse.csr_array((np.ones(len(columns)), columns, starts))
 
         sample = counts[np.arange(n_segments), donors[:_REFERENCE_PEOPLE, :n_segments]]
-        scores = _ld_scores(sample.reshape(_REFERENCE_PEOPLE, -1), centimorgans[common])
+        scores = _ld_scores(sample.reshape(_REFERENCE_PEOPLE, -1))
         scores = np.tile(scores, N_COPIES)
         self.ld = LD(scores, scores, np.array([float(len(scores))]))
 
@@ -74,11 +74,13 @@ class Cohort:
         return genetic + np.sqrt(1 - truth.h2) * (shared + own)
 
 
-def _ld_scores(genotypes: Floats, centimorgans: Floats) -> Floats:
-    n_snps = len(centimorgans)
+def _ld_scores(genotypes: Floats) -> Floats:
+    """The window spans a segment, since the panel's chance LD is real LD in the cohort."""
+    n_snps = genotypes.shape[1]
     snps = {"chromosome": ["22"] * n_snps, "bp_position": np.arange(1, n_snps + 1)}
     with TemporaryDirectory() as folder:
-        to_bed(Path(folder, "sample.bed"), genotypes, snps | {"cm_position": centimorgans})
-        return (
-            unbraid.ld_scores(Path(folder, "sample"), chromosomes="22").ld_scores["L2"].to_numpy()
+        to_bed(Path(folder, "sample.bed"), genotypes, snps)
+        result = unbraid.ld_scores(
+            Path(folder, "sample"), window_snps=_SEGMENT_SNPS, chromosomes="22"
         )
+    return result.ld_scores["L2"].to_numpy()
