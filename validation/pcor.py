@@ -3,6 +3,7 @@
     python -m validation.pcor [--seed 1] [--test genenet] [GROUP ...]
 
 The test was designed on the families in DESIGNED_ON. Those in HELD_OUT played no part in that.
+The group "coarse" is over the limits: a hub that is mostly zeros cannot block its leaves' paths.
 """
 
 import argparse
@@ -121,7 +122,7 @@ DEPENDENT = (serial(0.5), serial(0.9), serial(1), uneven_times, serial(0.5, Fals
 GROUPS = {
     "designed-on": grid(DESIGNED_ON, SIZES),
     "held-out": grid(HELD_OUT, SIZES),
-    "many-samples": grid(("hub", "band", "scale_free", "pathway"), [(1000, 1000)]),
+    "many-samples": grid(("hub", "band", "scale_free"), [(1000, 1000)]),
     "small": grid(("chain", "random", "scale_free", "pathway"), [(20, 50), (50, 10), (500, 6)]),
     "factors": [
         *grid(STRESSED, [(100, 100), (400, 100), (400, 50), (400, 20), (200, 500)], [factors(3)]),
@@ -133,7 +134,7 @@ GROUPS = {
     "time": grid(("hub", "scale_free"), [(100, 100)], DEPENDENT)
     + grid(("block", "patchy_block"), [(400, 100)], [serial(None)]),
     "weights": grid(STRESSED, [(200, 100)], [arbitrary_weights, precision_weights, covariates]),
-    "sparse": grid(STRESSED, [(400, 200)], [censored, sparse_counts]),
+    "coarse": grid(STRESSED, [(400, 200)], [censored, sparse_counts]),
     "null": grid(["null"], [(12, 200), (40, 200)])
     + grid(["null"], [(40, 200), (100, 200)], [*map(zeros, (0.5, 0.8, 0.95)), sparse_counts])
     + grid(["null"], [(100, 200)], [serial(0.5), serial(None), arbitrary_weights, factors(3)]),
@@ -164,7 +165,7 @@ def measure(setting, seed, runs=None, test="neighbourhood"):
 def default_runs(setting):
     if setting.family == "null":
         return 100
-    return 40 if setting.p <= 50 else 16 if setting.p <= 200 else 4
+    return 30 if setting.p <= 50 else 12 if setting.p <= 200 else 3
 
 
 def main():

@@ -1,5 +1,7 @@
 """Run the chosen test on a table, and say when its edges cannot be trusted or are few."""
 
+from typing import Any
+
 import numpy as np
 
 from unbraid.api.samples import Samples
@@ -44,15 +46,20 @@ def run_neighbourhood_test(table: Samples, pool: Pool) -> tuple[NeighbourhoodTes
     return test, _reason_to_withhold(n, p, n_factors, log_spreads is not None)
 
 
-def why_few_edges(table: Samples, n_edges: int, fdr: float, inflation: float) -> str:
-    """Say how strong a link must be to pass, with these samples and variables."""
+def why_few_edges(table: Samples, n_edges: int, fdr: float, findings: dict[str, Any]) -> str:
+    """Say what a link would have needed to pass, given the test's `findings`."""
     n, p = table.values.shape
     level = fdr * max(n_edges, 1) / (p * (p - 1))
-    needed = critical_correlation(level, (n - 2 - table.covariates.shape[1]) / inflation)
+    freedom = (n - 2 - table.covariates.shape[1]) / findings.get("inflation", 1)
+    cause = (
+        f"with {n:,} samples of {p:,} variables, a link shows only if its partial correlation is "
+        f"above about {critical_correlation(level, freedom):.2f}"
+    )
+    if findings.get("eta0") == 1:
+        cause = "GeneNet's null fits all the pairs (η0 = 1), which makes every q-value 1"
     return (
-        f"{counted(n_edges, 'edge')} passed: with {n:,} samples of {p:,} variables, a link shows "
-        f"only if its partial correlation is above about {needed:.2f}. The strongest pairs are in "
-        "candidates.tsv, or ask for --top K"
+        f"{counted(n_edges, 'edge')} passed: {cause}. The strongest pairs are in candidates.tsv, "
+        "or ask for --top K"
     )
 
 

@@ -230,7 +230,6 @@ def _why_few(lister: _Lister, n_edges: int, level: float) -> str | None:
     table = lister.table
     if 10 * n_edges >= len(table.names):
         return None
-    inflation = lister.tested.findings.get("inflation", 1.0)
-    reason = lister.withheld or why_few_edges(table, n_edges, level, inflation)
+    reason = lister.withheld or why_few_edges(table, n_edges, level, lister.tested.findings)
     journal.warn(f"{table.source}: {reason}")
     return reason

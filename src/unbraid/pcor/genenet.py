@@ -150,7 +150,7 @@ class _Spread:
         )
 
     def histogram(self, rates: Rates, n_pairs: int) -> pl.DataFrame:
-        reach = 1.5 * self.ordered_sizes[int(0.999 * len(self.ordered))] or 1.0
+        reach = 2 * self.ordered_sizes[int(0.99 * len(self.ordered))] or 1.0
         edges = np.linspace(-1, 1, 61) * min(reach, 1)
         shares = np.diff(np.searchsorted(self.ordered, edges)) / len(self.ordered)
         expected = np.abs(np.diff(rates.fit.null.tail(np.abs(edges)))) / 2 * rates.fit.null_share

@@ -46,7 +46,7 @@ def prepare_scores(
     if times is not None and np.ptp(times) > 0:
         columns, shares = whitened(columns, times[samples], covariates)
         shape = _shape(columns, quantiles[::2])
-    inflation = _unequal_sample_variance(columns, freedom)
+    inflation = _unequal_sample_variance(columns, freedom, shape)
     if n > 2 * len(order):
         # All that follows uses only products of columns, which this shorter root keeps.
         columns = np.linalg.qr(columns, mode="r")
@@ -79,7 +79,7 @@ def _shape(columns: Floats, untied: Floats) -> Floats:
     return np.column_stack([np.abs(skew), kurtosis - np.mean(untied**4) / np.mean(untied**2) ** 2])
 
 
-def _unequal_sample_variance(columns: Floats, freedom: int) -> float:
+def _unequal_sample_variance(columns: Floats, freedom: int, shape: Floats | None) -> float:
     """Return the factor by which weights or noisy samples raise the variance of correlations."""
     n, p = columns.shape
     squares = columns**2
@@ -87,4 +87,5 @@ def _unequal_sample_variance(columns: Floats, freedom: int) -> float:
     together = np.sum(squares.sum(axis=1) ** 2) - np.einsum("ki,ki->", squares, squares)
     # Correlated variables are large together even if all samples are alike: take that off.
     correlated = max(0.0, np.vdot(gram, gram) - p - p * (p - 1) / freedom)
-    return max(1.0, float(n * together / (p * (p - 1) + 2 * correlated)))
+    correlated *= 2 if shape is None else 2 + max(0, shape[:, 1].mean())
+    return max(1.0, float(n * together / (p * (p - 1) + correlated)))

@@ -17,6 +17,7 @@ from unbraid.stats.tiles import bands
 
 MOST_NEIGHBOURS = 20
 _FALSE_PICKS_PER_VARIABLE = 0.1
+_NEARLY_1 = 1 - 1e-12
 _BATCH = 512
 _GATHERED_CELLS = 1 << 17
 
@@ -130,34 +131,50 @@ class _Selected(NamedTuple):
     freedom: Floats
 
 
+class _Elimination:
+    """Covariances given the neighbours chosen so far, for the selections that are still running."""
+
+    def __init__(self, grams: Floats, owner: Integers) -> None:
+        self.grams, self.owner = grams, owner
+        self.cross, self.variance = grams[owner, 0], grams.diagonal(axis1=1, axis2=2)[owner]
+        self.root = np.empty((len(owner), 0, grams.shape[1]))
+
+    def correlations(self, graininess: float) -> Floats:
+        padded = np.maximum(self.variance, 0) + graininess
+        return np.asarray(self.cross / np.sqrt(padded * padded[:, :1])).clip(-_NEARLY_1, _NEARLY_1)
+
+    def advance(self, going: Integers, pivot: Integers) -> None:
+        """Keep the selections that are `going`, and give each its `pivot` as a neighbour."""
+        self.owner, root, each = self.owner[going], self.root[going], np.arange(len(going))
+        left = self.variance[going, pivot]
+        column = self.grams[self.owner, pivot] - np.einsum("ts,tsm->tm", root[each, :, pivot], root)
+        column /= np.sqrt(left)[:, None]
+        self.cross = self.cross[going] - column * column[:, :1]
+        self.variance = self.variance[going] - column**2
+        self.root = np.concatenate([root, column[:, None]], axis=1)
+
+
 def _select(batch: _Batch, grams: Floats, owner: Integers, allowed: Mask) -> _Selected:
     """Run one selection for each row of `allowed`, on the Gram matrix of its `owner`."""
     most = max(1, min(MOST_NEIGHBOURS, (batch.freedom - 1) // 4))
     bar = entry_bar(len(batch.units.get()))
     places, r = np.zeros((len(owner), most), np.intp), np.empty(allowed.shape)
-    running = np.arange(len(owner))
-    cross, variance = grams[owner, 0], grams.diagonal(axis1=1, axis2=2)[owner]
-    root = np.empty((len(owner), 0, allowed.shape[1]))
+    running, state = np.arange(len(owner)), _Elimination(grams, owner)
     for step in range(most + 1):
-        padded = np.maximum(variance, 0) + batch.graininess
-        r[running] = now = np.clip(cross / np.sqrt(padded * padded[:, :1]), -1 + 1e-12, 1 - 1e-12)
-        if step == most or batch.freedom - step <= 2:
+        r[running] = now = state.correlations(batch.graininess)
+        freedom = batch.freedom - 1 - step
+        if step == most or freedom <= 1:
             break
-        mine, freedom = owner[running], batch.freedom - 1 - step
-        lumpiness = None if batch.lumpiness is None else batch.lumpiness[mine]
-        squares = without_lumps(now**2 * (allowed[running] & (variance > 1e-8)), lumpiness, freedom)
-        evidence = deviance(squares, freedom / batch.inflation[mine])
+        squares = now**2 * (allowed[running] & (state.variance > 1e-8))
+        lumpiness = None if batch.lumpiness is None else batch.lumpiness[state.owner]
+        squares = without_lumps(squares, lumpiness, freedom)
+        evidence = deviance(squares, freedom / batch.inflation[state.owner])
         going = np.flatnonzero(evidence.max(axis=1) > bar)
         if not len(going):
             break
-        pivot, each = evidence[going].argmax(axis=1), np.arange(len(going))
-        running, cross, variance, root = running[going], cross[going], variance[going], root[going]
+        running, pivot = running[going], evidence[going].argmax(axis=1)
         places[running, step] = pivot
-        column = grams[owner[running], pivot] - np.einsum("ts,tsm->tm", root[each, :, pivot], root)
-        column /= np.sqrt(variance[each, pivot])[:, None]
-        cross -= column * column[:, :1]
-        variance -= column**2
-        root = np.concatenate([root, column[:, None]], axis=1)
+        state.advance(going, pivot)
     return _Selected(places, r, batch.freedom - 1.0 - np.count_nonzero(places, axis=1))
 
 

@@ -105,8 +105,9 @@ def strongest_pairs(vectors: Floats, k: int, pool: Pool, n_sources: int | None =
     return best
 
 
-def bands(n_rows: int, height: int = TILE) -> list[range]:
-    """Cut the rows into the pieces of a tiled job."""
+def bands(n_rows: int, height: int | None = None) -> list[range]:
+    """Cut the rows into the pieces of a tiled job, by default each as high as a tile."""
+    height = height or TILE
     return [range(start, min(start + height, n_rows)) for start in range(0, n_rows, height)]
 
 

@@ -1,0 +1,202 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import unbraid
+from unbraid.simulate.graphs import FAMILIES
+
+TESTS = ("neighbourhood", "genenet")
+
+
+def sample(family, n, p, seed=0):
+    rng = np.random.default_rng(seed)
+    return FAMILIES[family](p, rng).sample(n, rng)
+
+
+def analyse(x, columns=None, **options):
+    columns = range(x.shape[1]) if columns is None else columns
+    table = pl.DataFrame(x, schema=[f"v{k}" for k in columns], orient="row")
+    return unbraid.partial_correlation(table, samples="rows", **options)
+
+
+def by_pair(table, *columns):
+    rows = table.select("source", "target", *columns).rows()
+    return {frozenset(row[:2]): row[2:] for row in rows}
+
+
+def assert_same_edges(one, other):
+    one, other = (by_pair(network.edges, "pcor", "p", "q") for network in (one, other))
+    assert one.keys() == other.keys()
+    assert len(one) > 20
+    np.testing.assert_allclose([other[pair] for pair in one], list(one.values()), rtol=1e-6)
+
+
+def with_factors(x):
+    rng = np.random.default_rng(1)
+    return x + rng.standard_normal((len(x), 2)) @ rng.normal(0, 0.5, (2, x.shape[1]))
+
+
+@pytest.mark.parametrize(
+    ("x", "options"),
+    [
+        (sample("block", 150, 60), {}),
+        (sample("chain", 80, 60), {"test": "genenet"}),
+        (with_factors(sample("chain", 150, 50)), {}),
+        (with_factors(sample("chain", 80, 600)), {}),
+        (1.0 * (sample("chain", 150, 80) > 0.8), {"transform": "none"}),
+        (np.exp(sample("chain", 150, 30)), {"transform": "clr"}),
+        (sample("chain", 100, 50), {"time": np.arange(100) // 2}),
+        (sample("chain", 100, 50), {"weights": np.linspace(1, 3, 100)}),
+    ],
+    ids=["modules", "genenet", "factors", "wide", "ties", "log ratios", "time", "weights"],
+)
+def test_the_order_of_samples_and_variables_and_the_threads_change_nothing(x, options):
+    rows, columns = map(np.random.default_rng(0).permutation, x.shape)
+    moved = {k: v[rows] if isinstance(v, np.ndarray) else v for k, v in options.items()}
+    assert_same_edges(
+        analyse(x, threads=1, **options), analyse(x[rows][:, columns], columns, threads=2, **moved)
+    )
+
+
+@pytest.mark.parametrize("test", TESTS)
+def test_the_scale_of_a_column_changes_nothing(test):
+    x = sample("chain", 80, 60)
+    assert_same_edges(analyse(x, test=test), analyse(x * np.geomspace(1e-9, 1e9, 60), test=test))
+
+
+@pytest.mark.parametrize("test", TESTS)
+def test_edges_top_and_candidates_are_parts_of_the_list_of_all_pairs(test):
+    x = sample("hub", 200, 40)
+    everything = analyse(x, test=test, all_pairs=True).edges
+    assert len(everything) == 780
+    assert everything["pcor"].abs().is_sorted(descending=True)
+    network, top = analyse(x, test=test, fdr=0.1), analyse(x, test=test, top=7)
+    for found, expected in [
+        (network.edges, everything.filter(pl.col("q") < 0.1)),
+        (top.edges, everything[:7]),
+        (top.candidates, everything[7:207]),
+    ]:
+        assert found["source", "target"].equals(expected["source", "target"])
+        np.testing.assert_allclose(found["pcor", "cor", "q"], expected["pcor", "cor", "q"])
+    assert network.candidates["q"].min() >= 0.1
+    first, second = (int(name[1:]) for name in everything.row(0)[:2])
+    assert everything["cor"][0] == pytest.approx(np.corrcoef(x.T)[first, second])
+
+
+def test_indirect_pairs_name_the_variable_between_them():
+    network = analyse(sample("chain", 500, 30))
+    via = by_pair(network.indirect, "via")
+    assert not via.keys() & by_pair(network.edges).keys()
+    steps = [via.get(frozenset([f"v{k - 1}", f"v{k + 1}"])) == (f"v{k}",) for k in range(1, 29)]
+    assert sum(steps) >= 24
+
+
+def test_a_direct_pair_that_is_not_listed_is_not_called_indirect():
+    network = analyse(sample("chain", 200, 30), fdr=1e-300)
+    assert network.edges.is_empty()
+    assert len(network.indirect) > 20
+    assert not any(
+        frozenset([f"v{k}", f"v{k + 1}"]) in by_pair(network.indirect) for k in range(29)
+    )
+
+
+def test_few_samples_are_explained_and_the_strongest_pairs_still_shown():
+    x = sample("chain", 10, 100)
+    network = analyse(x)
+    assert network.edges.is_empty()
+    assert "10 samples" in network.why_few
+    assert network.candidates.equals(analyse(x, top=200).edges)
+
+
+def test_hidden_factors_are_counted_and_hubs_are_not():
+    assert analyse(with_factors(sample("hub", 200, 60))).n_factors == 2
+    assert analyse(with_factors(sample("hub", 100, 400))).n_factors == 2
+    assert analyse(sample("star", 200, 100)).n_factors == 0
+    assert analyse(sample("star", 100, 400)).n_factors == 0
+
+
+@pytest.mark.parametrize(
+    ("x", "options", "cause"),
+    [
+        (np.exp(sample("chain", 300, 8)), {"transform": "clr"}, "shares"),
+        (np.random.default_rng(0).dirichlet(np.full(6, 9), 300), {"transform": "none"}, "shares"),
+        (with_factors(with_factors(sample("null", 300, 14))), {}, "hidden factor"),
+    ],
+)
+def test_no_edge_is_called_where_the_table_cannot_tell(x, options, cause):
+    network = analyse(x, **options)
+    assert network.edges.is_empty()
+    assert cause in network.withheld
+    assert len(network.candidates) == network.n_pairs
+    assert network.candidates["q"].is_nan().all()
+
+
+@pytest.mark.parametrize("p", [2, 3, 6, 12])
+def test_small_tables_work(p):
+    edges = analyse(sample("chain", 300, p), fdr=0.001).edges
+    assert by_pair(edges).keys() == {frozenset([f"v{k}", f"v{k + 1}"]) for k in range(p - 1)}
+
+
+def test_a_covariate_is_taken_out_of_the_weights_and_the_test():
+    x, batch = sample("null", 100, 4), np.arange(100) % 2 * 1.0
+    x[:, :2] += 2 * batch[:, None]
+    assert analyse(x).edges["source", "target"].rows() == [("v0", "v1")]
+    adjusted = analyse(x, covariates=batch[:, None])
+    assert adjusted.edges.is_empty()
+    assert adjusted.candidates["pcor"].abs().max() < 0.2
+
+
+@given(st.integers(0, 999), st.integers(3, 25), st.integers(2, 25), st.sampled_from(TESTS))
+def test_odd_tables_give_valid_rates_or_a_refusal(seed, n, p, test):
+    rng = np.random.default_rng(seed)
+    x = rng.integers(-1, rng.choice([1, 3, 1000]), (n, p)) * 1.0
+    x = x[:, rng.integers(p, size=p)] if seed % 2 else x
+    options = [{}, {"time": rng.integers(0, 4, n)}, {"weights": rng.random(n)}][seed % 3]
+    try:
+        edges = analyse(x, test=test, all_pairs=True, directions=True, **options).edges
+    except unbraid.InputError as error:
+        assert "\n" not in str(error)
+        return
+    edges = edges.filter(pl.col("p").is_not_nan())
+    assert (
+        edges.select(pl.col("p", "q", "q_direction").is_between(0, 1).all()).row(0) == (True,) * 3
+    )
+    assert (edges["pcor"].abs() <= 1).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"fdr": 0}, "--fdr"),
+        ({"fdr": float("nan")}, "--fdr"),
+        ({"fdr": "0.1"}, "--fdr"),
+        ({"top": 0}, "--top"),
+        ({"top": 2.5}, "--top"),
+        ({"top": 3, "all_pairs": True}, "only one"),
+        ({"test": "t"}, "genenet"),
+        ({"local_fdr": 0.2}, "--test genenet"),
+        ({"shrinkage": 1.5}, "--shrinkage"),
+        ({"shrinkage": "auto"}, "--shrinkage"),
+        ({"shrinkage": 0}, "no inverse"),
+        ({"weights": np.ones(10), "time": np.arange(10)}, "not both"),
+        ({"weights": np.r_[1e12, np.ones(9)]}, "all the weight"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(unbraid.InputError, match=message):
+        analyse(sample("chain", 10, 20), **options)
+
+
+@pytest.mark.parametrize("name", ["arth800", "ecoli", "khan2001"])
+def test_real_tables_give_the_stored_partial_correlations(data, name):
+    folder = data / "expression"
+    stored = json.loads((folder / "expected" / f"{name}_static.json").read_text())
+    top = pl.read_csv(folder / "expected" / f"{name}_static_top.tsv.gz", separator="\t")
+    network = unbraid.partial_correlation(folder / f"{name}.tsv.gz", top=300)
+    assert network.shrinkage == pytest.approx(stored["lambda"], abs=1e-10)
+    assert network.edges["source"].to_list() == network.variables["node"][top["i"]].to_list()
+    np.testing.assert_allclose(network.edges["pcor"], top["pcor"], rtol=0, atol=1e-10)

@@ -1,0 +1,39 @@
+"""A quick slice of validation/pcor.py. The bounds allow for its few runs."""
+
+import pytest
+
+from validation import pcor
+from validation.pcor import Setting, measure
+
+
+@pytest.mark.parametrize(
+    ("setting", "runs", "least_power"),
+    [
+        (Setting("hub", 400, 100), 6, 0.8),
+        (Setting("star", 200, 500), 1, 0.8),
+        (Setting("block", 100, 1000), 1, 0.85),
+        (Setting("geometric", 200, 500), 1, 0.5),
+        (Setting("random", 400, 100, pcor.factors(3)), 4, 0.85),
+        (Setting("hub", 400, 30, pcor.log_ratios), 12, 0.8),
+        (Setting("hub", 200, 200, pcor.serial(0.9)), 3, 0.6),
+        (Setting("hub", 200, 200, pcor.serial(0.5, declared=False)), 3, 0.5),
+        (Setting("hub", 200, 200, pcor.arbitrary_weights), 3, 0.35),
+    ],
+    ids=lambda value: (
+        f"{value.family}, {value.spoil.__name__}" if isinstance(value, Setting) else ""
+    ),
+)
+def test_the_rate_holds_with_power(setting, runs, least_power):
+    outcome = measure(setting, seed=2, runs=runs)
+    assert outcome.fdr <= pcor.MOST_FDR
+    assert outcome.power >= least_power
+
+
+@pytest.mark.parametrize("share", [0.5, 0.8, 0.95])
+def test_null_tables_of_mostly_zeros_seldom_give_an_edge(share):
+    outcome = measure(Setting("null", 100, 160, pcor.zeros(share)), seed=2, runs=25)
+    assert outcome.fdr <= pcor.MOST_NULL_RUNS
+
+
+def test_genenet_s_rate_does_not_hold():
+    assert measure(Setting("chain", 100, 500), seed=2, runs=1, test="genenet").fdr > 0.25
