@@ -30,7 +30,7 @@ class CellType:
 
 
 def read_ldcts(path: PathLike) -> list[CellType]:
-    """Read lines of a name and, after a tab or another separator, prefixes with commas between them."""
+    """Read lines of a name, a tab or another separator, and prefixes between commas."""
     cell_types = []
     for line in read_lines(path):
         if not line.strip(',;"'):
