@@ -105,6 +105,14 @@ def test_files_are_not_replaced_unasked(cli, tmp_path):
     assert out.read_text().startswith("SNP\t")
 
 
+def test_cut_off_gzip_is_refused(cli, tmp_path):
+    (raw := tmp_path / "raw.gz").write_bytes(
+        gzip.compress((CASES / "saige.txt").read_bytes())[:-30]
+    )
+    assert "cut off" in cli("munge", raw, "--out", tmp_path / "x.gz").refusal()
+    assert list(tmp_path.iterdir()) == [raw]
+
+
 def joined(text):
     header, *lines = text.splitlines(keepends=True)
     return header + "".join(lines[:5]) + header + "".join(lines[5:])

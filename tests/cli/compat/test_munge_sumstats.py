@@ -158,6 +158,10 @@ def test_strongest_hits_stay(munge):
     assert table["Z"][:3].to_list() == [43.4, -52.75, 38.2]
 
 
+def test_n_stays_the_total(munge):
+    assert set(munge("--sumstats", CASES / "half_neff.tsv")[0]["N"]) == {156_000}
+
+
 def test_plink2_keeps_variants_whose_a1_is_ref(munge):
     flags = ["--snp", "ID", "--a2", "REF", "--N-col", "OBS_CT"]
     table, _ = munge("--sumstats", CASES / "trait.glm.logistic.hybrid", *flags)

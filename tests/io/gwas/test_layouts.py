@@ -111,6 +111,7 @@ def test_vcf_with_two_studies(read):
         ("N Neff", "100 60", {"columns": {"n": "N"}}, (100, "total", None)),
         ("N Neff", "100 60", {"n": 7}, (7, "total", None)),
         ("N", "100", {"n_cases": 1, "n_controls": 3}, (4, "total", 0.25)),
+        ("N Nca Nco", "90 20 80", {"columns": {"n": "N"}}, (90, "total", None)),
         ("N N_CASES", "100 20", {}, (100, "total", 0.2)),
         ("N_CASES N_CONTROLS", "100 0", {}, (100, "total", None)),
         ("Nca Nco Neff", "20 80 60", {}, (60, "effective", 0.5)),

@@ -92,7 +92,7 @@ def test_agrees_with_a_plain_loop(seed, inputs, run):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_pieces_threads_and_spilling_change_nothing(threads, inputs, run, monkeypatch, tmp_path):
     whole = run(*inputs(3))
-    monkeypatch.setattr(source, "BLOCK_BYTES", 8000)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 1000)
     monkeypatch.setattr(batches, "BATCH_ROWS", 40)
     monkeypatch.setattr(batches, "MEMORY_BYTES", 3000)
     monkeypatch.setattr(munging_whole, "KEYS_AT_ONCE", 50)

@@ -39,9 +39,10 @@ _FLAGS = {
     "info_list": "info",
     "nstudy": "n_studies",
 }
-# Where ldsc would stop for want of a column, we may still know one. These never stop it.
-_ONLY_IF_KNOWN_TO_LDSC = ("info", "frequency", "n_studies")
-_OTHER_COUNTS = ("n_cases", "n_controls", "n_effective", "half_n_effective")
+# Where ldsc would stop for want of a column, we may still know one. These never stop it, and an
+# effective N would be taken for a total one by whoever reads the file.
+_ONLY_IF_KNOWN_TO_LDSC = ("info", "frequency", "n_studies", "n_effective", "half_n_effective")
+_COUNTS = ("n_cases", "n_controls")
 
 
 def translate(
@@ -133,10 +134,8 @@ def _recognised(
 def _without_our_names(columns: dict[str, str], flags: argparse.Namespace) -> dict[str, str]:
     """Switch off, by an empty heading, the fields that would change a result that ldsc gives."""
     off = [*_ONLY_IF_KNOWN_TO_LDSC, *(SIGNED if flags.a1_inc else ())]
-    if not {"n_cases", "n_controls"} <= columns.keys():
-        columns = {
-            field: heading for field, heading in columns.items() if field not in _OTHER_COUNTS
-        }
+    if not set(_COUNTS) <= columns.keys():
+        columns = {field: heading for field, heading in columns.items() if field not in _COUNTS}
         if "n" in columns or flags.daner:
-            off += [*_OTHER_COUNTS, "n"]
+            off += [*_COUNTS, "n"]
     return dict.fromkeys(off, "") | columns

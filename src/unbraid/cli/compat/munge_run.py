@@ -94,6 +94,8 @@ def _steps(flags: argparse.Namespace, done: Munging, rows: pl.DataFrame) -> list
         f"{heading}:\t{field.replace('_', ' ')}" for field, heading in account.columns.items()
     ]
     lines += ["", *(f"WARNING: {_with_own_flags(warning)}" for warning in account.warnings)]
+    if flags.a1_inc:
+        lines.append("WARNING: --a1-inc makes every Z positive, whatever signs the file has.")
     if done.variants is not None:
         lines.append(f"Reading list of SNPs for allele merge from {flags.merge_alleles}")
         lines.append(f"Read {len(done.variants.names)} SNPs for allele merge.")

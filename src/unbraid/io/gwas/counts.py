@@ -75,8 +75,9 @@ def _one_cohort(cases: float, controls: float) -> Counts:
 
 def _from_columns(finder: Finder) -> Counts | None:
     present = [fields for fields in _SOURCES if all(map(finder.filled, fields))]
-    fields = next((f for f in present if not finder.named.keys().isdisjoint(f)), None)
-    fields = fields or next(iter(present), None)
+    named = finder.named.keys()
+    # Columns that the user has named come first, and best are those that need no other.
+    fields = min(present, key=lambda f: (not named >= set(f), named.isdisjoint(f)), default=None)
     source, stated = finder.source, _stated(finder)
     if fields is None:
         # A column may be empty in the first rows only.

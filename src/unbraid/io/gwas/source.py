@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -22,7 +23,9 @@ from unbraid.io.table import TextTable
 from unbraid.io.text import reading
 from unbraid.runtime.arrays import Integers
 
-BLOCK_BYTES = 1 << 23
+# Text is unpacked and checked in blocks that fit the processor's cache, and parsed in larger ones.
+BLOCK_BYTES = 1 << 20
+BLOCKS_PER_CHUNK = 8
 FRAME_ROWS = 1 << 19
 _SAMPLE_ROWS = 100
 
@@ -89,7 +92,7 @@ def open_source(gwas: Any, name: str | None = None) -> Iterator[Source]:
         yield _frame_source(pl.scan_parquet(Path(gwas).expanduser(), glob=False), str(gwas))
     else:
         with TextTable(gwas, is_header, BLOCK_BYTES) as table:
-            chunks = (_TextChunk(table.parser, block) for block in table.blocks() if block.data)
+            chunks = (_TextChunk(table.parser, block) for block in _joined(table.blocks()))
             mark = table.parser.decimal_mark
             yield Source(table.name, table.header, table.sample, chunks, table.preamble, mark)
 
@@ -202,6 +205,12 @@ class _FrameChunk:
 
     def names(self, column: int) -> Names:
         return Names.of(self.read({"snp": column}, {})["snp"])
+
+
+def _joined(blocks: Iterator[Block]) -> Iterator[Block]:
+    while run := list(islice(blocks, BLOCKS_PER_CHUNK)):
+        if data := b"".join(block.data for block in run):
+            yield replace(run[0], data=data)
 
 
 def _frame_source(frame: pl.LazyFrame, name: str) -> Source:

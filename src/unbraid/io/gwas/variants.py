@@ -1,6 +1,7 @@
 """The list of variants to keep, and finding a file's rows in it by name or by position."""
 
 import re
+import stat
 import threading
 from collections import Counter
 from collections.abc import Mapping
@@ -93,14 +94,14 @@ _loading = threading.Lock()
 
 def read_variants(path: PathLike) -> VariantList:
     """Return a variant list, which is read once however many files and threads ask for it."""
-    with reading(path):
-        status = Path(path).expanduser().stat()
+    version = _version(path)
     with _loading:
-        return _read(str(path), status.st_ino, status.st_mtime_ns, status.st_size)
+        return _read(str(path), version)
 
 
 def has_positions(path: PathLike) -> bool:
     """Say, from its header, whether a variant list can find variants by position."""
+    _version(path)
     with open_source(path) as source:
         return bool(_columns(source)[1])
 
@@ -133,8 +134,17 @@ def named_sites(names: Names, separator: str) -> NDArray[np.int64]:
     return sites
 
 
+def _version(path: PathLike) -> tuple[int, ...]:
+    """Return what changes when the file does. It is opened twice, so no pipe will do."""
+    with reading(path):
+        status = Path(path).expanduser().stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError(f"{path}: is a folder or a pipe; name the variant list's own file")
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
 @lru_cache(maxsize=1)
-def _read(path: str, *_version: int) -> VariantList:
+def _read(path: str, _cache_key: tuple[int, ...]) -> VariantList:
     with open_source(path) as source:
         text, builds = _columns(source)
         frames = [chunk.read(text, builds) for chunk in source.chunks]
