@@ -66,6 +66,15 @@ def test_files_are_laid_out_like_the_panel(cli):
     assert "--force" in cli("annotate", "panel", *flags, "whole").refusal()
 
 
+def test_genes_and_sets_in_memory():
+    genes = pl.read_csv("genes.tsv", separator=" ")
+    for frame in genes, genes.to_pandas():
+        found = unbraid.annotate("panel", gene_sets={"near": {"A"}}, genes=frame, window_kb=1)
+        assert found.annotations["near"].to_list() == [0, 0, 0, 1, 0, 0]
+    with pytest.raises(unbraid.InputError, match="bed: give a path"):
+        unbraid.annotate("panel", bed=genes)
+
+
 def test_an_annotation_without_snps_is_named():
     result = unbraid.annotate("panel", gene_sets={"far": ["B"]}, genes="genes.tsv", window_kb=0)
     assert "no SNP lies in far" in result.warnings[0]

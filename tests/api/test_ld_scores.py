@@ -163,6 +163,12 @@ def test_bad_options_are_refused(panel, cli, flags, message):
     assert message in cli("ldscore", "panel", *flags.split()).refusal()
 
 
+@pytest.mark.parametrize("option", ["window_cm", "maf", "keep", "annot", "out"])
+def test_an_option_of_the_wrong_type_is_refused(panel, option):
+    with pytest.raises(unbraid.InputError):
+        unbraid.ld_scores("panel", **{option: [1]})
+
+
 def test_earlier_files_and_inputs_are_not_replaced(panel, marks, cli):
     marks.write_csv("mine.annot.gz", separator="\t", compression="gzip")
     marks.select(other="some").write_csv("other.annot")

@@ -4,13 +4,14 @@ import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from unbraid.api.panel import as_list, output_stems
+from unbraid.api.panel import as_list, as_names, output_stems, require_path
 from unbraid.api.results import Result
 from unbraid.api.run import Run, start_run
 from unbraid.errors import InputError
@@ -34,7 +35,7 @@ def annotate(
     *,
     bed: PathLike | Sequence[PathLike] | None = None,
     gene_sets: PathLike | Sequence[PathLike] | Mapping[str, Sequence[str]] | None = None,
-    genes: PathLike | None = None,
+    genes: Any = None,
     window_kb: float = 100,
     base: bool = True,
     out: PathLike | None = None,
@@ -53,7 +54,7 @@ def annotate(
     gene_sets
         Files with a gene on each line, .gmt files, or a mapping from names to lists of genes.
     genes
-        A table with the columns GENE, CHR, START and END, in the panel's genome build.
+        A file or data frame with the columns GENE, CHR, START and END, in the panel's genome build.
     window_kb
         How far an annotation reaches on each side of a gene.
     base
@@ -84,7 +85,9 @@ def annotate(
     >>> result.annotations.columns
     ['CHR', 'BP', 'SNP', 'CM', 'base', 'mine']
     """
-    if not 0 <= window_kb < 1e9:
+    for name, path in ("plink", plink), ("out", out), *(("bed", path) for path in as_list(bed)):
+        require_path(name, path)
+    if not (isinstance(window_kb, Real) and 0 <= window_kb < 1e9):
         raise InputError(f"--window-kb (window_kb=) must be 0 or more, not {window_kb}")
     if not as_list(bed) and not gene_sets:
         raise InputError("nothing to annotate with; give --bed (bed=) or --gene-set (gene_sets=)")
@@ -121,21 +124,24 @@ def _bed_regions(run: Run, path: PathLike) -> _Regions:
     return region_files.file_label(path).stem, regions.filter(placed)
 
 
-def _gene_regions(
-    run: Run, sources: Any, genes: PathLike | None, margin: int
-) -> Iterator[_Regions]:
+def _gene_regions(run: Run, sources: Any, genes: Any, margin: int) -> Iterator[_Regions]:
     if not sources:
         return
     if genes is None:
         raise InputError("a gene set needs --genes (genes=): a table with GENE CHR START END")
-    table = region_files.GeneTable.read(genes)
     run.add_input(genes)
+    if isinstance(genes, str | os.PathLike):
+        table = region_files.GeneTable.read(genes)
+    else:
+        from unbraid.io.gwas.source import as_polars
+
+        table, genes = region_files.GeneTable.of(as_polars(genes, "genes"), "genes"), "genes"
     for source in as_list(sources):
         if isinstance(source, str | os.PathLike):
             label, sets = str(source), region_files.read_gene_sets(source)
             run.add_input(source)
         elif isinstance(source, Mapping):
-            label, sets = "gene_sets", [(str(k), _names(listed)) for k, listed in source.items()]
+            label, sets = "gene_sets", [(str(k), as_names(listed)) for k, listed in source.items()]
         else:
             raise InputError("gene_sets: give files, or a mapping from names to lists of genes")
         listed = pl.concat(names for _, names in sets).unique(maintain_order=True)
@@ -144,11 +150,6 @@ def _gene_regions(
             raise InputError(f"{label}: names no gene of {genes}; use the same kind of gene id")
         journal.dropped(len(unknown), "gene", f"not in {genes}", source=label, names=unknown[:100])
         yield from ((name, widen(table.regions(names), margin)) for name, names in sets)
-
-
-def _names(listed: Any) -> pl.Series:
-    names = [listed] if isinstance(listed, str) else [str(name) for name in listed]
-    return pl.Series(values=names, dtype=pl.String)
 
 
 def _column_name(name: str) -> str:

@@ -4,13 +4,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from unbraid.api.panel import as_list, listed_snps, output_stems, read_panel_annotations
+from unbraid.api.panel import (
+    as_list,
+    listed_snps,
+    output_stems,
+    read_panel_annotations,
+    require_path,
+)
 from unbraid.api.results import Result
 from unbraid.api.run import Run, start_run
 from unbraid.errors import InputError
@@ -94,7 +101,9 @@ def ld_scores(
     ['CHR', 'SNP', 'BP', 'L2']
     """
     window = Window.chosen(window_cm, window_kb, window_snps)
-    if not 0 <= maf < 0.5:
+    for name, path in ("plink", plink), ("out", out), ("keep", keep):
+        require_path(name, path)
+    if not (isinstance(maf, Real) and 0 <= maf < 0.5):
         raise InputError(f"--maf (maf=) must be at least 0 and below 0.5, not {maf}")
     chosen = parse_chromosomes(chromosomes)
     options = {"plink": plink, "out": out, "window": str(window), "annot": annot, "maf": maf}

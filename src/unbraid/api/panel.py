@@ -32,6 +32,18 @@ def as_list(sources: Any) -> list[Any]:
     return list(sources) if isinstance(sources, list | tuple) else [sources]
 
 
+def require_path(name: str, value: object) -> None:
+    """Refuse an option that is given, but not as a path."""
+    if not isinstance(value, str | os.PathLike | None):
+        raise InputError(f"{name}: give a path, not {type(value).__name__}")
+
+
+def as_names(listed: Any) -> pl.Series:
+    """Return one name, or a collection of them, as text."""
+    several = isinstance(listed, Iterable) and not isinstance(listed, str)
+    return pl.Series(values=[*map(str, listed if several else [listed])], dtype=pl.String)
+
+
 def output_stems(out: PathLike, chromosomes: Iterable[int | None]) -> dict[int | None, str]:
     """Return the prefix of each chromosome's files, or of the only ones (key None)."""
     prefix = as_prefix(out).removesuffix(".annot.gz").removesuffix(".l2.ldscore.gz")
@@ -46,7 +58,7 @@ def listed_snps(source: Any, chromosomes: Chromosomes) -> pl.Series | None:
     if source is None:
         return None
     if not isinstance(source, str | os.PathLike):
-        return pl.Series(values=[str(item) for item in source], dtype=pl.String)
+        return as_names(source)
     path = as_prefix(resolve_reference(source))
     if Path(path).exists() and not Path(path).is_dir() and ".l2.ldscore" not in Path(path).name:
         return read_ids(path)

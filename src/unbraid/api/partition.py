@@ -1,6 +1,5 @@
 """Heritability by annotation and by cell type."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -11,6 +10,7 @@ import polars as pl
 from unbraid.api import gwas_inputs
 from unbraid.api.annotation_model import AnnotationModel, counts_all_snps, read_model
 from unbraid.api.cell_types import CellTypes, list_cell_types
+from unbraid.api.panel import require_path
 from unbraid.api.results import Result
 from unbraid.api.run import Run, start_run
 from unbraid.api.trait_fits import h2_table
@@ -123,8 +123,8 @@ def _check_options(n_blocks: int, chi2_max: float | None, frq: object, cell_type
     gwas_inputs.check_blocks(n_blocks)
     if chi2_max is not None and not (isinstance(chi2_max, Real) and chi2_max > 1):
         raise InputError(f"--chi2-max (chi2_max=) is a χ² above 1, such as 80, not {chi2_max!r}")
-    if not all(isinstance(path, str | os.PathLike | None) for path in (frq, cell_types)):
-        raise InputError("--frq (frq=) and --cell-types (cell_types=) each take one path")
+    require_path("frq", frq)
+    require_path("cell_types", cell_types)
 
 
 @dataclass(frozen=True)

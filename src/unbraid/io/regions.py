@@ -61,7 +61,16 @@ class GeneTable:
             genes = table.read(
                 {"GENE": at["GENE"], "CHR": at["CHR"]}, {"START": at["START"], "END": at["END"]}
             )
-        genes = _checked(genes, path).drop_nulls("GENE").filter(pl.col("CHR") > 0)
+        return cls.of(genes, path)
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, source: PathLike) -> Self:
+        """Take a frame with exactly these names for its columns."""
+        if not set(_GENE_COLUMNS) <= set(frame.columns):
+            raise InputError(f"{source}: needs the columns GENE, CHR, START and END")
+        text, numbers = pl.col("GENE", "CHR"), pl.col("START", "END")
+        genes = frame.select(text.cast(pl.String), numbers.cast(pl.Float64, strict=False))
+        genes = _checked(genes, source).drop_nulls("GENE").filter(pl.col("CHR") > 0)
         return cls(genes.with_columns(_gene_keys(genes["GENE"])))
 
     def regions(self, names: pl.Series) -> pl.DataFrame:

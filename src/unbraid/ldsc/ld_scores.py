@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from unbraid.runtime.arrays import Floats, Integers, Mask
-from unbraid.runtime.pool import Pool
+from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.runtime.resources import require_memory
 
 PIECE_SNPS = 4096
@@ -65,7 +65,6 @@ class _Piece:
     offset: int
     """The position among all SNPs of the first column, from which the other positions count."""
     snps: Integers
-    annotations: pl.DataFrame
     targets: Integers
     low: Integers
     high: Integers
@@ -99,10 +98,11 @@ def ld_score_blocks(
         "use a narrower window, fewer samples (--keep) or fewer --threads",
     )
     pieces = [
-        _Piece(a, snps[a:b], annotations[a:b], run - a, starts[run] - a, ends[run] - a)
+        _Piece(a, snps[a:b], run - a, starts[run] - a, ends[run] - a)
         for run, (a, b) in zip(runs, spans, strict=True)
     ]
-    sums = pool.map(partial(_score_piece, read, mirrored), pieces, "Computing LD scores")
+    shared = [pool.share(column.to_numpy()) for column in annotations]
+    sums = pool.map(partial(_score_piece, read, shared, mirrored), pieces, "Computing LD scores")
     return _join(pieces, sums, wanted) if mirrored else sums
 
 
@@ -117,11 +117,14 @@ def _join(pieces: list[_Piece], sums: Iterator[Floats], wanted: Mask) -> Iterato
         yield finished[wanted[piece.offset : stop]]
 
 
-def _score_piece(read: Reader, mirrored: bool, piece: _Piece) -> Floats:
+def _score_piece(
+    read: Reader, annotations: list[SharedArray], mirrored: bool, piece: _Piece
+) -> Floats:
     """Return the targets' scores or, if `mirrored`, what these rows add to every column's SNP."""
     genotypes = read(piece.snps)
     n_snps, n_samples = genotypes.dosages.shape
-    weights = np.ascontiguousarray(piece.annotations.to_numpy(), genotypes.dosages.dtype)
+    by_annotation = [column.get()[piece.offset :][:n_snps] for column in annotations]
+    weights = np.array(by_annotation, genotypes.dosages.dtype).T.copy()
     own = slice(int(piece.targets[0]), None) if mirrored else piece.targets
     targets, weights_own = genotypes[own], weights[own]
     sums = np.zeros((n_snps if mirrored else len(weights_own), weights.shape[1]))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -51,8 +52,8 @@ class Window:
         if len(given) > 1:
             raise InputError("give only one of --window-cm, --window-kb and --window-snps")
         window = given[0] if given else cls("cM", 1.0)
-        if not 0 < window.size < math.inf:
-            raise InputError(f"the window must be a number above 0, not {window}")
+        if not (isinstance(window.size, Real) and 0 < window.size < math.inf):
+            raise InputError(f"the window must be a number above 0, not {window.size!r}")
         return window
 
     def __str__(self) -> str:
