@@ -200,3 +200,10 @@ def test_real_tables_give_the_stored_partial_correlations(data, name):
     assert network.shrinkage == pytest.approx(stored["lambda"], abs=1e-10)
     assert network.edges["source"].to_list() == network.variables["node"][top["i"]].to_list()
     np.testing.assert_allclose(network.edges["pcor"], top["pcor"], rtol=0, atol=1e-10)
+
+
+def test_the_users_own_variance_column_is_kept():
+    nodes = pl.DataFrame({"gene": ["v0", "v1", "v2"], "variance": [7, 8, 9]})
+    variables = analyse(sample("chain", 30, 3), nodes=nodes).variables
+    assert variables["variance_given"].to_list() == [7, 8, 9]
+    assert (variables["partial_variance"] < variables["variance"]).all()

@@ -108,15 +108,15 @@ def partial_correlation(
         lister = _Lister(table, estimate, tested, withheld, run.pool)
         passing = lister.pairs(*tested.passing(0 if withheld else level))
         listed = lister.strongest(count) if count else passing
-        why_few = None if count else _why_few(lister, len(passing.value), level)
+        why_few = withheld or (None if count else _why_few(lister, len(passing.value), level))
+        if why_few:
+            journal.warn(f"{table.source}: {why_few}")
         candidates = lister.candidates(listed, level, by_strength=bool(count or why_few))
         tables = {
             "edges": lister.rows(listed, directions),
             "candidates": lister.rows(candidates),
             "indirect": lister.indirect(passing if all_pairs else joined([passing, listed])),
-            "variables": variables.with_columns(
-                variance=estimate.variances, partial_variance=estimate.partial_variances
-            ),
+            "variables": _with_variances(variables, estimate),
             "diagnostics": tested.diagnostics,
         }
         summary = run.summary(
@@ -157,6 +157,12 @@ def _checked_selection(
         flag = chosen[0].replace("_", "-")
         raise InputError(f"--{flag} ({chosen[0]}={level!r}) must lie between 0 and 1")
     return chosen[0] if chosen else "fdr", level
+
+
+def _with_variances(variables: pl.DataFrame, estimate: Shrinkage) -> pl.DataFrame:
+    ours = {"variance": estimate.variances, "partial_variance": estimate.partial_variances}
+    theirs = {name: f"{name}_given" for name in ours}
+    return variables.rename(theirs, strict=False).with_columns(**ours)
 
 
 def _run_test(
@@ -226,10 +232,7 @@ class _Lister:
 
 
 def _why_few(lister: _Lister, n_edges: int, level: float) -> str | None:
-    """Warn, and return the reason, if there is not one edge for every ten variables."""
-    table = lister.table
-    if 10 * n_edges >= len(table.names):
+    """Return the reason, if there is not one edge for every ten variables."""
+    if 10 * n_edges >= len(lister.table.names):
         return None
-    reason = lister.withheld or why_few_edges(table, n_edges, level, lister.tested.findings)
-    journal.warn(f"{table.source}: {reason}")
-    return reason
+    return why_few_edges(lister.table, n_edges, level, lister.tested.findings)

@@ -16,7 +16,7 @@ from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.stats.nearest import nearest
 from unbraid.stats.standardise import normalise
-from unbraid.stats.tiles import pair_products
+from unbraid.stats.tiles import bands, pair_products
 
 SHORTLIST = 20
 MOST_FACTORS = 20
@@ -47,7 +47,8 @@ def without_factors(units: Floats, weights: Floats) -> Floats:
     if not weights.size:
         return units
     scores = weights.T @ units
-    rest: Floats = units - (units @ scores.T) @ scores
+    rest: Floats = (units @ scores.T) @ -scores
+    rest += units
     normalise(rest.T)
     return rest
 
@@ -170,8 +171,9 @@ def _residuals(units: Floats, weights: Floats, fit: Regressions) -> Floats:
     if weights.size:
         residuals -= fit.factor_coefficients @ (weights.T @ units)
     for neighbour, coefficient in zip(fit.neighbours.T, fit.coefficients.T, strict=True):
-        rows = np.flatnonzero(coefficient)
-        residuals[rows] -= coefficient[rows, None] * units[neighbour[rows]]
+        used = np.flatnonzero(coefficient)
+        for rows in (used[band] for band in bands(len(used))):
+            residuals[rows] -= coefficient[rows, None] * units[neighbour[rows]]
     residuals[fit.residual_variance < 1e-8] = 0
     normalise(residuals.T)
     return residuals

@@ -31,12 +31,9 @@ def prepare_scores(
 ) -> Scores:
     """Return the scores of samples x variables, in an order that their content decides."""
     n = len(x)
-    below, not_above = rank_bounds(x)
-    steps = (below + not_above - 1).T
-    samples, order = _order_by_content(steps)
-    quantiles = normal_quantiles(n)
-    columns = centred(quantiles[steps[order].take(samples, axis=1)].T)
-    shape = _shape(columns, quantiles[::2]) if np.any(not_above - below > 1) else None
+    columns, samples, order, has_ties = _sorted_scores(x)
+    untied = normal_quantiles(n)[::2]
+    shape = _shape(columns, untied) if has_ties else None
     covariates = np.empty((n, 0)) if covariates is None else covariates[samples]
     w = np.full(n, 1 / n) if weights is None else weights[samples] / weights.sum()
     freedom = n - 1 - orthonormal_basis(centred(covariates)).shape[1]
@@ -45,13 +42,23 @@ def prepare_scores(
     shares = None
     if times is not None and np.ptp(times) > 0:
         columns, shares = whitened(columns, times[samples], covariates)
-        shape = _shape(columns, quantiles[::2])
+        shape = _shape(columns, untied)
     inflation = _unequal_sample_variance(columns, freedom, shape)
     if n > 2 * len(order):
         # All that follows uses only products of columns, which this shorter root keeps.
         columns = np.linalg.qr(columns, mode="r")
     null = PairNull(n, freedom, inflation, shape, shares)
     return Scores(np.ascontiguousarray(columns.T), order, null)
+
+
+def _sorted_scores(x: Floats) -> tuple[Floats, Integers, Integers, bool]:
+    """Return centred normal scores, the order of their rows and columns, and whether any tie."""
+    below, not_above = rank_bounds(x)
+    steps = (below + not_above - 1).T
+    samples, order = _order_by_content(steps)
+    columns = normal_quantiles(len(x))[steps[order].take(samples, axis=1)].T
+    columns -= columns.mean(axis=0)
+    return columns, samples, order, bool(np.any(not_above - below > 1))
 
 
 def _order_by_content(steps: Integers) -> tuple[Integers, Integers]:

@@ -4,6 +4,8 @@ import numpy as np
 
 from unbraid.runtime.arrays import Floats, Integers
 
+_RANKED_CELLS = 1 << 15
+
 
 def centred(x: Floats, weights: Floats | None = None) -> Floats:
     """Return the columns less their means. Weights, one for each row, sum to 1."""
@@ -46,20 +48,24 @@ def orthonormal_basis(columns: Floats) -> Floats:
 
 def rank_bounds(x: Floats) -> tuple[Integers, Integers]:
     """Count, for each cell, the cells of its column that are smaller, and those not larger."""
-    rows = np.ascontiguousarray(x.T)
+    below, not_above = np.empty((2, *x.shape[::-1]), dtype=np.int32)
+    step = max(1, _RANKED_CELLS // len(x))
+    for start in range(0, x.shape[1], step):
+        part = slice(start, start + step)
+        _rank_rows(np.ascontiguousarray(x[:, part].T), below[part].ravel(), not_above[part].ravel())
+    return below.T, not_above.T
+
+
+def _rank_rows(rows: Floats, below: Integers, not_above: Integers) -> None:
     n = rows.shape[1]
-    order = np.argsort(rows, axis=1)
-    order += n * np.arange(len(rows))[:, None]
+    order = (np.argsort(rows, axis=1) + n * np.arange(len(rows))[:, None]).ravel()
     ordered = rows.take(order)
-    starts_run = np.ones(rows.shape, dtype=bool)
-    starts_run[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    starts_run = np.r_[True, ordered[1:] != ordered[:-1]]
+    starts_run[::n] = True
     starts = np.flatnonzero(starts_run)
-    lengths = np.diff(starts, append=rows.size).astype(np.int32)
-    below, not_above = np.empty((2, rows.size), dtype=np.int32)
-    first = (starts % n).astype(np.int32)
-    below[order.ravel()] = first.repeat(lengths)
-    not_above[order.ravel()] = (first + lengths).repeat(lengths)
-    return below.reshape(rows.shape).T, not_above.reshape(rows.shape).T
+    first, lengths = starts % n, np.diff(starts, append=rows.size)
+    below[order] = first.repeat(lengths)
+    not_above[order] = (first + lengths).repeat(lengths)
 
 
 def ranks(x: Floats) -> Floats:
