@@ -15,6 +15,7 @@ from matplotlib.text import Text
 import unbraid
 from unbraid.report.build import write_page
 from unbraid.report.story import Findings
+from unbraid.report.wording import short
 
 FIGURES = {
     "pcor": {"network", "strengths", "test"},
@@ -125,6 +126,26 @@ def test_plot_keeps_names_as_text_and_shows_in_a_notebook(result):
     figure = result("pcor").plot()
     assert {"$x$", "$\\frac{$", "</script>"} < texts(figure)
     assert figure._repr_png_().startswith(b"\x89PNG")  # As a formula, $\frac{$ would raise.
+
+
+def test_every_ranking_is_in_the_legend(result):
+    labels = {text.rpartition(": ")[2] for text in texts(result("score").plot())}
+    assert {"</script>", "_$x$"} < labels
+
+
+def test_the_heatmap_puts_each_number_in_its_cell(result):
+    network = result("rg")
+    axes = network.plot("heatmap").axes[0]
+    order = [label.get_text() for label in axes.get_yticklabels()]
+    cells = axes.images[0].get_array()
+    for first, second, rg in network.rg["trait1", "trait2", "rg"].rows():
+        row, column = (order.index(short(name, 28)) for name in (first, second))
+        assert cells[row, column] == cells[column, row] == rg
+    framed = {
+        frozenset((order[int(x)], order[int(y)])) for x, y in axes.collections[-1].get_offsets()
+    }
+    edges = network.edges["source", "target"].rows()
+    assert framed == {frozenset(short(name, 28) for name in edge) for edge in edges} != set()
 
 
 def test_plot_names_the_choices(result):

@@ -62,7 +62,7 @@ def test_pcor_states_its_counts_and_explains_a_pair(result):
         ({"shrinkage": "cv"}, "cross-validation", "analytically"),
         ({"transform": "rank", "directions": True}, "partial variances", "log2"),
         ({"time": np.arange(600)}, "span of time", "unequal"),
-        ({"covariates": np.arange(600.0)[:, None]}, "linear effects", "missing"),
+        ({"covariates": np.arange(600.0)[:, None]}, "adjusted for", "missing"),
     ],
 )
 def test_pcor_follows_its_options(table, options, said, unsaid):

@@ -163,18 +163,30 @@ def _spread(points: Points, component: Integers) -> Points:
 
 
 def _pack(points: Points, members: list[Integers]) -> Points:
-    """Turn each component to lie flat, and put it in the highest free place on the page."""
+    """Turn each component to lie flat, and arrange them on the smallest page of our shape."""
     shapes = [_lying_flat(points[nodes]) for nodes in members]
     boxes = np.array([(shape.real.max(), shape.imag.max()) for shape in shapes]) + 2 * _MARGIN
-    page_width = max(boxes[:, 0].max(), np.sqrt(boxes.prod(axis=1).sum() * _ASPECT))
-    skyline = np.zeros(int(np.ceil(page_width)) + 1)
-    for nodes, shape, width in zip(members, shapes, boxes[:, 0], strict=True):
-        span = int(np.ceil(width))
+    least = max(boxes[:, 0].max(), np.sqrt(boxes.prod(axis=1).sum() * _ASPECT))
+    # Many components fill any page well, but a few large ones may need a wider one.
+    widths = least * np.array([1, 1.15, 1.3, 1.5] if len(shapes) < 100 else [1])
+    points[np.concatenate(members)] = min(
+        (_stack(shapes, width) for width in widths),
+        key=lambda page: max(page.real.max(), page.imag.max() * _ASPECT),
+    )
+    return points
+
+
+def _stack(shapes: list[Points], page_width: float) -> Points:
+    """Put each shape in turn into the highest free place, and return all their points."""
+    skyline = np.zeros(int(page_width) + 2)
+    placed = []
+    for shape in shapes:
+        span = int(np.ceil(shape.real.max() + 2 * _MARGIN))
         tops = sliding_window_view(skyline, span).max(axis=1)
         left = int(tops.argmin())
-        points[nodes] = shape + left + 1j * tops[left]
+        placed.append(shape + left + 1j * tops[left])
         skyline[left : left + span] = tops[left] + _underside(shape, span) + 2 * _MARGIN
-    return points
+    return np.concatenate(placed)
 
 
 def _underside(shape: Points, span: int) -> Floats:

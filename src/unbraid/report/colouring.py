@@ -35,7 +35,7 @@ def by_attribute(values: pl.Series) -> Colouring:
 
 
 def _by_category(values: pl.Series, label: str) -> Colouring:
-    counts = Counter(values.drop_nulls())
+    counts = Counter(values.drop_nulls().sort())
     common = sorted(value for value, _ in counts.most_common(len(CATEGORIES)))
     entries = [common.index(value) if value in common else len(common) for value in values]
     legend = list(zip(map(label.format, common), CATEGORIES, strict=False))

@@ -34,8 +34,9 @@ _NAME_LISTS = ("via", "given")
 
 
 def fitting(table: pl.DataFrame) -> pl.DataFrame:
-    """Return the first rows and columns of a table, as far as the page has room."""
-    shown = _for_json(table[:_MOST_ROWS, :_MOST_COLUMNS])
+    """Return the first rows and filled columns of a table, as far as the page has room."""
+    filled = [column for column in table.head(_MOST_ROWS) if column.count()]
+    shown = _for_json(pl.DataFrame(filled[:_MOST_COLUMNS]))
     return shown.filter(_cell_bytes(shown).sum(axis=1).cumsum() <= _BYTES_PER_TABLE)
 
 

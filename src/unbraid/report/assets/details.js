@@ -47,15 +47,25 @@ class Details {
     this.show(
       this.heading(this.graph.names[index]),
       facts(values),
-      titledList(`Edges (${this.graph.weight})`, pairs.filter((pair) => pair.direct), item),
-      titledList(`Indirect (${this.graph.observed})`, pairs.filter((pair) => !pair.direct), item),
+      titledList(
+        `Drawn edges (${this.graph.weight})`,
+        pairs.filter((pair) => pair.direct),
+        item,
+      ),
+      titledList(
+        `Indirect pairs (${this.graph.observed})`,
+        pairs.filter((pair) => !pair.direct),
+        item,
+      ),
     );
   }
 
   pair(pair) {
     const { observed, weight, has_observed: hasObserved } = this.graph;
     const numbers = Object.entries({ [observed]: pair.observed, [weight]: pair.weight, q: pair.q });
-    let verdict = pair.direct ? "An edge of the network." : "This pair is associated, but not called direct.";
+    let verdict = pair.direct
+      ? "An edge of the network."
+      : "This pair is associated, but not called direct.";
     if (!hasObserved) verdict = "An association, which may be direct or not.";
     const named = (index) => [this.nodeButton(index), ""];
     this.show(
@@ -96,11 +106,15 @@ function titledList(title, items, describe) {
     const [name, value] = describe(item);
     return element("li", {}, name, element("span", {}, value));
   });
-  if (items.length > rows.length) rows.push(element("li", {}, `and ${items.length - rows.length} more`));
+  if (items.length > rows.length)
+    rows.push(element("li", {}, `and ${items.length - rows.length} more`));
   return rows.length ? [element("h3", {}, title), element("ul", {}, ...rows)] : [];
 }
 
 function facts(entries) {
-  const terms = entries.flatMap(([name, text]) => [element("dt", {}, name), element("dd", {}, text)]);
+  const terms = entries.flatMap(([name, text]) => [
+    element("dt", {}, name),
+    element("dd", {}, text),
+  ]);
   return element("dl", {}, ...terms);
 }

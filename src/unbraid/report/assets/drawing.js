@@ -28,7 +28,7 @@ class Drawing {
     this.ruler = element("canvas").getContext("2d");
     this.ruler.font = `12px ${getComputedStyle(document.body).fontFamily}`;
     this.fit();
-    this.restyle();
+    this.cy.style(this.stylesheet());
     this.listen();
   }
 
@@ -111,42 +111,46 @@ class Drawing {
     return this.scale * (5 + 7 * Math.sqrt(share));
   }
 
-  restyle() {
-    const zoom = this.cy.zoom();
-    this.scale = Math.min(1.7, Math.max(0.35, ((zoom * UNIT) / 13) ** 0.6));
+  /** Sizes are given in screen pixels, so they are functions of the zoom. */
+  stylesheet() {
     const { colours, directed, pairs } = this.graph;
-    const size = (node) => this.diameter(node.data("index")) / zoom;
-    const share = (pair) => this.state.share(pairs[pair.data("index")]);
-    const width = (pair) => (this.scale * (0.4 + 1.4 * share(pair))) / zoom;
+    const pixels = (size) => (item) => size(item.data("index")) / this.cy.zoom();
+    const diameter = pixels((index) => this.diameter(index));
+    const width = (index) => this.scale * (0.4 + 1.4 * this.state.share(pairs[index]));
     const colour = (pair) => this.state.pairColour(pairs[pair.data("index")]);
     const rules = {
       node: {
-        width: size,
-        height: size,
+        width: diameter,
+        height: diameter,
         "background-color": (node) => this.state.nodeColour(node.data("index")),
         "border-color": "#fff",
-        "border-width": (0.7 * this.scale) / zoom,
+        "border-width": pixels(() => 0.7 * this.scale),
       },
       edge: {
-        width,
+        width: pixels(width),
         "line-color": colour,
         "line-opacity": Math.min(0.9, 0.45 + 40 / pairs.length),
         "curve-style": directed ? "bezier" : "straight",
-        "control-point-step-size": 12 / zoom,
+        "control-point-step-size": pixels(() => 12),
         "target-arrow-shape": directed ? "triangle" : "none",
         "target-arrow-color": colour,
-        "arrow-scale": 0.6,
+        "arrow-scale": pixels(() => 0.45 * this.scale),
       },
       "edge.indirect": {
         "line-style": "dashed",
-        "line-dash-pattern": [4 / zoom, 3 / zoom],
+        "line-dash-pattern": () => [4 / this.cy.zoom(), 3 / this.cy.zoom()],
       },
-      "edge.lit": { "line-opacity": 1, width: (pair) => width(pair) + 0.8 / zoom, "z-index": 1 },
+      "edge.lit": { "line-opacity": 1, width: pixels((index) => width(index) + 0.8), "z-index": 1 },
       "node.lit": { "border-color": colours.ink },
       ".faded": { opacity: 0.12 },
       ".hidden": { display: "none" },
     };
-    this.cy.style(Object.entries(rules).map(([selector, style]) => ({ selector, style })));
+    return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
+  }
+
+  restyle() {
+    this.scale = Math.min(1.7, Math.max(0.35, ((this.cy.zoom() * UNIT) / 13) ** 0.6));
+    this.cy.style().update();
     this.label();
   }
 
@@ -230,7 +234,9 @@ function placesAround(node, width, side) {
   const [x, y] = [(node.left + node.right) / 2, (node.top + node.bottom) / 2];
   const radius = x - node.left + 1;
   return [0, 1, -1, 2, -2, 3, -3, 4].map((step) => {
-    const [across, down] = [Math.cos, Math.sin].map((f) => Math.round(f(side + (step * Math.PI) / 4)));
+    const [across, down] = [Math.cos, Math.sin].map((f) =>
+      Math.round(f(side + (step * Math.PI) / 4)),
+    );
     const middle = x + across * (down ? width / 2 : width / 2 + radius);
     const level = y + down * (LABEL_HEIGHT / 2 + radius);
     return boxAt(middle - width / 2, level - LABEL_HEIGHT / 2, width, LABEL_HEIGHT);

@@ -150,7 +150,8 @@ class Explorer {
     const shown = pairs.filter((pair) => this.visible(pair));
     const edges = shown.filter((pair) => pair.direct).length;
     const counted = (count, noun) => `${format(count, true)} ${noun}${count === 1 ? "" : "s"}`;
-    const indirect = this.view === "all" ? `, ${counted(shown.length - edges, "indirect pair")}` : "";
+    const indirect =
+      this.view === "all" ? `, ${counted(shown.length - edges, "indirect pair")}` : "";
     byId("shown").textContent = counted(edges, "edge") + indirect;
   }
 }

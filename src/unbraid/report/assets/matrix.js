@@ -58,7 +58,10 @@ class Matrix {
       height: percent(CLOSE_UP),
     });
     const headers = columns.map((j) => this.header(j, "col", j === this.column));
-    const line = (i) => [this.header(i, "row", i === this.row), ...columns.map((j) => this.cell(i, j))];
+    const line = (i) => [
+      this.header(i, "row", i === this.row),
+      ...columns.map((j) => this.cell(i, j)),
+    ];
     byId("matrix-close-up").replaceChildren(
       element("thead", {}, element("tr", {}, element("td"), ...headers)),
       element("tbody", {}, ...rows.map((i) => element("tr", {}, ...line(i)))),

@@ -22,7 +22,8 @@ function format(value, isCount = false) {
   const size = Math.abs(value);
   let text = value.toPrecision(3);
   if (isCount || size >= 999.5 || size === 0) text = Math.round(value).toLocaleString("en");
-  else if (size >= 1 && size < 2) text = value.toFixed(3); // An intercept, for one.
+  else if (size >= 1 && size < 2)
+    text = value.toFixed(3); // An intercept, for one.
   else if (size < 0.001) text = value.toExponential(1);
   return text.replaceAll("-", "−");
 }
@@ -37,7 +38,9 @@ function findName(names, typed) {
   if (names.includes(typed)) return names.indexOf(typed);
   const wanted = typed.trim().toLowerCase();
   const lower = names.map((name) => name.toLowerCase());
-  return lower.includes(wanted) ? lower.indexOf(wanted) : lower.findIndex((n) => n.includes(wanted));
+  return lower.includes(wanted)
+    ? lower.indexOf(wanted)
+    : lower.findIndex((n) => n.includes(wanted));
 }
 
 function suggestNames(list, names) {

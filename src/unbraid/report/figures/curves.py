@@ -24,9 +24,9 @@ def draw_curves(curves: pl.DataFrame, scores: pl.DataFrame, chance: float) -> Fi
     for index, (score, colour) in enumerate(zip(scores.iter_rows(named=True), cycle(colours))):
         own = curves.filter(pl.col("ranking") == score["ranking"])
         style = "-" if index < len(colours) else "--"
-        label = (
-            f"{short(score['ranking'], 30)}: AUPR {score['aupr']:.3f}, AUROC {score['auroc']:.3f}"
-        )
+        # The name comes last, since a legend skips labels that begin with an underscore.
+        areas = f"AUPR {score['aupr']:.3f}, AUROC {score['auroc']:.3f}"
+        label = f"{areas}: {short(score['ranking'], 30)}"
         left.plot(own["recall"], own["precision"], color=colour, ls=style, label=label)
         right.plot(own["fpr"], own["recall"], color=colour, ls=style)
     left.axhline(chance, color=MUTED, lw=0.8, ls=":", label="random order")

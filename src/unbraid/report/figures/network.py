@@ -19,6 +19,7 @@ from unbraid.runtime.arrays import Floats, Integers
 
 _MOST_IN_LARGE_TYPE = 15
 _MOST_LABELS = 60
+_LETTERS_IN_HALF_A_PAGE = 200
 _LABELS_IN_A_CROWD = 10
 # Inches above, below and beside a panel's nodes.
 _TOP, _BOTTOM, _SIDE = 0.45, 0.25, 0.35
@@ -36,8 +37,9 @@ def draw_network(network: NetworkView) -> Figure:
     if len(direct):
         panels += [("Direct edges" if network.has_observed else "Associations", direct, "weight")]
 
-    # Dozens of names need the page's whole width, so then one panel goes above the other.
-    stacked = _MOST_IN_LARGE_TYPE < len(picture.nodes) <= _MOST_LABELS
+    # Many long names need the page's whole width, so then one panel goes above the other.
+    letters = picture.nodes["node"].str.len_chars().sum()
+    stacked = len(picture.nodes) <= _MOST_LABELS and letters > _LETTERS_IN_HALF_A_PAGE
     rows, columns = (len(panels), 1) if stacked else (1, len(panels))
     width = PAGE / columns
     places, scale = _in_inches(picture.places, width, _TALLEST / rows)
@@ -60,7 +62,9 @@ def draw_network(network: NetworkView) -> Figure:
         axes.text(0.05, 0.15, title, size=9, weight="bold")
         _draw_pairs(axes, places, pairs, strength, positive, zoom)
         colours = (colouring if strength == "weight" else plain).colours
-        axes.scatter(*places.T, s=diameters**2, c=colours, lw=0.4 * zoom, ec="w", zorder=3)
+        axes.scatter(
+            places[:, 0], places[:, 1], diameters**2, colours, lw=0.4 * zoom, ec="w", zorder=3
+        )
         if network.directed:
             _draw_arrowheads(axes, places, diameters, direct, zoom)
         _draw_labels(axes, picture, places, diameters / 72)
@@ -112,9 +116,8 @@ def _draw_labels(axes: Axes, picture: Picture, places: Floats, diameters: Floats
     order = np.argsort(-picture.degrees, kind="stable")
     named = _scattered(order, places) if crowded else order
     if crowded:
-        axes.scatter(
-            *places[named].T, s=(72 * diameters[named]) ** 2, c="none", ec=INK, lw=0.6, zorder=3
-        )
+        x, y = places[named].T
+        axes.scatter(x, y, (72 * diameters[named]) ** 2, "none", ec=INK, lw=0.6, zorder=3)
     dots = [Bbox([places[i] - diameters[i] / 2, places[i] + diameters[i] / 2]) for i in named]
     taken = list(dots)
     backing = {"fc": "w", "alpha": 0.8, "lw": 0, "boxstyle": "round,pad=0.08"}

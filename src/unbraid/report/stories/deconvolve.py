@@ -96,7 +96,7 @@ def _cut(summary: Mapping[str, Any], solved: bool) -> str:
     if kept == summary["n_pairs"]:
         return "Every pair was assessed."
     pairs = {
-        "default": f"the strongest {counted(kept, 'pair')} (three for each node)",
+        "default": f"the strongest {counted(kept, 'pair')} (three for each node, and any ties)",
         "top": f"the strongest {counted(kept, 'pair')}",
     }.get(
         cut["rule"]

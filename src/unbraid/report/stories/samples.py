@@ -32,5 +32,7 @@ def preparation(findings: Findings) -> list[str]:
         if prevalence
         else "",
         f"At most the {most:,} with the largest variance were kept." if most else "",
-        f"The linear effects of {in_words(covariates, 10)} were removed." if covariates else "",
+        f"Variables were adjusted for {in_words(covariates, 10)} by regression."
+        if covariates
+        else "",
     ]
