@@ -18,6 +18,7 @@ from unbraid.ldsc.alleles import pair_codes
 from unbraid.ldsc.munging_rules import Reason, Rules
 from unbraid.runtime.arrays import Mask
 
+_LARGEST_N = 1e12
 _BASES = pl.Series(list("ACGT"), dtype=pl.Enum(list("ACGT")))
 _LETTERS = np.frombuffer(b"ACGT....", np.uint8)
 # Old files write the bases as 1 to 4. Anything else is 4, which is no base.
@@ -64,10 +65,11 @@ def screen(
 
 
 def _has_value(column: pl.Series) -> Mask:
-    if column.dtype.is_float() and column.name != "log_p":
-        finite: Mask = np.isfinite(column.to_numpy())
-        return finite
-    return column.is_not_null().to_numpy()
+    if not column.dtype.is_float() or column.name == "log_p":
+        return column.is_not_null().to_numpy()
+    limit = _LARGEST_N if column.name in ("n", "n_cases") else np.inf
+    possible: Mask = np.abs(column.to_numpy()) < limit
+    return possible
 
 
 def _screen_p(rows: pl.DataFrame, sieve: _Sieve, rules: Rules) -> None:

@@ -123,7 +123,7 @@ class Gwas:
         largest = max(n.max(initial=0) for n in self.values("n"))
         pairs = zip(self.values("n_cases"), self.values("n"), strict=True)
         sums = np.sum([(cases[n == largest].sum(), n[n == largest].sum()) for cases, n in pairs], 0)
-        return float(sums[0] / sums[1])
+        return float(sums[0] / sums[1]) if largest else 0.0
 
     def drop_low_n(self, rules: Rules, case_share: float | None) -> float:
         """Drop the rows with a low N, and return the threshold."""
@@ -131,7 +131,7 @@ class Gwas:
         least = rules.min_n
         if least is None:
             least = upper_quantile(self.values(column), len(self), 0.9) / scale / 1.5
-        self.require(Reason.LOW_N, column, lambda n: (n / scale >= least) & (n > 0))
+        self.require(Reason.LOW_N, column, lambda n: n / scale >= max(least, 1))
         return least
 
     def drop_few_studies(self, rules: Rules) -> float:

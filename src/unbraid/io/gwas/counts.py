@@ -89,7 +89,7 @@ def _from_columns(finder: Finder) -> Counts | None:
     if "n_cases" in fields:
         cases, totals = _cases_and_totals(finder)
         largest = np.argmax(np.nan_to_num(totals))
-        share = cases[largest] / totals[largest] if totals[largest] > 0 else 0
+        share = cases[largest] / totals[largest] if 0 < totals[largest] < np.inf else 0
         if 0 < share < 1:
             return Counts(SampleSize("total", float(share)))
         # Files of quantitative traits may count everyone as a case, or as a control.

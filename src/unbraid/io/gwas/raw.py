@@ -171,6 +171,11 @@ def _check_losses(gwas: Gwas, account: Account, options: MungeOptions, rules: Ru
 def _drop_by_size(gwas: Gwas, rules: Rules, account: Account) -> float | None:
     """Apply the last filters, and return the share of cases if the rows count their cases."""
     share = gwas.case_share() if "n_cases" in gwas else None
+    if share is not None and not 0 < share < 1:
+        raise InputError(
+            f"{account.name}: the rows with the largest N lack cases or controls; "
+            "check those columns, or give N with --n"
+        )
     if "n" in gwas:
         account.min_n = gwas.drop_low_n(rules, share)
     elif "n_studies" in gwas:
