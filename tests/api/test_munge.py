@@ -10,6 +10,7 @@ from xopen import xopen
 
 import unbraid
 from unbraid import InputError, munge
+from unbraid.io.gwas.layouts import FIELDS
 from unbraid.io.gwas.sample_size import SampleSize
 from unbraid.simulate.gwas import write_gwas
 
@@ -73,6 +74,10 @@ def test_refusals_write_nothing(name, flags, cause, cli, tmp_path):
 def test_bad_keywords(options):
     with pytest.raises(InputError):
         munge(CASES / "metal.tbl", **options)
+
+
+def test_help_lists_every_field(cli):
+    assert ", ".join(FIELDS) in " ".join(cli("munge", "--help").out.split())
 
 
 def test_command_states_columns_and_counts(cli):
@@ -216,6 +221,7 @@ def test_h2_of_a_raw_file_uses_the_allele_list_and_the_kind_of_n(tmp_path):
     raw, ld = tmp_path / "raw.txt.gz", tmp_path / "ld"
     listed = pl.read_csv(ld / "w_hm3.snplist", separator="\t")
     listed.gather_every(2).write_csv(ld / "w_hm3.snplist", separator="\t")
+    listed["SNP"].to_frame().write_csv(ld / "names.snplist", include_header=False)
     out = tmp_path / "x.sumstats.gz"
     n_kept = munge(raw, n_effective=40_000, variants=ld / "w_hm3.snplist", out=out).n_kept
     settings = {"ld": ld, "population_prevalence": 0.01}

@@ -37,8 +37,8 @@ def munge(
     gwas
         The path of a text, VCF or Parquet file, or a pandas or polars frame.
     out
-        Write the rows to this path or binary file instead of returning them. Memory then does
-        not grow with the file.
+        Write the rows to this path or binary file instead of returning them. The file then
+        need not fit in memory.
     force
         Replace `out` if it exists.
     threads

@@ -1,6 +1,7 @@
 """`unbraid munge`, and the options by which other commands take raw GWAS files."""
 
 import functools
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -85,8 +86,6 @@ def command(raw: str, out: Path | None, munging: Any, force: bool, threads: int 
 
     Known layouts need no flags. h2, rg and partition also take raw files directly.
     """
-    import sys
-
     from unbraid.api.munge import munge
 
     munge(raw, out=out or sys.stdout.buffer, force=force, threads=threads, **vars(munging))

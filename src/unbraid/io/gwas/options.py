@@ -11,6 +11,7 @@ from typing import Any, Self
 from unbraid.errors import InputError
 from unbraid.io.downloads import resolve_reference
 from unbraid.io.gwas.layouts import FIELDS
+from unbraid.io.table import TextTable
 from unbraid.io.text import PathLike
 from unbraid.ldsc.munging_rules import Rules
 
@@ -92,9 +93,7 @@ class MungeOptions:
         if self.variants is not None:
             variants: Path | None = Path(resolve_reference(self.variants)).expanduser()
         elif reference is not None:
-            path = Path(reference).expanduser()
-            folder = path if path.is_dir() else path.parent
-            variants = min([*folder.glob("*.snplist"), *folder.glob("*.snplist.gz")], default=None)
+            variants = _list_beside(Path(reference).expanduser())
         else:
             return self
         return replace(self, variants=variants and str(variants.absolute()))
@@ -109,3 +108,13 @@ class MungeOptions:
                 f"--{name.replace('_', '-')} ({name}=) must be a number "
                 f"of at least {low}{limit}, not {value!r}"
             )
+
+
+def _list_beside(reference: Path) -> Path | None:
+    folder = reference if reference.is_dir() else reference.parent
+    for path in sorted([*folder.glob("*.snplist"), *folder.glob("*.snplist.gz")]):
+        # PLINK gives the same suffix to its lists of names alone.
+        with TextTable(path, block_bytes=1 << 14) as table:
+            if table.find("A2") is not None:
+                return path
+    return None

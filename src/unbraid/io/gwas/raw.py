@@ -133,6 +133,7 @@ def munging(
         _check_losses(gwas, account, options, rules)
         size = counts.size if share is None else replace(counts.size, prevalence=share)
         _describe(account, size, counts)
+        account.notes += [f"the variant list is {options.variants}"] if options.variants else []
         account.warnings += columns.against_layout(finder)
         yield Munging(gwas.batches, size, account, recipe, share, counts.constant, variants)
 
