@@ -14,7 +14,7 @@ from unbraid.io.gwas.batches import gather
 from unbraid.io.gwas.columns import Finder
 from unbraid.io.gwas.counts import Counts, take_counts
 from unbraid.io.gwas.effects import choose_recipe
-from unbraid.io.gwas.layouts import find_layout, is_munged
+from unbraid.io.gwas.layouts import find_layout
 from unbraid.io.gwas.options import MungeOptions
 from unbraid.io.gwas.packed import unpacked
 from unbraid.io.gwas.reader import Reader
@@ -66,12 +66,6 @@ class Munging:
             Z=pl.col("z").round(DECIMALS),
             N=pl.col("n").round(DECIMALS),
         )
-
-
-def is_raw(gwas: Any) -> bool:
-    """Say whether a path or a data frame needs munging."""
-    with open_source(gwas) as source:
-        return not is_munged(source.header)
 
 
 def check_raw(gwas: Any, options: MungeOptions, name: str | None = None) -> SampleSize:

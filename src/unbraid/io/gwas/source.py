@@ -88,7 +88,7 @@ def open_source(gwas: Any, name: str | None = None) -> Iterator[Source]:
     if not isinstance(gwas, str | os.PathLike):
         name = name or "the data frame"
         yield _frame_source(as_polars(gwas, name).lazy(), name)
-    elif _is_parquet(gwas):
+    elif is_parquet(gwas):
         yield _frame_source(pl.scan_parquet(Path(gwas).expanduser(), glob=False), str(gwas))
     else:
         with TextTable(gwas, is_header, BLOCK_BYTES) as table:
@@ -231,7 +231,8 @@ def _collecting(name: str) -> Iterator[None]:
         raise InputError(f"{name}: cannot be read as a table ({cause}); save it again") from None
 
 
-def _is_parquet(path: str | os.PathLike[str]) -> bool:
+def is_parquet(path: str | os.PathLike[str]) -> bool:
+    """Say whether a file is Parquet, whatever its name."""
     if not Path(path).expanduser().is_file():  # A look into a pipe would use up its first bytes.
         return False
     with reading(path), Path(path).expanduser().open("rb") as file:
