@@ -77,12 +77,24 @@ def test_one_stray_weight_leaves_the_rest_as_it_was(stray):
     assert ("x with y" in " ".join(result.notes)) == (stray[0] == "x")
 
 
-@pytest.mark.parametrize("all_pairs", [False, True])
-def test_groups_of_identical_nodes_converge(all_pairs):
-    ranks = np.random.default_rng(0).random((150, 5)).argsort(axis=1)
-    edges = deconvolve(np.corrcoef(ranks), all_pairs=all_pairs).edges
-    assert (edges["direct"].abs() <= edges["observed"].abs()).all()
-    assert edges["direct"].abs().max() == pytest.approx(1)
+def test_the_default_cut_keeps_every_pair_that_ties_with_the_last():
+    network = SIMULATED.network.with_columns(pl.col("weight").round(1))
+    sizes = network["weight"].abs().sort(descending=True)
+    result = deconvolve(network)
+    assert result.n_kept == (sizes >= sizes[179]).sum() > 180
+    assert not result.warnings
+
+
+def test_a_clique_of_ones_does_not_crowd_out_the_rest():
+    clique = edge_list(*((f"x{i}", f"x{j}", 1.0) for i in range(40) for j in range(i)))
+    result = deconvolve(pl.concat([SIMULATED.network, clique]))
+    in_clique = pl.col("source").str.starts_with("x")
+    assert result.edges.filter(in_clique)["direct"].to_list() == pytest.approx([1] * 780)
+    # Of the 300 pairs due to 100 nodes, the clique takes a third.
+    alone = deconvolve(SIMULATED.network, top=200).edges
+    np.testing.assert_allclose(
+        result.edges.filter(~in_clique)["direct"], alone["direct"], atol=1e-9
+    )
 
 
 def test_weights_above_one_are_scaled_and_the_cutoff_is_in_their_units():
@@ -112,6 +124,7 @@ def test_a_carrier_with_a_comma_stays_one_name():
         *({"method": "best"}, {"top": 0}, {"top": 2.5}, {"top": 3, "all_pairs": True}),
         *({"cutoff": -1}, {"cutoff": "high"}, {"cutoff": float("nan")}, {"cutoff": 0.99}),
         *({"cutoff": "rmt", "directed": True}, {"weight": "rho"}, {"weight": 3}, {"threads": 0}),
+        {"directed": "no"},
     ],
 )
 def test_bad_options_are_refused_by_name(options):

@@ -147,6 +147,60 @@ def test_the_order_of_rows_and_ends_changes_nothing(method):
     )
 
 
+def rare_taxa():
+    counts = np.random.default_rng(0).poisson(0.1, (120, 8))
+    return np.corrcoef(counts[counts.std(axis=1) > 0])
+
+
+def with_clique(weight):
+    matrix = np.corrcoef(np.random.default_rng(0).normal(size=(70, 30)))
+    matrix[:40, :40] = weight
+    return matrix
+
+
+def assert_solved(observed, direct, pairs):
+    observed = np.minimum(abs(observed), 1 - 1e-12) * (1 - np.eye(len(observed)))
+    for i, j in pairs:
+        sides = list(zip(observed[i], observed[j], strict=True))
+        reach = (
+            np.array([lone_triangle(a, b, observed[i, j]) for a, b in sides]),
+            np.array([lone_triangle(b, a, observed[i, j]) for a, b in sides]),
+        )
+        value = formula(observed, abs(direct), i, j, reach, True)
+        expected = 1 if observed[i, j] > 1 - 1e-11 else value
+        assert abs(direct[i, j]) == pytest.approx(expected, abs=1e-8)
+
+
+@pytest.mark.parametrize("all_pairs", [False, True])
+@pytest.mark.parametrize("directed", [False, True])
+def test_the_order_of_tied_rows_changes_no_value(directed, all_pairs):
+    matrix = rare_taxa().round(2)
+    source, target = np.nonzero(matrix if directed else np.triu(matrix))
+    rows = pl.DataFrame({"source": source, "target": target, "weight": matrix[source, target]})
+    first, second = (
+        deconvolve(order, directed=directed, all_pairs=all_pairs)
+        for order in (rows, rows.sample(fraction=1, shuffle=True, seed=1))
+    )
+    for name in ("ranking", "indirect"):
+        assert {*first.tables[name].rows()} == {*second.tables[name].rows()}
+
+
+@pytest.mark.parametrize("all_pairs", [False, True])
+def test_identical_nodes_get_identical_strengths(all_pairs):
+    observed = rare_taxa()
+    direct = direct_matrix(deconvolve(observed, all_pairs=all_pairs))
+    for i, j in zip(*np.nonzero(np.triu(observed, 1) > 1 - 1e-12), strict=True):
+        assert direct[i, j] == pytest.approx(1)
+        np.testing.assert_allclose(*np.delete(direct[[i, j]], [i, j], axis=1), atol=1e-12)
+    assert_solved(observed.round(13), direct, np.argwhere(direct)[::7])
+
+
+@pytest.mark.parametrize("observed", [np.full((40, 40), 0.99), with_clique(0.99), with_clique(1)])
+def test_a_clique_of_one_high_weight_is_solved(observed):
+    direct = direct_matrix(deconvolve(observed, all_pairs=True))
+    assert_solved(observed, direct, np.argwhere(np.triu(observed, 1))[::17])
+
+
 def test_reaching_the_cap_is_an_error(monkeypatch):
     monkeypatch.setattr(idirect, "MAX_SWEEPS", 3)
     with pytest.raises(ConvergenceError, match="did not converge in 3 sweeps"):

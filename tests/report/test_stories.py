@@ -79,7 +79,7 @@ def test_a_transform_chosen_by_default_is_stated():
 @pytest.mark.parametrize(
     ("options", "said", "unsaid"),
     [
-        ({}, "30 pairs (three for each node)", "one-step"),
+        ({}, "30 pairs (three for each node,", "one-step"),
         ({"directed": True}, "one-step form", "undirected"),
         ({"cutoff": 0.5}, "at least 0.5", "three for each"),
         ({"all_pairs": True}, "Every pair was assessed", "evidence only"),

@@ -9,7 +9,7 @@ import polars as pl
 from unbraid.api.nodes import join_nodes
 from unbraid.api.results import Network
 from unbraid.api.run import start_run
-from unbraid.deconvolution.cuts import Cut, Kept, scale_factor
+from unbraid.deconvolution.cuts import CEILING, Cut, Kept, scale_factor
 from unbraid.errors import InputError
 from unbraid.io.networks.sources import read_pairs
 from unbraid.io.networks.tidy import tidy_network
@@ -51,7 +51,7 @@ def deconvolve(
         result says so itself.
     cutoff, top, all_pairs
         The pairs to assess: those at least as strong as `cutoff` ("rmt" chooses it by random matrix
-        theory), the `top` strongest, or all. By default, three for each node.
+        theory), the `top` strongest, or all. By default, three for each node, with any ties.
     weight
         The column or attribute that holds the weights, if not the usual one.
     nodes
@@ -73,6 +73,8 @@ def deconvolve(
     """
     if method not in METHODS:
         raise InputError(f"--method (method=) must be one of {listing(METHODS)}, not {method!r}")
+    if directed not in (None, True, False):
+        raise InputError(f"--directed (directed=) must be True or False, not {directed!r}")
     cut = Cut(cutoff, top, all_pairs)
     options = {
         "method": method,
@@ -126,7 +128,7 @@ def _tell_scale(strengths: EdgeList, scale: float, method: str) -> None:
             f"Weights exceed 1, so all were multiplied by {scale:.6g} to make the largest "
             f"{strengths.weight[0]:.6g}; `direct` is on that scale, and `observed` as given"
         )
-    n_ones = int(np.sum(strengths.weight == 1))
+    n_ones = int(np.sum(strengths.weight >= CEILING))
     if n_ones == len(strengths.weight) > 1:
         warn("Every weight is 1 or -1, which cannot tell direct from indirect; give the strengths")
     elif n_ones and method not in ("nd", "gs"):

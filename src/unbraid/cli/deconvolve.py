@@ -15,7 +15,7 @@ def _number_if_possible(text: str) -> float | str:
     try:
         return float(text)
     except ValueError:
-        return text
+        return text.lower()
 
 
 @click.command("deconvolve", epilog="Example: unbraid deconvolve network.tsv --out direct")
@@ -32,7 +32,7 @@ def _number_if_possible(text: str) -> float | str:
     "--directed/--undirected",
     default=None,
     help="Whether pairs are arrows from regulators.  "
-    "[default: undirected, unless GraphML or a result folder says otherwise]",
+    "[default: undirected, unless the input says otherwise]",
 )
 @click.option(
     "--cutoff",
@@ -41,7 +41,10 @@ def _number_if_possible(text: str) -> float | str:
     help="Keep the pairs at least this strong; rmt chooses by random matrix theory.",
 )
 @click.option(
-    "--top", type=int, metavar="K", help="Keep the K strongest pairs.  [default: 3 for each node]"
+    "--top",
+    type=int,
+    metavar="K",
+    help="Keep the K strongest pairs.  [default: 3 for each node, and ties]",
 )
 @click.option("--all", "all_pairs", is_flag=True, help="Keep every pair.")
 @click.option("--weight", metavar="COLUMN", help="The column of weights, if not the usual one.")

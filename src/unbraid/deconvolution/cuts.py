@@ -11,6 +11,10 @@ from unbraid.network.edges import EdgeList
 from unbraid.runtime.arrays import Floats
 
 PAIRS_PER_NODE = 3
+# Weights that differ by a smaller share than this differ only by rounding.
+TIED = 1e-9
+# A strength of 1 has infinite odds, so iDIRECT takes it as this.
+CEILING = 1 - 1e-12
 # A correlation computed in single precision may pass 1 by this much.
 _ROUNDING = 1e-6
 
@@ -46,11 +50,10 @@ class Cut:
         """Cut a network of falling strengths, which are the input's `sizes` times `scale`."""
         if self.all_pairs:
             return Kept("all", None, len(sizes))
+        if self.top is not None:
+            return Kept("top", int(self.top), min(int(self.top), len(sizes)))
         if self.cutoff is None:
-            linked = np.zeros(len(edges.names), bool)
-            linked[edges.source] = linked[edges.target] = True
-            top = int(self.top or PAIRS_PER_NODE * linked.sum())
-            return Kept("top" if self.top else "default", top, min(top, len(sizes)))
+            return _default_cut(edges)
         if self.cutoff == "rmt":
             from unbraid.deconvolution.rmt import rmt_cutoff
 
@@ -72,3 +75,15 @@ class Kept:
     value: float | None
     count: int
     rmt_trials: pl.DataFrame | None = None
+
+
+def _default_cut(edges: EdgeList) -> Kept:
+    """Keep three pairs for each node and all that tie with the last, whatever their order."""
+    linked = np.zeros(len(edges.names), bool)
+    linked[edges.source] = linked[edges.target] = True
+    n_linked = int(linked.sum())
+    # Groups of identical nodes have enough pairs of weight 1 to crowd out all others.
+    n_surplus = max(0, int(np.sum(edges.weight >= CEILING)) - n_linked)
+    top = PAIRS_PER_NODE * n_linked + n_surplus
+    last = edges.weight[:top][-1]
+    return Kept("default", top, int(np.sum(edges.weight >= last * (1 - TIED))))

@@ -7,7 +7,9 @@ from functools import partial
 import numpy as np
 
 from unbraid.deconvolution import kernels
+from unbraid.deconvolution.cuts import CEILING
 from unbraid.deconvolution.paths import PathFinder, Paths
+from unbraid.deconvolution.twins import TwinPairs
 from unbraid.errors import ConvergenceError
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import SharedArray
@@ -35,7 +37,7 @@ class Solution:
     last_change: float
 
 
-def solve(finder: PathFinder, observed: Floats, n_kept: int) -> Solution:
+def solve(finder: PathFinder, observed: Floats, n_kept: int, twins: TwinPairs) -> Solution:
     """Solve for the first `n_kept` pairs of a network whose strengths, `observed`, are falling.
 
     When many are kept, most end at 0. So only an active set is solved, and the other pairs join it
@@ -43,13 +45,14 @@ def solve(finder: PathFinder, observed: Floats, n_kept: int) -> Solution:
     """
     n_nodes = finder.evidence.n_nodes
     n_active = n_kept if n_kept <= SOLVED_AT_ONCE * n_nodes else _FIRST_ACTIVE * n_nodes
-    active = np.arange(len(observed)) < n_active
+    position = np.arange(len(observed))
+    active = twins.largest((position < n_active) | ((position < n_kept) & (observed == CEILING)))
     direct = np.where(active, observed, 0.0)
     exits = np.zeros(len(observed), np.int8)
     waiting_list = _WaitingList(finder, observed, n_kept)
     tolerance, sweeps = TOLERANCE if n_active == n_kept else 1e-3, 0
     while True:
-        solution = _solve_active(finder, active, observed[active], direct[active], tolerance)
+        solution = _solve_active(finder, active, observed, direct[active], twins, tolerance)
         direct[active], sweeps = solution.direct, sweeps + solution.sweeps
         violators, worst = waiting_list.violators(active, direct, tolerance == TOLERANCE)
         if tolerance == TOLERANCE and not len(violators):
@@ -61,6 +64,7 @@ def solve(finder: PathFinder, observed: Floats, n_kept: int) -> Solution:
         exits += leaving
         active &= ~leaving
         active[violators[: max(_ADDED_EACH_ROUND * n_nodes, np.count_nonzero(active))]] = True
+        active = twins.largest(active)
     # Rounding leaves a trace where the paths explain a pair exactly.
     direct[(direct < 10 * TOLERANCE) & (direct < observed / 1000)] = 0
     return Solution(direct[:n_kept], sweeps, solution.last_change)
@@ -114,22 +118,35 @@ def _sum_odds(direct: SharedArray, paths: Paths) -> Floats:
 
 
 def _solve_active(
-    finder: PathFinder, active: Mask, observed: Floats, start: Floats, tolerance: float
+    finder: PathFinder,
+    active: Mask,
+    observed: Floats,
+    start: Floats,
+    twins: TwinPairs,
+    tolerance: float,
 ) -> Solution:
     """Sweep from the strongest pair to the weakest until no value moves by `tolerance`."""
-    halves = finder.evidence.only(active)
-    paths = finder.collect(halves)
-    mixer = _Mixer()
+    # No path can explain a weight of 1. Those pairs come first, and stay as they are.
+    free = active & (observed < CEILING)
+    halves = finder.evidence.only(free)
+    steps = halves if np.array_equal(free, active) else finder.evidence.only(active)
+    paths = finder.collect(halves, steps)
+    observed, twins, falling = observed[active], twins.only(active), np.arange(free.sum())
+    mixer, rng = _Mixer(), np.random.default_rng(0)
     with stage(f"Solving {len(observed):,} pairs"):
         for sweeps in range(1, MAX_SWEEPS + 1):
-            swept = start.copy()
-            kernels.sweep(paths, halves.rows, observed, finder.transitive, swept)
-            move = swept - start
-            if (change := float(np.abs(move).max())) < tolerance:
-                return Solution(swept, sweeps, change)
-            # Mixing can stall and plain sweeps can crawl, so they take turns.
+            # Mixing can stall, and any fixed order crawls in a clique of like weights. So mixed
+            # sweeps take turns with shuffled ones.
             is_mixing = sweeps // _SWEEPS_PER_TURN % 2 == 0
-            start = np.clip(mixer.mix(swept, move, change), 0, observed) if is_mixing else swept
+            order = falling if is_mixing else rng.permutation(falling)
+            swept = start.copy()
+            kernels.sweep(paths, halves.rows, observed, finder.transitive, order, swept)
+            change = float(np.abs(swept - start).max())
+            twins.share_odds(swept)
+            if change < tolerance:
+                return Solution(np.minimum(swept, observed), sweeps, change)
+            mixed = mixer.mix(swept, swept - start, change) if is_mixing else swept
+            start = np.clip(mixed, 0, observed)
     raise ConvergenceError(
         f"iDIRECT did not converge in {MAX_SWEEPS:,} sweeps (last change {change:.1g}); "
         "keep fewer pairs with --top or --cutoff, or use --method nd"

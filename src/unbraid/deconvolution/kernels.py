@@ -93,12 +93,15 @@ def sweep(
     halves: Integers,
     observed: Floats,
     transitive: bool,
+    order: Integers,
     direct: Floats,
 ) -> None:
-    """Update each pair's direct strength in turn, in place."""
-    for pair in range(len(direct)):
-        a = _path_odds(paths, halves[2 * pair], direct)
-        b = _path_odds(paths, halves[2 * pair + 1], direct)
+    """Update the strengths in `order`, in place. `halves` and `order` cover the last pairs only."""
+    n_fixed = len(direct) - len(order)
+    for place in order:
+        pair = n_fixed + place
+        a = _path_odds(paths, halves[2 * place], direct)
+        b = _path_odds(paths, halves[2 * place + 1], direct)
         odds = max(_unexplained_odds(observed[pair], a, b, transitive), 0.0)
         direct[pair] = min(odds / (1 + odds), observed[pair]) if a + b else observed[pair]
 

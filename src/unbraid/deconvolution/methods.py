@@ -12,8 +12,10 @@ import polars as pl
 
 from unbraid.deconvolution import spectral
 from unbraid.deconvolution.carriers import find_carriers
-from unbraid.deconvolution.idirect import Solution, solve
+from unbraid.deconvolution.cuts import CEILING, TIED
+from unbraid.deconvolution.idirect import solve
 from unbraid.deconvolution.paths import Halves, PathFinder
+from unbraid.deconvolution.twins import TwinPairs
 from unbraid.network.edges import EdgeList
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool
@@ -22,9 +24,6 @@ from unbraid.runtime.resources import require_memory
 
 STATUSES = ("not assessed", "direct", "weakened", "indirect", "demoted")
 NOT_ASSESSED, DIRECT, WEAKENED, INDIRECT, DEMOTED = range(len(STATUSES))
-# A strength of 1 has infinite odds. The gap is below the solver's tolerance, or groups of identical
-# nodes would drift for thousands of sweeps.
-CEILING = 1 - 1e-12
 _DENSE_COPIES = 8
 _BYTES_PER_PAIR, _BYTES_PER_KEPT_PAIR = 120, 300
 
@@ -60,23 +59,15 @@ def assess(edges: EdgeList, n_kept: int, method: str, pool: Pool) -> Verdict:
         f"a network of {len(edges.weight):,} pairs",
         "list or keep fewer",
     )
-    capped = replace(edges, weight=np.minimum(edges.weight, CEILING))
-    transitive = method in ("idirect", "ensemble") and not edges.directed
-    finder = PathFinder(Halves.of(capped), transitive, pool)
-    if method in ("nd", "gs"):
-        return _verdict_of_scores(finder, edges, n_kept, _spectral_scores(edges, method))
+    if method in ("idirect", "onestep"):
+        return _verdict_of_idirect(edges, n_kept, method == "idirect", pool)
+    if method != "ensemble":
+        return _verdict_of_scores(edges, n_kept, _spectral_scores(edges, method), pool)
     # The part that may not fit in memory goes first.
-    deconvolved = (
-        on_matrix(spectral.regulatory_deconvolution, edges) if method == "ensemble" else None
-    )
-    solution = solve(finder, capped.weight, n_kept)
-    if deconvolved is None:
-        verdict = _verdict_of_strengths(finder, capped, solution)
-    else:
-        scores = mean_rank_scores(_idirect_ranking(solution, len(edges.weight)), deconvolved)
-        verdict = _verdict_of_scores(replace(finder, transitive=False), edges, n_kept, scores)
-    diagnostics = {"sweeps": solution.sweeps, "last_change": solution.last_change}
-    return replace(verdict, diagnostics=diagnostics)
+    deconvolved = on_matrix(spectral.regulatory_deconvolution, edges)
+    solved = _verdict_of_idirect(edges, n_kept, True, pool)
+    verdict = _verdict_of_scores(edges, n_kept, mean_rank_scores(solved.ranking, deconvolved), pool)
+    return replace(verdict, diagnostics=solved.diagnostics)
 
 
 def on_matrix(method: Callable[[Floats], Floats], edges: EdgeList) -> Floats:
@@ -117,30 +108,56 @@ def _spectral_scores(edges: EdgeList, method: str) -> Floats:
     return on_matrix(spectral.square_deconvolution, edges)
 
 
-def _idirect_ranking(solution: Solution, n_pairs: int) -> Integers:
-    kept = np.argsort(-solution.direct, kind="stable")
-    return np.concatenate([kept, np.arange(len(kept), n_pairs)])
+def _verdict_of_idirect(edges: EdgeList, n_kept: int, transitive: bool, pool: Pool) -> Verdict:
+    """Solve with ties in the order of their names, so that no value depends on that of the rows."""
+    transitive = transitive and not edges.directed
+    edges = replace(edges, weight=np.minimum(edges.weight, CEILING))
+    order = _ties_by_name(edges, n_kept)
+    edges = replace(edges, source=edges.source.take(order), target=edges.target.take(order))
+    twins = TwinPairs.of(edges, n_kept) if transitive else TwinPairs.none()
+    observed = twins.largest(edges.weight)
+    finder = PathFinder(Halves.of(replace(edges, weight=observed)), transitive, pool)
+    solution = solve(finder, observed, n_kept, twins)
 
-
-def _verdict_of_strengths(finder: PathFinder, edges: EdgeList, solution: Solution) -> Verdict:
-    direct = np.full(len(edges.weight), np.nan)
-    direct[: len(solution.direct)] = solution.direct
-    lowered = direct < edges.weight * (1 - 1e-9)
+    direct = np.full(len(observed), np.nan)
+    direct[:n_kept] = np.minimum(solution.direct, edges.weight[:n_kept])
+    lowered = direct < edges.weight * (1 - TIED)
+    carriers = find_carriers(finder, edges, direct, lowered)
     status = np.select(
         [direct == 0, lowered, direct > 0], [INDIRECT, WEAKENED, DIRECT], NOT_ASSESSED
     )
-    carriers = find_carriers(finder, edges, direct, lowered)
-    ranking = _idirect_ranking(solution, len(direct))
-    return Verdict(direct, status, ranking, np.flatnonzero(lowered), carriers)
+    for values in (direct, status):
+        values[order[:n_kept]] = values[:n_kept].copy()
+    ranking = np.arange(len(direct))
+    ranking[:n_kept] = np.argsort(-direct[:n_kept], kind="stable")
+    diagnostics = {"sweeps": solution.sweeps, "last_change": solution.last_change}
+    return Verdict(direct, status, ranking, order[lowered], carriers, diagnostics)
 
 
-def _verdict_of_scores(finder: PathFinder, edges: EdgeList, n_kept: int, scores: Floats) -> Verdict:
+def _ties_by_name(edges: EdgeList, n_kept: int) -> Integers:
+    """Return the order of the pairs in which kept ones of equal weight follow their names."""
+    repeats = np.flatnonzero(np.diff(edges.weight[:n_kept]) == 0)
+    is_tied = np.zeros(n_kept, bool)
+    is_tied[repeats] = is_tied[repeats + 1] = True
+    tied = np.flatnonzero(is_tied)
+    rank = edges.names.rank("ordinal").to_numpy().astype(np.int64)
+    low, high = rank[edges.source[tied]], rank[edges.target[tied]]
+    if not edges.directed:
+        low, high = np.minimum(low, high), np.maximum(low, high)
+    keys = pl.DataFrame({"size": -edges.weight[tied], "ends": low << 32 | high, "pair": tied})
+    order = np.arange(len(edges.weight))
+    order[tied] = keys.sort("size", "ends")["pair"].to_numpy()
+    return order
+
+
+def _verdict_of_scores(edges: EdgeList, n_kept: int, scores: Floats, pool: Pool) -> Verdict:
     """Scores have no natural zero, so the best `n_kept` stand in for the direct pairs."""
     ranking = np.argsort(-scores, kind="stable")
     status = np.full(len(scores), NOT_ASSESSED)
     status[:n_kept] = DEMOTED
     status[ranking[:n_kept]] = np.where(scores[ranking[:n_kept]] > 0, DIRECT, DEMOTED)
     demoted = status == DEMOTED
+    finder = PathFinder(Halves.of(edges), False, pool)
     carriers = find_carriers(finder, edges, np.where(status == DIRECT, edges.weight, 0), demoted)
     found = carriers[:, 0] >= 0
     return Verdict(scores, status, ranking, np.flatnonzero(demoted)[found], carriers[found])

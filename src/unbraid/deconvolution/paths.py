@@ -90,18 +90,18 @@ class PathFinder:
     transitive: bool
     pool: Pool
 
-    def collect(self, halves: Halves) -> Paths:
-        """Return the paths that these pairs make for each other."""
-        most = int(self._most_paths(halves, halves).sum())
+    def collect(self, halves: Halves, steps: Halves) -> Paths:
+        """Return the paths of `halves` that begin along `steps`."""
+        most = int(self._most_paths(halves, steps).sum())
         require_memory(
             most * _PATH_BYTES, f"solving {len(halves.ids) // 2:,} pairs", "keep fewer with --top"
         )
         # The pages that no path reaches are never touched, and cost nothing.
         first_step, reach = np.empty(most, np.uint32), np.empty(most)
         bounds = [np.zeros(1, np.uint64)]
-        for ends, steps, reaches in self.map(_trimmed, halves, halves, "Listing paths"):
+        for ends, firsts, reaches in self.map(_trimmed, halves, steps, "Listing paths"):
             start = bounds[-1][-1]
-            first_step[start : start + ends[-1]], reach[start : start + ends[-1]] = steps, reaches
+            first_step[start : start + ends[-1]], reach[start : start + ends[-1]] = firsts, reaches
             bounds.append(start + ends[1:])
         return np.concatenate(bounds), first_step, reach
 
