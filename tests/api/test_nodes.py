@@ -40,6 +40,17 @@ def test_a_file_without_a_header_loses_no_row(join):
     assert join("b\tFungi\n0042\tArchaea\n")[0]["column 2"].to_list() == ["Archaea", None, "Fungi"]
 
 
+def test_names_that_look_alike_are_joined():
+    table = pl.DataFrame({"id": ["E\xa0coli", "e\u0301"], "size": [1, 2]})
+    with start_run("deconvolve", {}) as run:
+        joined = join_nodes(run, pl.DataFrame({"node": ["\xe9", "E coli"]}), table)
+    assert joined.rows() == [("\xe9", 2), ("E coli", 1)]
+
+
+def test_beside_decimal_commas_a_point_groups_thousands(join):
+    assert join("id;share;reads\nb;0,5;1.500\nNA;0,25;12\n")[0]["reads"].to_list()[1:] == [12, 1500]
+
+
 def test_a_pandas_index_is_a_key(join):
     frame = pd.DataFrame({"symbol": ["TP53", None]}, index=["b", "NA"])
     assert join(frame)[0]["symbol"].to_list() == [None, None, "TP53"]

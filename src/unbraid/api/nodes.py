@@ -6,8 +6,9 @@ import polars as pl
 
 from unbraid.api.run import Run
 from unbraid.errors import InputError
+from unbraid.io.networks.pairs import plain_names
 from unbraid.io.networks.sheets import open_sheet
-from unbraid.io.numbers import MISSING, decimal_mark, is_number
+from unbraid.io.numbers import decimal_mark, parse_numbers
 from unbraid.io.tsv import as_written
 from unbraid.network.nodes import STATISTICS
 from unbraid.runtime.journal import counted, listing, note, warn
@@ -25,12 +26,14 @@ def join_nodes(run: Run, variables: pl.DataFrame, nodes: Any) -> pl.DataFrame:
     origin, header, cells = _read_cells(nodes, variables[_KEY])
     run.add_input(nodes)
     key = _key_column(origin, cells, variables[_KEY])
-    rows = cells.filter(cells[key].is_in(variables[_KEY].implode())).unique(maintain_order=True)
+    rows = cells.with_columns(_spelt_as(variables[_KEY], cells[key]))
+    rows = rows.drop_nulls(key).unique(maintain_order=True)
     if len(repeated := rows[key].filter(rows[key].is_duplicated())):
         raise InputError(f"{origin}: {repeated[0]} has two rows that differ; keep one")
     taken = {*variables.columns, *STATISTICS}
+    mark = decimal_mark(cell for row in rows.drop(key).head(100).rows() for cell in row if cell)
     attributes = [
-        _typed(column).alias(_free_name(name or f"column {k + 1}", taken))
+        _typed(column, mark).alias(_free_name(name or f"column {k + 1}", taken))
         for k, (name, column) in enumerate(zip(header, rows, strict=True))
         # Without a name, the first column numbers the rows and an empty one is padding.
         if column.name != key and (name or (k and column.count()))
@@ -57,7 +60,7 @@ def _read_cells(source: Any, names: pl.Series) -> tuple[str, list[str], pl.DataF
 
 
 def _key_column(origin: str, cells: pl.DataFrame, names: pl.Series) -> str:
-    matches = {column.name: names.is_in(column.implode()).sum() for column in cells}
+    matches = {column.name: _spelt_as(names, column).drop_nulls().n_unique() for column in cells}
     key = max(matches, key=matches.__getitem__)
     if not matches[key]:
         raise InputError(
@@ -66,20 +69,25 @@ def _key_column(origin: str, cells: pl.DataFrame, names: pl.Series) -> str:
     return key
 
 
-def _typed(cells: pl.Series) -> pl.Series:
-    """Return numbers if every cell is one. Codes such as 0042 stay text."""
-    filled = cells.set(cells.str.to_lowercase().is_in(list(MISSING)).fill_null(False), None)
-    values = filled.drop_nulls()
-    is_code = values.str.contains(r"^(0\d+|\d{19,})$").any()
-    if values.is_empty() or is_code or not all(map(is_number, values)):
+def _spelt_as(names: pl.Series, cells: pl.Series) -> pl.Series:
+    """Return the name of the node that each cell stands for, or null."""
+    spellings = dict(zip(plain_names(names), names, strict=True))
+    alike = plain_names(cells).replace_strict(spellings, default=None, return_dtype=pl.String)
+    return cells.zip_with(cells.is_in(names.implode()).fill_null(False), alike)
+
+
+def _typed(cells: pl.Series, mark: str | None) -> pl.Series:
+    """Return numbers if every cell is one, with the table's decimal `mark`. 0042 stays text."""
+    if cells.str.contains(r"^(0\d+|\d{16,})$").any():
         return cells
-    if decimal_mark(values) == ",":
-        filled = filled.str.replace(",", ".", literal=True)
-    for dtype in (pl.Int64, pl.Float64):
-        numbers = filled.cast(dtype, strict=False)
-        if numbers.null_count() == filled.null_count():
-            return numbers
-    return cells
+    try:
+        numbers = pl.Series(values=parse_numbers(cells, mark, str), nan_to_null=True)
+    except InputError:
+        return cells
+    if not numbers.count() or numbers.is_infinite().any():
+        return cells
+    whole = numbers.cast(pl.Int64, strict=False)
+    return whole if whole.cast(pl.Float64).equals(numbers) else numbers
 
 
 def _free_name(name: str, taken: set[str]) -> str:

@@ -53,6 +53,11 @@ def file(tmp_path):
         "x;y;z / a;b;0,7 / a;c;0,5 / b;c;-0,6",
         "0,1,2 / a,b,0.7 / a,c,0.5 / b,c,-0.6",
         ",0,1,2 / 0,a,b,0.7 / 1,a,c,0.5 / 2,b,c,-0.6",
+        "1,a,b,.7 / 2,a,c,.5 / 3,b,c,-.6",
+        "edge,x,y,cor / e1,a,b,.7 / e2,a,c,.5 / e3,b,c,-.6",
+        "a (pp) b = .7 / a (pp) c = .5 / b (np) c = -.6",
+        "a,binds,b,.7 / a,binds,c,.5 / b,blocks,c,-.6",
+        "a,b,positive,.7 / a,c,positive,.5 / b,c,negative,-.6",
         "P,Weight,Target,Source / .1,.7,a,b / .2,.5,a,c / .3,-.6,b,c",
         "one,two,p.value,spearman / a,b,.1,.7 / a,c,.1,.5 / b,c,.1,-.6",
         "fromNode toNode weight direction / a b .7 undirected / a c .5 undirected / b c -.6 NA",
@@ -125,6 +130,11 @@ def test_a_matrix_melted_in_r():
     assert sorted(weights(MELTED).values()) == [-0.7, -0.56, 0.8]
 
 
+def test_row_numbers_beside_nodes_that_never_repeat(file):
+    path = file(" / ".join(f"{k},a{k},b{k},.5" for k in range(1, 20)))
+    assert weights(path) == {frozenset([f"a{k}", f"b{k}"]): 0.5 for k in range(1, 20)}
+
+
 def test_regulators_by_genes(file):
     path = file(",b,c,d / a,.7,.5,0 / b,1,-.6,.1")
     arrows = {("a", "b"): 0.7, ("a", "c"): 0.5, ("b", "c"): -0.6, ("b", "d"): 0.1}
@@ -162,6 +172,12 @@ def test_spellings_that_look_alike_do_not_split_a_node(file):
     assert weights(path) == expected(["E coli", "\xe9", "c"])
 
 
+@pytest.mark.parametrize("columns", ["E_coli,e\u0301,c", "E\xa0coli,e\u0301,c"])
+def test_columns_may_be_spelt_unlike_the_rows(file, columns):
+    path = file(f",{columns} / E coli,1,.7,.5 / \xe9,.7,1,-.6 / c,.5,-.6,1")
+    assert weights(path) == expected(["E coli", "\xe9", "c"])
+
+
 def test_masses_may_name_nodes(file):
     path = file("from,to,r / 0.5,1.0,.7 / 0.5,180.06,.5 / 1.0,180.06,-.6")
     assert weights(path) == expected(["0.5", "1.0", "180.06"])
@@ -188,6 +204,8 @@ def test_objects_in_memory():
         scipy.sparse.lil_matrix(MATRIX),
     ):
         assert weights(source) == expected("123")
+    float_ids = pd.DataFrame({"from": [1, 1, 2], "to": [2.0, 3.0, 3.0], "r": [0.7, 0.5, -0.6]})
+    assert weights(float_ids) == expected("123")
     assert weights(pd.DataFrame(MATRIX)) == expected("012")
     assert weights(nx.DiGraph(graph))["b", "a"] == 0.7
 
@@ -238,12 +256,14 @@ def test_our_own_results(tmp_path, directed):
         ("a b .7 / b c high / a c .2", "line 2.*'high' is not a number"),
         ("a b high / b c .7 / a c .2", "line 1.*'high' is not a number"),
         ("a b .7 / b c inf", "b, c has an infinite weight"),
-        ("a,b,.7 / b,,.5", "pair 2: a node's name is empty"),
+        ("a,b,.7 / b,,.5", "pair 2: a node's name is empty beside b"),
+        ("target,weight / a,.7 / b,.5 / a,.2", "edge list.*add the strengths"),
         (".1,.2,.3 / .4,.5 / .6", "lack its diagonal"),
+        ("SUID,interaction,name,weight / 1,pp,a (pp) b,.7", "Cytoscape table"),
         ("a / b", "one column"),
         (",x,y,z / a,.1,.2,.3 / b,.4,.5,.6", "unbraid associate"),
         ("otu,s1,s2,s3 / a,1,2,3 / b,4,5,6", "plainly the weight"),
-        (",a,b,c / a,1,.7,.5 / b,.7,1,-.6", "not both with c; make the labels agree"),
+        (",a,b,c / a,1,.7,.5 / b,.7,1,-.6", "c is only a column; make the labels agree"),
         ("1 .7 .5 .1 / .7 1 -.6 .1", "2 × 4, not square"),
         (",a,a / a,1,.5 / b,.5,1", "labelled a"),
     ],

@@ -32,6 +32,10 @@ _WEIGHTS = (
     *("strength", "score", "combinedscore", "importance", "mi"),
 )
 _OUR_COLUMNS = [("direct", "observed"), ("pcor", "cor")]
+# What stands between the two nodes in the files of Cytoscape (SIF) and MENA.
+_INTERACTIONS = {form.format(kind) for form in ("{}", "({})") for kind in ("pp", "np", "pn", "pd")}
+# A column with more words than this holds names, not a kind of edge.
+_MOST_KINDS = 10
 _TRUTH = {"true": 1.0, "false": 0.0}
 _NOT_WEIGHTS = re.compile(r"(adj)?[pq](val|value|values)?(adj|adjusted)?|fdr|id|suid|rank")
 
@@ -89,12 +93,13 @@ def read_edge_list(sheet: Sheet, weight: str | None) -> Pairs:
     if len(header) < 2:
         raise InputError(f"{sheet.name}: has one column; give a source, a target and a weight")
     first = int(has_row_numbers(sheet) or (not header[0] and len(header) > 3))
-    ends = named_ends(header) or (first, first + 1)
+    ends = named_ends(header) or _unnamed_ends(sheet, first)
+    first = first if named_ends(header) else ends[0]
     rest = [k for k in range(first, len(header)) if k not in ends]
     rows = sheet.sample or [header]
     numeric = [k for k in rest if _key(header[k]) in _WEIGHTS or holds_numbers(rows, k)]
     logical = [k for k in rest if _words(rows, k) <= _TRUTH.keys()]
-    has_header = _has_header(sheet, numeric or logical)
+    has_header = _has_header(sheet, ends, numeric or logical)
     if has_header:
         column = choose_weight(sheet.name, header, numeric or logical, weight)
     else:
@@ -116,17 +121,33 @@ def read_edge_list(sheet: Sheet, weight: str | None) -> Pairs:
     return pairs_by_name(sheet.name, form, frame, directed=_direction(header, sheet.sample))
 
 
-def _has_header(sheet: Sheet, valued: Sequence[int]) -> bool:
+def _unnamed_ends(sheet: Sheet, first: int) -> tuple[int, int]:
+    """Return the first two columns, unless a third holds names and one of those two does not."""
+    rows, (left, middle, right) = sheet.sample or [sheet.header], range(first, first + 3)
+    if "suid" in map(_key, sheet.header):
+        raise InputError(
+            f"{sheet.name}: is a Cytoscape table with no source and target; export GraphML instead"
+        )
+    a, b, c = (_words([sheet.header, *rows], k) - {""} for k in (left, middle, right))
+    if not any(_words(rows, right)) or holds_numbers(rows, right) or a & b:
+        return left, middle
+    if a & c or _words(rows, middle) <= _INTERACTIONS:
+        return left, right
+    is_count = holds_numbers(rows, left) and len(a) >= len(rows) and len(c) > _MOST_KINDS
+    return (middle, right) if b & c or is_count else (left, middle)
+
+
+def _has_header(sheet: Sheet, ends: Sequence[int], valued: Sequence[int]) -> bool:
     header = sheet.header
     has_row_names = not header[0] and any(row[0] for row in sheet.sample)
     if not sheet.may_lack_header or has_row_names or is_pair_header(header):
         return True
-    nodes = {cell for row in sheet.sample for cell in row[:2] if cell}
+    nodes = {cell for row in sheet.sample for k, cell in enumerate(row) if k in ends} - {""}
     # pandas numbers the columns that have no names. Only among counts could that be a pair.
     is_numbered = header == [str(k) for k in range(len(header))]
     if is_numbered and not all(cell.isdigit() for row in sheet.sample for cell in row):
         return True
-    if nodes & set(header[:2]):
+    if nodes & {header[k] for k in ends}:
         return False
     if not valued:
         return bool(named_ends(header)) and not any(map(is_number, header))

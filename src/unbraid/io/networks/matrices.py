@@ -14,7 +14,7 @@ from unbraid.io.networks.edge_lists import (
     is_pair_header,
     named_ends,
 )
-from unbraid.io.networks.pairs import Pairs
+from unbraid.io.networks.pairs import Pairs, plain_names
 from unbraid.io.networks.sheets import Sheet
 from unbraid.io.numbers import is_missing, is_number
 from unbraid.runtime.arrays import Floats
@@ -30,7 +30,7 @@ def is_matrix(sheet: Sheet) -> bool:
     """Tell a matrix from an edge list, whose nodes may be numbers too."""
     header, sample = sheet.header, sheet.sample
     width = len(header)
-    if not sample or width < 2 or is_pair_header(header):
+    if not sample or width < 2 or (width == 2 and len(sample) > 2) or is_pair_header(header):
         return False
     rows = sample if _has_header(sheet) else [header, *sample]
     if any(_holds_text(rows, column) for column in range(1, min(width, 4))):
@@ -94,6 +94,7 @@ def matrix_pairs(origin: str, matrix: Any, names: pl.Series | None = None) -> Pa
 
 
 def _labelled_pairs(origin: str, rows: pl.Series, columns: pl.Series, values: Floats) -> Pairs:
+    rows, columns = plain_names(rows), plain_names(columns)
     _check_labels(origin, rows)
     _check_labels(origin, columns)
     if [_as_r_name(row).lower() for row in rows] == [_as_r_name(name).lower() for name in columns]:
@@ -104,7 +105,8 @@ def _labelled_pairs(origin: str, rows: pl.Series, columns: pl.Series, values: Fl
         return matrix_pairs(origin, values[:, np.argsort(position)], rows)
     source, column = np.nonzero(values)
     lone = names.filter(~(names.is_in(rows.implode()) & names.is_in(columns.implode())))[0]
-    form = f"a matrix of {len(rows):,} rows and {len(columns):,} columns, not both with {lone}"
+    side = "row" if lone in rows else "column"
+    form = f"a {len(rows):,} × {len(columns):,} matrix in which {lone} is only a {side}"
     weight = values[source, column]
     return Pairs(
         origin, form, names, source, position[column], weight, ordered=False, rectangular=True
@@ -120,8 +122,8 @@ def _check_labels(origin: str, labels: pl.Series) -> None:
 
 
 def _as_r_name(label: str) -> str:
-    """Return a label as it would be after R's read.csv, which respells only the columns."""
-    return re.sub(r"^X(?=[\d._])|(?<=^NA)\.$", "", re.sub(r"\W", ".", label)).lstrip(".")
+    """Return a label in a form that R's read.csv keeps, though it respells the columns."""
+    return re.sub(r"^X(?=[\d.])|(?<=^NA)\.$", "", re.sub(r"[\W_]", ".", label)).lstrip(".")
 
 
 def _has_header(sheet: Sheet) -> bool:

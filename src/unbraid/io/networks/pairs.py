@@ -48,13 +48,14 @@ def pairs_by_name(
     """Number the names in a frame of `source`, `target` and perhaps `weight`, after any `nodes`."""
     nameless = frame["source"].is_null() | frame["target"].is_null()
     if nameless.any():
+        row = nameless.arg_true()[0]
+        other = frame["source"][row] or frame["target"][row]
         raise InputError(
-            f"{origin}, pair {nameless.arg_true()[0] + 1:,}: a node's name is empty; "
-            "fill it in or remove the row"
+            f"{origin}, pair {row + 1:,}: a node's name is empty"
+            f"{f' beside {other}' if other else ''}; fill it in or remove the row"
         )
     names = _names_in(frame, nodes)
-    # No-break spaces and the two spellings of an accent look alike, and must not split a node.
-    plain = names.str.normalize("NFC").str.replace_all("\xa0", " ")
+    plain = plain_names(names)
     if nodes is None and plain.n_unique() < len(names):
         frame = frame.with_columns(pl.col("source", "target").replace_strict(names, plain))
         names = _names_in(frame, nodes)
@@ -62,6 +63,11 @@ def pairs_by_name(
     source, target = (column.to_numpy().astype(np.int32) for column in ends)
     weight = frame["weight"].cast(pl.Float64).to_numpy() if "weight" in frame else None
     return Pairs(origin, form, names, source, target, weight, directed)
+
+
+def plain_names(names: pl.Series) -> pl.Series:
+    """Return one spelling of what looks alike: no-break spaces, and accents typed in two ways."""
+    return names.str.normalize("NFC").str.replace_all("\xa0", " ")
 
 
 def _names_in(frame: pl.DataFrame, nodes: pl.Series | None) -> pl.Series:

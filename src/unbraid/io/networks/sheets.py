@@ -67,7 +67,9 @@ class FrameSheet:
         return self._text(label), np.column_stack([self._numbers(k) for k in numbers])
 
     def _text(self, position: int) -> pl.Series:
-        return self._frame.text(position).str.strip_chars().replace("", None)
+        cells = self._frame.text(position).str.strip_chars().replace("", None)
+        # pandas turns ids into floats unasked, and 2.0 must stay the node 2.
+        return cells.str.strip_suffix(".0") if self._frame.is_numeric[position] else cells
 
     def _numbers(self, position: int) -> Floats:
         if self._frame.is_numeric[position]:
