@@ -1,6 +1,6 @@
 """The realised false discovery rate and power of pcor's edge tests, on networks that are known.
 
-    python -m validation.pcor [--seed 1] [--test genenet] [GROUP ...]
+    python -m validation.pcor [--seed 3] [--test genenet] [GROUP ...]
 
 The test was designed on the families in DESIGNED_ON. Those in HELD_OUT played no part in that.
 The group "coarse" is over the limits: a hub that is mostly zeros cannot block its leaves' paths.
@@ -149,11 +149,9 @@ def measure(setting, seed, runs=None, test="neighbourhood"):
     for _ in range(runs or default_runs(setting)):
         graph = FAMILIES[family](p, rng)
         x, options = spoil(graph.sample(n, rng), rng)
-        table = pl.DataFrame(x, schema=list(map(str, range(p))), orient="row")
-        network = unbraid.partial_correlation(
-            table, samples="rows", test=test, threads=1, **options
-        )
-        first, second = network.edges.select("source", "target").cast(int).to_numpy().T
+        network = unbraid.partial_correlation(x, samples="rows", test=test, threads=1, **options)
+        numbers = network.edges.select(pl.col("source", "target").str.strip_prefix("V").cast(int))
+        first, second = numbers.to_numpy().T - 1
         right = np.count_nonzero(graph.precision[first, second])
         false_share = (len(first) - right) / max(len(first), 1)
         outcomes.append(
@@ -171,7 +169,7 @@ def default_runs(setting):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=", ".join(GROUPS))
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=3)
     parser.add_argument("--test", default="neighbourhood")
     arguments = parser.parse_args()
     logging.getLogger("unbraid").setLevel(logging.ERROR)

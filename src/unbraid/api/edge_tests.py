@@ -19,8 +19,8 @@ from unbraid.stats.standardise import normalise
 
 MANY_PARTS = 500
 """Among more parts than this, the links that log ratios make are too weak to be seen."""
-# With fewer variables than these for each thing to be estimated, simulations lose the rate.
-_FEWEST_PARTS, _VARIABLES_PER_FACTOR, _AMPLE_SAMPLES = 15, 10, 200
+# With fewer variables than this, simulations lose the rate; fewer samples call for more.
+_VARIABLES_PER_FACTOR, _AMPLE_SAMPLES = 10, 200
 
 
 def run_neighbourhood_test(table: Samples, pool: Pool) -> tuple[NeighbourhoodTest, str | None]:
@@ -81,9 +81,9 @@ def _log_ratio_spreads(table: Samples) -> Floats | None:
 
 
 def _reason_to_withhold(n: int, p: int, n_factors: int, is_shares: bool) -> str | None:
-    needed = _FEWEST_PARTS * is_shares + _VARIABLES_PER_FACTOR * n_factors
+    needed = _VARIABLES_PER_FACTOR * (n_factors + (1.5 if is_shares else 0.5))
     needed = round(needed * max(1, _AMPLE_SAMPLES / n) ** 0.5)
-    if p >= needed:
+    if p >= needed or not (n_factors or is_shares):
         return None
     if n_factors:
         cause = f"the {counted(n_factors, 'hidden factor')} moving most of them"

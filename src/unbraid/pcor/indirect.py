@@ -8,7 +8,7 @@ from unbraid.pcor.null import critical_correlation
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool
 from unbraid.stats.nearest import nearest
-from unbraid.stats.tiles import Pairs, count_pairs, strongest_pairs
+from unbraid.stats.tiles import Pairs, count_pairs, shortened, strongest_pairs
 
 MOST_EXAMINED = 1000
 MOST_VIA = 5
@@ -29,6 +29,7 @@ def explain_correlations(units: Floats, direct: Pairs, freedom: float, pool: Poo
     One is accounted for once its partial correlation is under half of it and not significant, or
     under a tenth of it. A pair that merely failed to pass the test is therefore not listed.
     """
+    units = shortened(units)
     pairs = strongest_pairs(units, len(direct.value) + MOST_EXAMINED, pool)
     is_clear = np.abs(pairs.value) > critical_correlation(
         0.05 / count_pairs(len(units)), freedom - 1

@@ -18,6 +18,7 @@ SMALLEST, LARGEST = 5, 40
 _MISFIT_LEVEL = 0.01
 _LEAST_GAIN_OVER_HUB = 16.0
 _LARGEST_ERROR = 0.75
+_PAIRS_AT_ONCE = 4096
 
 
 class Modules(NamedTuple):
@@ -76,8 +77,13 @@ def _tight_groups(units: Floats, shortlists: Integers, freedom: int) -> list[Int
 
 
 def _shared(partners: Integers, first: Integers, second: Integers) -> Integers:
-    both = np.sort(np.hstack([partners[first], partners[second]]), axis=1)
-    return np.asarray(np.sum((both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0), axis=1))
+    """Count the partners that the two of each pair have in common; -1 is nobody."""
+    counts = np.empty(len(first), np.intp)
+    for start in range(0, len(first), _PAIRS_AT_ONCE):
+        part = slice(start, start + _PAIRS_AT_ONCE)
+        both = np.sort(np.hstack([partners[first[part]], partners[second[part]]]), axis=1)
+        counts[part] = np.sum((both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0), axis=1)
+    return counts
 
 
 def _components(p: int, first: Integers, second: Integers) -> Integers:
@@ -146,4 +152,6 @@ def _pooled_rate(fits: list[_Fits]) -> float:
     seen = weight @ np.concatenate([fit.absent_share for fit in fits])
     true_share = np.geomspace(1e-4, 1, 500)
     variance = (size * (size - 3) / full**2 + 4 * true_share[:, None] / full) @ weight**2
-    return float(np.max(true_share * ndtr((seen - true_share) / np.sqrt(variance))))
+    worst = np.max(true_share * ndtr((seen - true_share) / np.sqrt(variance)))
+    # A lucky fit of one or two small modules would keep the mean rate, but ruin a single network.
+    return float(min(1, max(worst, np.sqrt(variance[0]) / 4)))

@@ -15,6 +15,7 @@ from unbraid.stats.standardise import (
     orthonormal_basis,
     rank_bounds,
 )
+from unbraid.stats.tiles import shortened
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,8 @@ def prepare_scores(
         columns, shares = whitened(columns, times[samples], covariates)
         shape = _shape(columns, untied)
     inflation = _unequal_sample_variance(columns, freedom, shape)
-    if n > 2 * len(order):
-        # All that follows uses only products of columns, which this shorter root keeps.
-        columns = np.linalg.qr(columns, mode="r")
     null = PairNull(n, freedom, inflation, shape, shares)
-    return Scores(np.ascontiguousarray(columns.T), order, null)
+    return Scores(shortened(columns.T), order, null)
 
 
 def _sorted_scores(x: Floats) -> tuple[Floats, Integers, Integers, bool]:

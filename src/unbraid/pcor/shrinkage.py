@@ -104,7 +104,7 @@ def estimate(
     A constant column is uncorrelated with every other.
     """
     if shrinkage is not None and not 0 <= shrinkage <= 1:
-        raise InputError(f"--shrinkage (shrinkage=) must be from 0 to 1, not {shrinkage}")
+        raise InputError(f"the shrinkage must be from 0 to 1, not {shrinkage}")
     w = np.full(len(x), 1 / len(x)) if weights is None else weights / weights.sum()
     columns = weighted_residuals(x, w, covariates)
     moments = normalise(columns) ** 2

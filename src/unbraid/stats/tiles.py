@@ -61,6 +61,13 @@ def pair_products(vectors: Floats, first: Integers, second: Integers) -> Floats:
     return products
 
 
+def shortened(vectors: Floats) -> Floats:
+    """Return vectors with the same products, at most twice as long as they are many."""
+    if vectors.shape[1] > 2 * len(vectors):
+        vectors = np.linalg.qr(vectors.T, mode="r").T
+    return np.ascontiguousarray(vectors)
+
+
 def all_pairs(vectors: Floats) -> Pairs:
     """Return every pair in the order of the positions. This needs 16 bytes for each."""
     p = len(vectors)
