@@ -24,6 +24,7 @@ METHODS = {
     "`deconvolve --method onestep`": "onestep_3p",
     "`deconvolve --method nd`": "nd",
     "`deconvolve --method gs`": "gs",
+    # The stored run breaks ties of mean rank otherwise, and takes only known genes as regulators.
     "`deconvolve --method ensemble`": None,
     "`pcor --all`": "pcor",
     "Context likelihood, as it is": None,
