@@ -23,7 +23,7 @@ from unbraid.io.snp_ids import snp_keys
 from unbraid.io.table import TextTable
 from unbraid.io.text import checksum, read_lines
 from unbraid.io.wide import parse_wide
-from unbraid.ldsc.ld import compact, concatenate
+from unbraid.ldsc.ld import compact, expand
 from unbraid.runtime.arrays import Floats
 from unbraid.runtime.pool import Pool
 
@@ -39,28 +39,31 @@ class _File(NamedTuple):
     names: list[str]
     chromosomes: set[int]
     sha256: str
-    blocks: list[_Rows]
+    keys: NDArray[np.int64]
+    places: NDArray[np.int64]
 
 
 def parse_scores(files: ScoreFiles, pool: Pool) -> Entry:
     """Return `keys` and `table` in genome order, keeping the first row of a repeated id."""
     # The arrays are wanted here, so a cluster would only add the trip back.
     pool = Pool() if pool.remote else pool
-    parts = list(pool.map(_parse_file, list(files.paths.values()), "Reading LD scores"))
-    for (chromosome, path), part in zip(files.paths.items(), parts, strict=True):
+    parts: list[_File] = []
+    table = np.empty((0, 0), np.int32)
+    parsed = pool.map(_parse_file, list(files.paths.values()), "Reading LD scores")
+    for (chromosome, path), (part, blocks) in zip(files.paths.items(), parsed, strict=True):
+        parts.append(part)
         if part.names != parts[0].names:
             raise InputError(f"{path}: its columns differ from the first chromosome's; redo it")
         if chromosome and chromosome not in part.chromosomes:
             raise InputError(f"{path}: has no SNP of chromosome {chromosome}; copy it again")
+        table = _extended(table, blocks)
     facts = {
         "names": parts[0].names,
         "checksums": [part.sha256 for part in parts],
         "chromosomes": sorted({number for part in parts for number in part.chromosomes}),
     }
-    keys = np.concatenate([rows.keys for part in parts for rows in part.blocks])
-    places = np.concatenate([rows.places for part in parts for rows in part.blocks])
-    table = concatenate([rows.table for part in parts for rows in part.blocks])
-    del parts
+    keys = np.concatenate([part.keys for part in parts])
+    places = np.concatenate([part.places for part in parts])
     if (places[1:] < places[:-1]).any():
         order = np.argsort(places, kind="stable")
         keys, table = keys[order], table[order]
@@ -100,7 +103,17 @@ def read_m(files: ScoreFiles, n_columns: int, common: bool) -> Floats:
     return m
 
 
-def _parse_file(path: Path) -> _File:
+def _extended(table: NDArray[Any], blocks: list[NDArray[Any]]) -> NDArray[Any]:
+    """Add rows in place, so that a wide table is never in memory twice."""
+    if any(block.dtype != table.dtype for block in blocks):
+        table, blocks = expand(table), [expand(block) for block in blocks]
+    n_rows = len(table)
+    table.resize((n_rows + sum(map(len, blocks)), blocks[0].shape[1]), refcheck=False)
+    np.concatenate(blocks, out=table[n_rows:])
+    return table
+
+
+def _parse_file(path: Path) -> tuple[_File, list[NDArray[Any]]]:
     with TextTable(path, _is_header) as table:
         located = {name: table.find(name) for name in ("CHR", "SNP", "BP")}
         columns = {name: column for name, column in located.items() if column is not None}
@@ -111,12 +124,13 @@ def _parse_file(path: Path) -> _File:
         if len(columns) < len(located) or not scores:
             raise InputError(f"{path}: needs the columns CHR, SNP, BP and LD scores such as L2")
         blocks = [_parse_block(table.parser, columns, scores, block) for block in table.blocks()]
-    chromosomes = {
-        int(number) for rows in blocks for number in np.flatnonzero(np.bincount(rows.places >> 32))
-    }
-    if not chromosomes:
+    keys = np.concatenate([rows.keys for rows in blocks])
+    places = np.concatenate([rows.places for rows in blocks])
+    if not len(keys):
         raise InputError(f"{path}: has a header but no SNPs; copy it again")
-    return _File([table.header[k] for k in scores], chromosomes, checksum(path), blocks)
+    chromosomes = set(np.flatnonzero(np.bincount(places >> 32)).tolist())
+    names = [table.header[k] for k in scores]
+    return _File(names, chromosomes, checksum(path), keys, places), [rows.table for rows in blocks]
 
 
 def _is_header(cells: list[str]) -> bool:
