@@ -148,7 +148,7 @@ def test_rg_follows_its_options(gwas):
     assert "Given a&b" in answer
     assert "rate of 10%" in answer
     assert "pair was fixed at 0" in methods
-    assert "forward selection" not in methods
+    assert "partial correlation given a&b differed" in methods
 
 
 @pytest.mark.parametrize("n_traits", [2, 3])

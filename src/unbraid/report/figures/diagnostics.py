@@ -29,6 +29,7 @@ def draw_strengths(network: NetworkView, observed: str, direct: str) -> Figure:
             x, y = pairs.gather_every(-(-len(pairs) // MOST_POINTS)).select("observed", "weight")
             style = {"marker": marker, "ms": np.sqrt(size), "mew": 0, "alpha": 0.6}
             axes.plot(x, y, ls="", color=colour, label=label, rasterized=total > 1_000, **style)
+    axes.locator_params(nbins=6)
     legend_above(axes, markerscale=np.sqrt(22 / size))
     return figure
 

@@ -89,7 +89,7 @@ def _draw_pairs(
     for chosen, colour, style, share in (
         (direct & (values >= 0), positive, "-", 1),
         (direct & (values < 0), NEGATIVE, "-", 1),
-        (~direct, INDIRECT, (0, (3, 1.5)), 0.8),
+        (~direct, INDIRECT, (0, (3, 1.5)), 0.8 if len(pairs) < 150 else 0.5),
     ):
         # A few classes of width, each one broken line, are many times quicker than a line a pair.
         steps = np.round(widths * share, 1) * zoom

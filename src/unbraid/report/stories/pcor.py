@@ -125,7 +125,7 @@ def _diagnostics(findings: Findings) -> list[Chart]:
     quantity, caption = {
         "p": (
             "p-value",
-            "The smallest p-values. Direct links make the excess at the left; the other bars "
+            "The smallest p-values. Any direct links make an excess at the left; the other bars "
             "should not stand far above the line.",
         ),
         "pcor": (

@@ -96,7 +96,7 @@ def _methods(findings: Findings) -> list[str]:
     conditions = (
         f"given {in_words(given, 20)}"
         if given
-        else "given other traits, chosen by forward selection,"
+        else "given each of a few sets of other traits, chosen from the data,"
     )
     return [
         f"Genetic correlations among {summary['n_traits']:,} traits were estimated by LD score "
