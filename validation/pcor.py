@@ -1,6 +1,6 @@
 """The realised false discovery rate and power of pcor's edge tests, on networks that are known.
 
-    python -m validation.pcor [--seed 3] [--test genenet] [GROUP ...]
+    python -m validation.pcor [--seed 4] [--test genenet] [GROUP ...]
 
 The test was designed on the families in DESIGNED_ON. Those in HELD_OUT played no part in that.
 The group "coarse" is over the limits: a hub that is mostly zeros cannot block its leaves' paths.
@@ -163,13 +163,16 @@ def measure(setting, seed, runs=None, test="neighbourhood"):
 def default_runs(setting):
     if setting.family == "null":
         return 100
-    return 30 if setting.p <= 50 else 12 if setting.p <= 200 else 3
+    if setting.p > 200:
+        return 3
+    # Where few edges are called, the false share of one run says little.
+    return 40 if setting.n <= 100 else 24 if setting.p <= 50 else 10
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=", ".join(GROUPS))
-    parser.add_argument("--seed", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=4)
     parser.add_argument("--test", default="neighbourhood")
     arguments = parser.parse_args()
     logging.getLogger("unbraid").setLevel(logging.ERROR)

@@ -85,7 +85,7 @@ def _add_while_useful(
         if not loading.size:
             break
         trial = _settle(units, np.hstack([weights, loading]), null, pool, most_rounds=6)
-        if not _helps_most_variables(trial, best):
+        if not _helps_most_variables(trial, best, null):
             break
         best = trial
     if not best.model.factor_weights.size:
@@ -93,9 +93,9 @@ def _add_while_useful(
     return _settle(units, best.model.factor_weights, null, pool, most_rounds=15)
 
 
-def _helps_most_variables(larger: Fitted, smaller: Fitted) -> bool:
+def _helps_most_variables(larger: Fitted, smaller: Fitted, null: PairNull) -> bool:
     """Compare penalised deviances. A factor that stands in for a hub or module helps only a few."""
-    null, p = larger.model.null, len(larger.model.shortlists)
+    p = len(larger.model.shortlists)
 
     def cost(fit: Regressions) -> Floats:
         # The first neighbour is free, or a copy of a hub would gain by taking its place.
