@@ -66,6 +66,10 @@ SAVED = {
     "title": "Results of study one\n\n" + CLEAN,
     "title as wide as the table": "Results of study\n" + lines(" "),
     "title with a comma": "Results, wave 2\n" + lines(","),
+    "title with the table's commas": "Soil, warmed, 2019\n" + lines(","),
+    "titles with commas": "a, b\nc, d\n" + lines(";").replace(".", ","),
+    "title above a note": "Results of study\n" + lines(" ") + "# end\n",
+    "merged cells above": "Details\t\tValues\n" + CLEAN,
     "padded title": "Results,,\n,,\n" + lines(","),
     "separator hint": "sep=;\n" + lines(";"),
     "comments": "# made\tby\thand\n##k=v\n" + CLEAN.replace("\nx", "\n# a remark\nx"),
@@ -95,6 +99,8 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, form, block_b
         (lines(" ").replace(" 45", ""), "line 4: 2 cells .* write NA"),
         (lines(",").replace("café", "a,b"), "line 3: 4 cells"),
         (lines(",").replace("45,NA", "45").replace("café", "1,2"), "line 3: 4 cells"),
+        (CLEAN.replace("café", '"two\nlines"'), "line 3: .* line break"),
+        (CLEAN.replace("45", "4,5"), "'4,5' has a decimal comma, but other numbers have points"),
         (CLEAN.encode("latin-1"), "save it as UTF-8"),
         (b"PK\x03\x04\0\0", "binary"),
         (gzip.compress(CLEAN.encode())[:-9], "cut off or damaged"),
@@ -142,6 +148,20 @@ def test_a_separator_inside_cells_is_not_taken_for_the_files(tmp_path):
     assert read(tmp_path, content) == [("a", 1, 2)] * 3
     content = "name count value info\n" + "a 1 2 AF=1;DP=2\n" * 3
     assert read(tmp_path, content) == [("a", 1, 2)] * 3
+
+
+@pytest.mark.parametrize(
+    ("content", "header", "first"),
+    [
+        ("Date:,today\nVersion:,2\nname,x\na,1\nb,2\n", ["name", "x"], 1),
+        ("k__A;p__B,1\nk__A;p__C,2\n", ["k__A;p__B", "1"], 2),
+        ("name;x\n1,2-diol;1.234\nb;5.678\n", ["name", "x"], 1.234),
+    ],
+)
+def test_tables_of_two_columns(tmp_path, content, header, first):
+    (tmp_path / "table").write_text(content)
+    with TextTable(tmp_path / "table") as table:
+        assert (table.header, table.read({}, {"x": 1})["x"][0]) == (header, first)
 
 
 def test_a_file_without_a_header_keeps_its_first_row_and_its_repeats(tmp_path):

@@ -52,7 +52,7 @@ def find_header(lines: Sequence[str], is_header: HeaderTest | None = None) -> tu
                 if len(cells := split_line(line, separator)) > 1 and is_header(cells):
                     return separator, position
     separator = _choose_separator([line for line in lines if line[0] != "#"] or lines)
-    return separator, _header_position([split_line(line, separator) for line in lines], separator)
+    return separator, _header_position(lines, separator)
 
 
 def usual_width(rows: Sequence[Sequence[str]]) -> int:
@@ -67,8 +67,15 @@ def _choose_separator(lines: Sequence[str]) -> str:
         width = usual_width(rows)
         return [max(width - 1, 2) <= len(row) <= width for row in rows]
 
-    fits = {mark: fitting(mark) for mark in _SEPARATORS if any(mark in line for line in lines)}
-    best = max(fits, key=lambda mark: sum(fits[mark]), default=None)
+    def merit(mark: str) -> tuple[int, bool]:
+        # Ties come from lists within cells, such as a taxonomy, and no cell holds a tab.
+        return sum(fits[mark]), mark == "\t" or any(map(is_number, split_line(lines[-1], mark)))
+
+    marks = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    if _has_decimal_commas(lines[-1]):
+        marks.remove(",")
+    fits = {mark: fitting(mark) for mark in marks}
+    best = max(fits, key=merit, default=None)
     if best is None:
         return SPACES
     if all(fits[best]):
@@ -82,7 +89,16 @@ def _choose_separator(lines: Sequence[str]) -> str:
     return SPACES if first and headless and all(by_spaces[first - 1 :]) else best
 
 
-def _header_position(rows: Sequence[list[str]], separator: str) -> int:
+def _has_decimal_commas(line: str) -> bool:
+    """Say whether a line has commas, and tabs or semicolons leave them all inside numbers."""
+    if "," not in line:
+        return False
+    cells = re.split("[\t;]", line)
+    return len(cells) > 1 and all(is_number(cell.strip()) for cell in cells if "," in cell)
+
+
+def _header_position(lines: Sequence[str], separator: str) -> int:
+    rows = [split_line(line, separator) for line in lines]
     width = usual_width(rows)
     for position, row in enumerate(rows):
         # R leaves the column of row names out of the header.
@@ -91,8 +107,10 @@ def _header_position(rows: Sequence[list[str]], separator: str) -> int:
         commented = row[0].startswith("#")
         if commented and len(row) != width:
             continue
-        half_empty = 2 * sum(map(bool, row)) <= width
-        may_be_title = commented or half_empty or len(row) != width or separator == SPACES
+        has_gaps = 2 * sum(map(bool, row)) <= width or not all(row[1:-1])
+        spaced = [f"{separator} " in line for line in (lines[position], lines[-1])]
+        is_prose = separator == SPACES or row[0].endswith(":") or spaced == [True, False]
+        may_be_title = commented or has_gaps or is_prose or len(row) != width
         if may_be_title and _has_header_below(rows[position + 1 :], width):
             continue
         if separator == SPACES and len(row) > width and _is_title(row):
@@ -106,11 +124,11 @@ def _is_title(row: list[str]) -> bool:
 
 
 def _has_header_below(rows: Sequence[list[str]], width: int) -> bool:
-    """Say whether one of the next lines has names where the last line has numbers."""
-    last = rows[-1] if rows else []
-    numeric = [width - 1 - k for k, cell in enumerate(last[::-1][:width]) if is_number(cell)]
-    for row in rows[:-1]:
-        if len(row) in (width - 1, width):
-            cells = [row[column - width] for column in numeric if column or len(row) == width]
-            return bool(cells) and not any(is_number(cell) or is_missing(cell) for cell in cells)
-    return False
+    """Say whether the next row has names wherever the last row with numbers has numbers."""
+    rows = [row for row in rows if len(row) in (width - 1, width) and not row[0].endswith(":")]
+    data = (row for row in rows[:0:-1] if len(row) == width and any(map(is_number, row)))
+    if (last := next(data, None)) is None:
+        return False
+    pairs = zip(reversed(rows[0]), reversed(last), strict=False)
+    names = [above for above, below in pairs if is_number(below)]
+    return bool(names) and not any(is_number(name) or is_missing(name) for name in names)

@@ -83,4 +83,6 @@ def _complaint(cell: str) -> str:
             f"the comma in {cell!r} could mark decimals or thousands; "
             "save the file with decimal points and no grouping"
         )
+    if re.match(_DECIMAL[","], cell):
+        return f"{cell!r} has a decimal comma, but other numbers have points; use one of the two"
     return f"{cell[:40]!r} is not a number; correct it, or write NA if it is missing"

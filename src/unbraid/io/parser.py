@@ -9,7 +9,7 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.dialect import SPACES, is_blank, split_line
-from unbraid.io.numbers import parse_numbers
+from unbraid.io.numbers import is_number, parse_numbers
 from unbraid.runtime.arrays import Floats, Integers
 
 
@@ -150,26 +150,30 @@ class Parser:
     def _split_by_line(self, block: Block) -> tuple[pl.Series, Integers]:
         width, flat, numbers = len(self.header), [], []
         names = [cell for cell in self.header if cell]
+        # A row of data may equal a header such as 0, 1, 2.
+        skip_header = block.skip_header and not all(map(is_number, names))
         lines = block.data.decode().split("\n")
         for offset, line in enumerate(lines):
             if is_blank(line):
                 continue
             row = split_line(line, self.separator)
             is_comment = row[0].startswith("#") and (len(row) != width or not any(row[1:]))
-            repeats = block.skip_header and len(row) > 1 and row[1].lstrip("\ufeff") in names[:3]
+            repeats = skip_header and len(row) > 1 and row[1].lstrip("\ufeff") in names[:3]
             if is_comment or (repeats and [c.lstrip("\ufeff") for c in row if c] == names):
                 continue
             if len(row) != width:
-                row = self._fit(row, block.first_line + offset, offset == len(lines) - 1)
+                row = self._fit(row, line, block.first_line + offset, offset == len(lines) - 1)
             flat += row
             numbers.append(block.first_line + offset)
         return pl.Series(values=flat, dtype=pl.String), np.array(numbers, np.int64)
 
-    def _fit(self, row: list[str], line: int, unfinished: bool) -> list[str]:
+    def _fit(self, row: list[str], text: str, line: int, unfinished: bool) -> list[str]:
         """Pad or trim a row to the header's width, unless its cells may have shifted."""
         width = len(self.header)
         if unfinished and len(row) < width:
             remedy = "the file looks cut off, so copy it again"
+        elif text.count('"') % 2 and text.rpartition('"')[0][-1:] in ("", self.separator):
+            remedy = "a quote is left open, so remove it or the line break inside its cell"
         elif any(row[width:]):
             remedy = "quote any cell that holds the separator"
         elif self.separator == SPACES and 1 < len(row) < width:
@@ -201,4 +205,4 @@ def _single_spaced(data: bytes) -> bytes:
         return data
     # A space stays if a word follows it, and then unless it opens the line.
     codes = codes[(codes != ord(" ")) | np.append(~gap[1:], False)]
-    return codes.tobytes().replace(b"\n ", b"\n").removeprefix(b" ")
+    return bytes(codes).replace(b"\n ", b"\n").removeprefix(b" ")

@@ -7,13 +7,13 @@ and is picklable, so blocks can be parsed by workers while the next ones are bei
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
-from typing import Self
+from typing import NamedTuple, Self
 
 import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.dialect import METADATA, HeaderTest, find_header, is_blank, split_line, usual_width
-from unbraid.io.numbers import decimal_mark, is_missing
+from unbraid.io.numbers import decimal_mark, is_missing, is_number
 from unbraid.io.parser import Block, Parser, count_byte
 from unbraid.io.text import BLOCK_BYTES, PathLike, display_name, read_blocks
 
@@ -21,6 +21,12 @@ MAX_COLUMNS = 2_000_000
 MAX_PREAMBLE_LINES = 500_000
 _SAMPLE_LINES = 100
 _SAMPLE_BYTES = 100_000
+
+
+class _Line(NamedTuple):
+    number: int
+    offset: int
+    text: str
 
 
 class TextTable:
@@ -62,7 +68,7 @@ class TextTable:
 
     def blocks(self, *, header_is_data: bool = False) -> Iterator[Block]:
         """Yield the lines below the header, or from it on if the file turns out to have none."""
-        line, start = self._header_number, self._header_start
+        line, start = self._rows[0].number, self._rows[0].offset
         if not header_is_data:
             line, start = line + 1, self._head.find(b"\n", start) + 1 or len(self._head)
         head, self._head = self._head[start:], b""
@@ -87,28 +93,34 @@ class TextTable:
                 return folded.index(name.casefold())
         return None
 
+    def lower_header(self, n_rows: int) -> None:
+        """Take the row so far below the header for the header, and those above it for titles."""
+        self._take_header(self._rows[n_rows:], self.parser.separator)
+
     def _inspect(self, is_header: HeaderTest | None) -> None:
-        lines = list(self._first_lines())
-        candidates = [entry for entry in lines if not entry[2].lstrip('"').startswith(METADATA)]
-        if not candidates:
+        self._lines = list(self._first_lines())
+        rows = [line for line in self._lines if not line.text.lstrip('"').startswith(METADATA)]
+        if not rows:
             raise InputError(f"{self.name}: holds no table; check that it was saved whole")
-        separator, position = find_header([line for _, _, line in candidates], is_header)
-        self._header_number, self._header_start, header_line = candidates[position]
-        self.preamble = [line for number, _, line in lines if number < self._header_number]
-        self.sample = [split_line(line, separator) for _, _, line in candidates[position + 1 :]]
-        self.header = split_line(header_line, separator)
+        separator, position = find_header([row.text for row in rows], is_header)
+        self._take_header(rows[position:], separator)
+
+    def _take_header(self, rows: list[_Line], separator: str) -> None:
+        self._rows = rows
+        self.preamble = [line.text for line in self._lines if line.number < rows[0].number]
+        self.header, *self.sample = (split_line(row.text, separator) for row in rows)
         if usual_width(self.sample) == len(self.header) + 1 and self.header[0]:
             has_row_names = any(row[-1] for row in self.sample)
             self.header.insert(0 if has_row_names else len(self.header), "")
         cells = [cell for row in self.sample for cell in row[:1000]]
         mark = decimal_mark(cells)
-        if mark is None and separator == ";" and any("," in cell for cell in cells):
+        if mark is None and separator == ";" and any("," in c and is_number(c) for c in cells):
             mark = ","
         missing = next((cell for cell in cells if cell and is_missing(cell)), "NA")
         self.parser = Parser(self.name, tuple(self.header), separator, mark, missing)
 
-    def _first_lines(self) -> Iterator[tuple[int, int, str]]:
-        """Yield the number, offset and text of enough lines to tell the table's shape."""
+    def _first_lines(self) -> Iterator[_Line]:
+        """Yield enough lines to tell the table's shape."""
         number = start = n_lines = n_bytes = 0
         while n_lines < _SAMPLE_LINES and (n_lines < 6 or n_bytes < _SAMPLE_BYTES):
             while (end := self._head.find(b"\n", start)) < 0 and (more := next(self._stream, b"")):
@@ -122,7 +134,7 @@ class TextTable:
             if len(line) > MAX_COLUMNS and max(map(line.count, "\t;,| ")) >= MAX_COLUMNS:
                 raise InputError(f"{self.name}: has more columns than the limit of {MAX_COLUMNS:,}")
             if not is_blank(line):
-                yield number, start, line
+                yield _Line(number, start, line)
                 if not line.lstrip('"').startswith(("#", *METADATA)):
                     n_lines, n_bytes = n_lines + 1, n_bytes + len(line)
             start = end + 1
