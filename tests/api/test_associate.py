@@ -86,6 +86,16 @@ def test_regulators_point_at_every_other_variable(measure):
     assert network.summary["dropped"][0]["names"] == ["absent"]
 
 
+@pytest.mark.parametrize(
+    "text", ["gene 1\nb,c\n", 'TF,family\n"b,c",x\nGENE 1,y\n', "gene 1\tb,c", '"gene 1"\n"b,c"\n']
+)
+def test_regulators_as_people_list_them(tmp_path, text):
+    (tmp_path / "list").write_text(text)
+    frame = table(p=3).set_axis(["gene 1", "gene", "b,c"], axis=1)
+    network = unbraid.associate(frame, regulators=tmp_path / "list")
+    assert set(network.edges["source"]) == {"gene 1", "b,c"}
+
+
 def test_covariates_give_partial_correlations():
     frame = table(p=3)
     found = unbraid.associate(frame[["g0", "g1"]], covariates=frame[["g2"]]).edges["weight"][0]

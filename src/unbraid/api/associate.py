@@ -13,8 +13,8 @@ from unbraid.api.run import Run, start_run
 from unbraid.api.samples import Samples, load_samples
 from unbraid.deconvolution.cuts import PAIRS_PER_NODE
 from unbraid.errors import InputError
+from unbraid.io.samples.names import read_names, respelled
 from unbraid.io.samples.read import is_path
-from unbraid.io.table import TextTable
 from unbraid.io.text import display_name
 from unbraid.network import association
 from unbraid.network.edges import named_pairs
@@ -120,13 +120,12 @@ def _checked_measure(measure: str) -> str:
 
 def _find_regulators(run: Run, regulators: Any, table: Samples) -> Mask:
     if is_path(regulators):
-        source = display_name(regulators)
-        with TextTable(regulators) as file:
-            names = file.read({"name": 0}, {}, header_is_data=True)["name"].drop_nulls()
+        source, listed = display_name(regulators), read_names(regulators, table.names)
         run.add_input(regulators)
     else:
-        listed = regulators if isinstance(regulators, Iterable) else [regulators]
-        source, names = "the regulators", pl.Series(values=map(str, listed), dtype=pl.String)
+        is_many = isinstance(regulators, Iterable)
+        source, listed = "the regulators", regulators if is_many else [regulators]
+    names = respelled(pl.Series(values=map(str, listed), dtype=pl.String), table.names)
     is_regulator = table.names.is_in(names.implode()).to_numpy()
     if not is_regulator.any():
         raise InputError(

@@ -15,6 +15,8 @@ from unbraid.io.text import PathLike, reading
 from unbraid.runtime import journal
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+_ROWS_TO_INSPECT = 30
+_FEW_NUMBERS = 5
 
 
 @contextmanager
@@ -65,7 +67,10 @@ def _choose_sheet(path: PathLike, book: Any, wanted: str | None) -> str:
         raise InputError(f"{path}: no sheet is named {wanted!r}; choose from {choices}")
     if wanted is not None or len(names) == 1:
         return wanted or names[0]
-    tops = (book.load_sheet(name, n_rows=1, dtypes="string") for name in names)
-    chosen = next((top.name for top in tops if top.width > 1 and top.height), names[0])
+    tops = [book.load_sheet(name, n_rows=_ROWS_TO_INSPECT, dtypes="float") for name in names]
+    tables = [top for top in tops if top.width > 1 and top.height]
+    # A cover sheet may have two columns too, but few numbers.
+    filled = (top for top in tables if top.to_polars().count().sum_horizontal()[0] >= _FEW_NUMBERS)
+    chosen = next(filled, (tables or tops)[0]).name
     journal.note(f"{path}: of {len(names)} sheets, reading {chosen}")
     return str(chosen)

@@ -122,7 +122,73 @@ def test_totals_are_dropped_only_if_they_are_sums(read_text):
 def test_points_that_may_group_thousands_are_refused(read_text):
     with pytest.raises(InputError, match=r"column b: the point in 1\.204"):
         read_text("gene|a|b", "g1|5|812", "g2|7|1.204")
-    assert read_text("gene|a|b", "g1|500|8.120", "g2|700|1.204").values[1, 1] == 1.204
+    for rows in (["gene|a|b", "g1|500|8.120"], ["sample;a;b", "s1;5;8.120"]):
+        with pytest.raises(InputError, match="decimals or thousands"):
+            read_text(*rows)
+    assert read_text("sample|a|b", "s1|500|8.120", "s2|700|1.204").values[1, 1] == 1.204
+    assert read_text("gene,a,b", "g1,5,812", "g2,7,1.204").values[1, 1] == 1.204
+
+
+def test_grouping_is_noticed_far_down_the_file(read_text):
+    with pytest.raises(InputError, match="line 20002, column b: the point"):
+        read_text("gene|a|b", *(f"g{k}|5|812" for k in range(20_000)), "last|7|1.204")
+
+
+@pytest.mark.parametrize("blank_zero", [False, True])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Table|1|of 2", "sample|a|b", *BODY],
+        ["Group|treated|treated", "sample|a|b", *BODY],
+        ["sample|a|b", "|mg|-", *BODY],
+        ["sample|a|b", "kind|acid|base", *BODY],
+        ["sample|a|b", *BODY, "Values are counts"],
+        ["sample|a|b", *BODY, "||", "Measured by us||", "* see|the text"],
+        ["sample|a|b", *BODY, "Source: lab A|2019"],
+        ["|sample|a|b", *(f"{k}|{101 + k * k}{row[2:]}" for k, row in enumerate(BODY))],
+        ["name|a|b|Subject ID", *(f"{row}|{7 + k * k}" for k, row in enumerate(BODY))],
+        ["sample|a|b|date", *(f"{row}|0{k + 1}.02.2024" for k, row in enumerate(BODY))],
+        ["sample a b", *(f"Sample {row[1:]}".replace("|", " ") for row in BODY)],
+    ],
+)
+def test_what_surrounds_the_numbers_is_no_data(read_text, rows, blank_zero):
+    table = read_text(*rows, blank_zero=blank_zero)
+    assert table.names.to_list() == ["a", "b"]
+    assert_array_equal(table.values, VALUES)
+
+
+def test_a_title_is_not_taken_for_the_header_when_names_are_numbers(read_text):
+    table = read_text("Results|wave 2", "sample|400|407", *BODY)
+    assert table.names.to_list() == ["400", "407"]
+    assert_array_equal(table.values, VALUES)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        (["Results|of|study", "|a|b", *BODY], {}, "either could be the header"),
+        (["r0|control|0.5|3", "r1|warmed|1.5|2"], {}, "--no-header"),
+        (["r0|0|1", "r1|2|1", "r2|1|0"], {}, "--no-header"),
+        (["r0|5", "r1|1|2|3", "r2|4|5|6"], {"header": False}, "r0 is shorter"),
+    ],
+)
+def test_a_doubtful_first_row_is_refused(read_text, rows, options, message):
+    with pytest.raises(InputError, match=message):
+        read_text(*rows, **options)
+
+
+def test_a_row_may_equal_a_header_of_numbers(read_text):
+    assert_array_equal(read_text("0|1", "2|1", "0|1", header=True).values, [[2, 1], [0, 1]])
+
+
+def test_row_numbers_left_by_a_filter_are_no_names(read_text):
+    table = read_text("|gene|a|b", *(f"{k}|{row}" for k, row in zip((7, 3, 12), BODY, strict=True)))
+    assert table.names.to_list() == ["r1", "r2", "r3"]
+
+
+def test_nitric_oxide_is_no_row_number(read_text):
+    assert read_text("NO|O3", "1.5|2", "3.5|4").names.to_list() == ["NO", "O3"]
+    assert read_text("No.|O3", "4|2", "1|4").names.to_list() == ["O3"]
 
 
 def test_names_may_come_last(read_text):

@@ -29,7 +29,9 @@ def annotated(matrix=VALUES):
 
 def write_workbook(path):
     with xlsxwriter.Workbook(path) as book:
-        book.add_worksheet("notes").write(0, 0, "nothing here")
+        notes = book.add_worksheet("notes")
+        notes.write_row(0, 0, ["Study", "soil"])
+        notes.write_row(1, 0, ["Year", 2024])
         sheet = book.add_worksheet("data")
         sheet.write(0, 0, "Table S1")
         sheet.write_row(2, 0, ["sample", *GENES])

@@ -28,6 +28,7 @@ def sheet(table, tmp_path):
     "text",
     [
         "sample,weight\nd,4\nextra,oops\n02,2\nc,3.5\n01,1\n",
+        "Sample,weight\nD,4\n02,2\nC,3.5\n01,1\n",
         "d,4\n02,2\nc,3.5\n01,1\n",
         "w;name\n4;d\n2;02\n3,5;c\n1;01\n",
         ',sample,age,Weight\n1,d,9,4\n2,02,9,2\n3,c,9,3.5\n4,"01",9,1\n',
@@ -74,6 +75,20 @@ def test_text_batches_and_listed_columns_are_categories(sheet):
     assert [columns.shape[1] for columns in terms.values()] == [2, 3, 3, 1]
     assert_array_equal(terms["sex"], [[1, 0], [0, 1], [1, 0], [0, 1]])
     assert list(sheet(rows).covariates(["age"], ())) == ["age"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "codes"),
+    [
+        (["Male", "female", " male ", "Female."], [1, 0, 1, 0]),
+        (["wild type", "Wild  Type", "caf\u00e9", "cafe\u0301"], [1, 1, 0, 0]),
+        (["HER2+", "HER2-", "her2+", "HER2-"], [0, 1, 0, 1]),
+        (["AA", "Aa", "aa", "Aa"], [0, 1, 2, 1]),
+    ],
+)
+def test_spellings_of_a_category_are_merged(table, cells, codes):
+    terms = read_sheet({"sample": NAMES, "kind": cells}, "covariates", table).covariates((), ())
+    assert terms["kind"].argmax(axis=1).tolist() == codes
 
 
 def test_a_frames_own_categories_stay_categories(table):

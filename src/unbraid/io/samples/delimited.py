@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.numbers import is_missing, is_number
+from unbraid.io.numbers import decimal_mark
 from unbraid.io.parser import Block, Cells, Parser
-from unbraid.io.samples.layout import Grid, Layout, find_layout, heads_names, text_columns
+from unbraid.io.samples import margins
+from unbraid.io.samples.layout import Grid, Layout, find_layout, text_columns
 from unbraid.io.samples.options import TableOptions
 from unbraid.io.table import TextTable
 from unbraid.runtime.arrays import Floats
@@ -26,24 +27,25 @@ Part = tuple[Floats, dict[int, pl.Series]]
 
 def read_delimited(table: TextTable, options: TableOptions, pool: Pool) -> Grid:
     """Return the whole of an open table."""
-    header, parser = table.header, table.parser
     if options.header is False:
-        header = [f"column_{k + 1}" for k in range(len(header))]
-        parser = replace(parser, header=("",) * len(header))
-    elif options.header is None and _looks_like_data(header):
-        raise InputError(
-            f"{table.name}: the first row holds numbers, not names; add --no-header "
-            "(header=False) if it is data, or --header if these are the names"
-        )
-    blocks = table.blocks(header_is_data=options.header is False)
+        margins.refuse_skipped_data(table)
+        header = [f"column_{k + 1}" for k in range(len(table.header))]
+        parser = replace(table.parser, header=("",) * len(header))
+    else:
+        margins.skip_titles(table)
+        header, parser = table.header, table.parser
+    blocks = margins.without_notes(table.blocks(header_is_data=options.header is False), parser)
     first = next((cells for cells in map(parser.cells, blocks) if len(cells.lines)), None)
     if first is None:
         raise InputError(f"{table.name}: has no rows below its header; check that it is whole")
+    first = margins.without_units(first)
     layout = _inspect(first, header, options)
+    if options.header is None:
+        margins.refuse_data_as_header(table, layout)
     read_block = partial(_read_block, parser, layout, options.blank_zero)
     later = pool.map(read_block, blocks, f"Reading {table.name}")
     parts, n_bytes = [], 0
-    for part in chain([_split(first, layout, options.blank_zero)], later):
+    for part in chain([_split(parser, layout, options.blank_zero, first)], later):
         parts.append(part)
         n_bytes += part[0].nbytes
         require_memory(2 * n_bytes, f"{table.name}: the table", "keep fewer variables in the file")
@@ -51,51 +53,45 @@ def read_delimited(table: TextTable, options: TableOptions, pool: Pool) -> Grid:
     return layout.grid(values, lambda k: pl.concat(text[k] for _, text in parts))
 
 
-def _looks_like_data(header: Sequence[str]) -> bool:
-    """Say whether a first row is numbers that do not run in order as wavelengths or indices do."""
-    labelled = not is_number(header[0])
-    if labelled and heads_names(header[0]):
-        return False
-    cells = header[labelled:]
-    if not any(cells) or not all(is_number(cell) or is_missing(cell) for cell in cells):
-        return False
-    steps = np.diff(pl.Series(cells).cast(pl.Float64, strict=False).to_numpy())
-    in_order = len(steps) >= 9 and ((steps > 0).all() or (steps < 0).all())
-    return not (in_order or (cells[0] in ("0", "1") and (steps == 1).all()))
-
-
 def _inspect(cells: Cells, header: Sequence[str], options: TableOptions) -> Layout:
     n_rows = max(_LEAST_ROWS_TO_INSPECT, _CELLS_TO_INSPECT // len(header))
-    sample = cells.flat.head(n_rows * len(header))
-    is_text = text_columns(sample, len(header))
-    layout = find_layout(cells.name, header, is_text, cells.text(0), options)
-    if cells.decimal_mark is None:
-        _refuse_grouped_counts(cells.name, sample, layout)
-    return layout
-
-
-def _refuse_grouped_counts(source: str, sample: pl.Series, layout: Layout) -> None:
-    """Refuse a column that runs 812, 997, 1.204, where nothing else shows a decimal point."""
-    dotted, hundreds = (
-        sample.str.contains(pattern).to_numpy().reshape(-1, len(layout.header))[:, layout.values]
-        for pattern in (r"^[1-9]\d{0,2}\.\d{3}$", r"^\d{3}$")
-    )
-    if len(found := np.argwhere(dotted & hundreds.any(axis=0))):
-        row, column = found[0, 0], layout.values[found[0, 1]]
-        raise InputError(
-            f"{source}, column {layout.header[column]}: the point in "
-            f"{sample[int(row * len(layout.header) + column)]} could mark decimals or thousands; "
-            "save the file with no grouping, or with decimals in every number"
-        )
+    is_text = text_columns(cells.flat.head(n_rows * len(header)), len(header))
+    return find_layout(cells.name, header, is_text, cells.text(0), options)
 
 
 def _read_block(parser: Parser, layout: Layout, blank_zero: bool, block: Block) -> Part:
-    return _split(parser.cells(block), layout, blank_zero)
+    return _split(parser, layout, blank_zero, parser.cells(block))
 
 
-def _split(cells: Cells, layout: Layout, blank_zero: bool) -> Part:
+def _split(parser: Parser, layout: Layout, blank_zero: bool, cells: Cells) -> Part:
     columns = [*layout.annotations, *([] if layout.names is None else [layout.names])]
     text = {k: cells.text(k) for k in columns}
     if blank_zero:
         cells = replace(cells, flat=cells.flat.replace("", "0"))
-    return cells.numbers(layout.values), text
+    values = cells.numbers(layout.values)
+    # Where points group thousands, commas mark decimals and so do not separate cells.
+    if parser.decimal_mark is None and parser.separator != ",":
+        n_fractions = np.count_nonzero(values > np.floor(values))
+        if 0 < n_fractions < 0.99 * values.size:
+            _refuse_grouped_counts(cells, layout, parser.separator)
+    return values, text
+
+
+def _refuse_grouped_counts(cells: Cells, layout: Layout, separator: str) -> None:
+    """Refuse numbers that run 812, 97, 1.204, where nothing else shows a decimal point."""
+    if decimal_mark(cells.flat.filter(cells.flat.str.contains(r"^\d+\.\d+$"))):
+        return
+    shape = len(cells.lines), -1
+    dotted, whole = (
+        cells.flat.str.contains(pattern).to_numpy().reshape(shape)[:, layout.values]
+        for pattern in (r"^[1-9]\d{0,2}\.\d{3}$", r"^[1-9]\d{0,2}$")
+    )
+    # A column of samples, or any between semicolons, is judged by its neighbours too.
+    across = separator == ";" or layout.samples == "columns"
+    if len(found := np.argwhere(dotted & whole.any(axis=None if across else 0))):
+        row, column = int(found[0, 0]), int(layout.values[found[0, 1]])
+        raise InputError(
+            f"{cells.name}, line {cells.lines[row]}, column {layout.header[column]}: the point in "
+            f"{cells.text(column)[row]} could mark decimals or thousands; "
+            "save the file with no grouping, or with decimals in every number"
+        )

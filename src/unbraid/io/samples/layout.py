@@ -23,15 +23,19 @@ _VARIABLE = re.compile(
     f"|metabolite|compound|mirna|otu|asv|taxon|taxa|clade|symbol){_SUFFIX}"
     "|idref|(ensembl|entrez|target|tracking)id"
 )
-_LABEL = re.compile(r"(row)?(ids?|names?|index|no|number|)|unnamed0|indexlevel0")
-_MAY_BE_MEASURED = ("protein", "proteins", "cells", "runs", "number")
+_LABEL = re.compile(r"(row)?(ids?|names?|index|no|number|)|fid|unnamed0|indexlevel0")
+_MAY_BE_MEASURED = ("protein", "proteins", "cells", "cellnumber", "runs")
+_MAY_NUMBER_ROWS = ("no", "number", "index")
+_COLUMNS_AT_THE_EDGE = 4
 _VARIABLE_ANNOTATION = re.compile(
     "chr(om|omosome)?|start|end|stop|strand|(gene|effective)?(length|width)|gc(content)?"
     "|description|taxonomy|confidence|(ncbi)?taxid|entrez"
 )
 # mothur writes these before the counts, with the sample's name under "Group".
 _MOTHUR = ["label", "group", "numotus"]
-_NUMBER = r"(?i)^[-+−]?([.,]?\d[\d.,' \xa0\u202f]*(e[-+]?\d+)?|inf(inity)?)$"
+_NUMBER = re.compile(
+    r"(?i)^[-+−]?([.,]?\d+([.,' \xa0\u202f]\d{3})*([.,]\d*)?(e[-+]?\d+)?|inf(inity)?)$"
+)
 _LEAST_SHARE_OF_NUMBERS = 0.2
 
 
@@ -87,9 +91,23 @@ def heads_names(heading: str) -> bool:
     return any(kind.fullmatch(folded(heading)) for kind in (_SAMPLE, _VARIABLE, _LABEL))
 
 
+def is_corner(cell: str) -> bool:
+    """Say whether a cell can only head names. "mouse" or "protein" may also name a row."""
+    return folded(cell) in ("sample", "gene") or _heads_ids(cell)
+
+
+def _heads_ids(heading: str) -> bool:
+    return folded(heading).endswith(("id", "name")) and heads_names(heading)
+
+
 def is_commented_header(cells: Sequence[str]) -> bool:
     """Say whether a line that starts like a comment is a header, as in a BIOM export."""
     return cells[0].startswith("#") and _is_variable_id(cells[0])
+
+
+def looks_numeric(cell: str) -> bool:
+    """Say whether a trimmed cell is meant as a number, also if it is grouped or infinite."""
+    return _NUMBER.match(cell) is not None
 
 
 def text_columns(cells: pl.Series, width: int) -> Mask:
@@ -97,7 +115,7 @@ def text_columns(cells: pl.Series, width: int) -> Mask:
 
     A column of numbers with some words in it is no text, so that the words are refused.
     """
-    is_number = cells.str.contains(_NUMBER).fill_null(False).to_numpy()
+    is_number = cells.str.contains(_NUMBER.pattern).fill_null(False).to_numpy()
     others = np.flatnonzero(~is_number)
     is_word = ~cells.gather(others).str.to_lowercase().is_in(list(MISSING)).fill_null(True)
     n_words = np.bincount(others[is_word.to_numpy()] % width, minlength=width)
@@ -116,10 +134,10 @@ def find_layout(
     """Return the layout, given which columns hold text and the first column's first cells."""
     if unknown := [name for name in options.annotations if name not in header]:
         raise InputError(f"{source}: no column is named {unknown[0]!r}; correct --annotations")
-    described = is_text.copy()
+    described = is_text | _id_columns(header)
     if options.annotations:
         described |= np.isin(header, options.annotations)
-    names, side = _name_column(header, described, first_column), options.samples
+    names, side = _name_column(header, described, is_text[0], first_column), options.samples
     if [folded(heading) for heading in header[:3]] == _MOTHUR:
         described[:3], names, side = True, 1, side or "rows"
     elif names is not None:
@@ -129,20 +147,29 @@ def find_layout(
     annotations = [k for k in np.flatnonzero(described).tolist() if k != names]
     if names is not None:
         described[names] = True
-        described[0] |= heads_names(header[0]) and _counts_rows(first_column)
+        described[0] |= _numbers_rows(header[0], first_column)
     return Layout(header, names, annotations, np.flatnonzero(~described), side)
 
 
-def _name_column(header: Sequence[str], is_text: Mask, first_column: pl.Series) -> int | None:
-    labelled = heads_names(header[0])
-    if is_text[0] and labelled:
-        return 0
-    if labelled and not heads_samples(header[0]) and _counts_rows(first_column):
+def _id_columns(header: Sequence[str]) -> Mask:
+    """Mark the columns at either edge that are headed as names, which may well be numbers."""
+    marked = np.zeros(len(header), bool)
+    positions = range(len(header))
+    for k in (*positions[:_COLUMNS_AT_THE_EDGE], *positions[-_COLUMNS_AT_THE_EDGE:]):
+        marked[k] = is_corner(header[k])
+    return marked
+
+
+def _name_column(
+    header: Sequence[str], described: Mask, starts_with_text: bool, first_column: pl.Series
+) -> int | None:
+    if not starts_with_text and _numbers_rows(header[0], first_column):
         # Row numbers stand for names only if no names follow them.
-        return int(is_text[1:2].any() and heads_names(header[1]))
-    if labelled and folded(header[0]) not in _MAY_BE_MEASURED:
+        return int(described[1:2].any() and heads_names(header[1]))
+    is_in_doubt = folded(header[0]) in (*_MAY_BE_MEASURED, *_MAY_NUMBER_ROWS)
+    if heads_names(header[0]) and (described[0] or not is_in_doubt):
         return 0
-    texts = np.flatnonzero(is_text).tolist()
+    texts = np.flatnonzero(described).tolist()
     named = [k for k in texts if heads_samples(header[k]) or _is_variable_id(header[k])]
     return next(iter(named + [k for k in texts if k == 0 or not header[k]]), None)
 
@@ -152,9 +179,13 @@ def _is_variable_id(heading: str) -> bool:
     return _VARIABLE.fullmatch(folded(heading)) is not None and folded(heading).endswith("id")
 
 
-def _counts_rows(column: pl.Series) -> bool:
-    """Say whether a column runs 0, 1, 2, ... or 1, 2, 3, ..."""
-    numbers = column.cast(pl.Int64, strict=False).to_numpy()
+def _numbers_rows(heading: str, column: pl.Series) -> bool:
+    """Say whether a column holds row numbers, which filtering and sorting may have disordered."""
+    numbers = column.cast(pl.Int64, strict=False)
+    if numbers.has_nulls() or not heads_names(heading) or heads_samples(heading):
+        return False
+    if folded(heading) in ("", *_MAY_NUMBER_ROWS):
+        return numbers.n_unique() == len(numbers)
     return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 

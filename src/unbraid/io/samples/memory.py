@@ -90,7 +90,8 @@ def read_frame(source: str, frame: Columns, options: TableOptions) -> Grid:
     text = {k: frame.text(k) for k in np.flatnonzero(~frame.is_numeric).tolist()}
     is_text = np.zeros(len(frame.header), bool)
     for k, cells in text.items():
-        is_text[k] = heads_samples(frame.header[k]) or text_columns(cells, 1)[0]
+        is_label = heads_samples(frame.header[k]) or frame.header[k] in frame.categorical
+        is_text[k] = is_label or text_columns(cells, 1)[0]
     layout = find_layout(source, frame.header, is_text, frame.text(0), options)
     typed = frame.is_numeric[layout.values]
     if typed.all() and typed.any():

@@ -26,8 +26,7 @@ from unbraid.runtime.journal import counted
 from unbraid.runtime.pool import Pool
 
 MOST_ROWS_TAKEN_FOR_SAMPLES = 100
-# The last line of a GEO series matrix; and the reads that HTSeq and STAR gave to no gene.
-_END_OF_TABLE = "!series_matrix_table_end"
+# The reads that HTSeq and STAR gave to no gene.
 _UNASSIGNED = (
     "^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
     "|N_(unmapped|multimapping|noFeature|ambiguous))$"
@@ -84,11 +83,6 @@ def read_samples(data: Any, options: TableOptions, pool: Pool) -> SampleTable:
     """Read a file or data in memory, and say how it was read."""
     source = display_name(data) if is_path(data) else "the table"
     grid = _read_grid(source, data, options, pool)
-    if grid.row_names is not None and grid.row_names[-1] == _END_OF_TABLE:
-        annotations = [column[:-1] for column in grid.annotations]
-        grid = Grid(
-            grid.values[:-1], grid.row_names[:-1], grid.column_names, annotations, grid.samples
-        )
     n_rows, n_columns = grid.values.shape
     if not n_columns:
         raise InputError(f"{source}: has no column of numbers; check the separator and the header")

@@ -12,6 +12,7 @@ from unbraid.errors import InputError
 from unbraid.io.numbers import MISSING, is_number, parse_numbers
 from unbraid.io.samples.layout import folded, heads_names, heads_samples, text_columns
 from unbraid.io.samples.memory import as_columns
+from unbraid.io.samples.names import loosely, respelled
 from unbraid.io.samples.read import SampleTable, is_path, load_binary, make_unique
 from unbraid.io.table import TextTable
 from unbraid.io.text import display_name
@@ -78,21 +79,26 @@ class Sheet:
             return f"{self.source}, sample {self.samples[row]}, column {name}"
 
         values = parse_numbers(self.columns[name], self.decimal_mark, place)
-        self._refuse_gaps(name, ~np.isfinite(values))
+        self._refuse_gaps(name, np.isnan(values))
+        if np.isinf(values).any():
+            raise InputError(f"{place(int(np.isinf(values).argmax()))}: is infinite; correct it")
         return values
 
     def _indicators(self, name: str) -> Floats:
-        cells = self.columns[name].str.normalize("NFKC")
+        cells = self.columns[name].str.strip_chars()
         self._refuse_gaps(
             name, cells.fill_null("").str.to_lowercase().is_in(list(MISSING)).to_numpy()
         )
-        codes = cells.rank("dense").to_numpy()
+        labels = _category_labels(cells)
+        codes = labels.rank("dense").to_numpy()
+        if len(variants := cells.filter(cells.is_first_distinct() & ~labels.is_first_distinct())):
+            journal.note(f"{self.source}: merged other spellings of {name}: {listing(variants)}")
         if codes.max() == len(codes):
             raise InputError(
                 f"{self.source}: every sample has its own {name}, so it would explain everything; "
                 "name the others with --covariate-columns (covariate_columns=)"
             )
-        if len(lone := cells.filter(cells.is_unique())):
+        if len(lone := cells.filter(labels.is_unique())):
             journal.warn(
                 f"{self.source}: only one sample each has the {name} {listing(lone)}, so it "
                 "counts for nothing; check the spelling"
@@ -106,6 +112,14 @@ class Sheet:
                 f"{self.source}: {name} is missing for {listing(self.samples.filter(gaps))}; "
                 "fill it in, or remove these samples from the table"
             )
+
+
+def _category_labels(cells: pl.Series) -> pl.Series:
+    """Return one label for all spellings of a category: "Male", "male ", "male." or 2 and 2.0."""
+    labels = pl.Series([loosely(cell) for cell in cells]).str.replace(r"\.0*$", "")
+    are_genotypes = all(len(label) == 2 and label[0] == label[1] for label in labels.unique())
+    # Only letter case tells AA from Aa and aa.
+    return cells if are_genotypes and labels.n_unique() == 1 else labels
 
 
 def read_sheet(data: Any, what: str, table: SampleTable) -> Sheet:
@@ -189,6 +203,7 @@ def _may_name(column: pl.Series) -> bool:
 
 
 def _match(source: str, names: pl.Series, samples: pl.Series, table_source: str) -> Integers:
+    names = respelled(names, samples)
     used = names.filter(names.is_in(samples.implode()))
     for holder, labels in ((table_source, samples), (source, used)):
         if len(repeated := labels.filter(~labels.is_first_distinct())):
