@@ -48,6 +48,16 @@ def test_files_as_programs_export_them(name, transform):
     assert_allclose(fitted.partial_correlation(), expected["partial_correlation"], atol=1e-6)
 
 
+@pytest.mark.parametrize("name", ["biom_export.tsv", "featurecounts.txt"])
+def test_even_a_few_counts_are_known_as_such(name):
+    assert load(CASES / name)[0].transform == "logcpm"
+
+
+def test_a_frames_category_is_no_variable():
+    frame = pd.DataFrame(normal(6, 2), columns=["a", "b"]).assign(arm=pd.Categorical([1, 2] * 3))
+    assert load(frame)[0].names.to_list() == ["a", "b"]
+
+
 def test_transforms_follow_their_formulas():
     x = null_counts(2, 9, 12) + np.eye(9, 12)
     formulas = {
@@ -69,7 +79,15 @@ def test_log_ratios_of_proportions_do_not_depend_on_their_unit():
     assert_allclose(*(load(unit * shares, transform="clr")[0].values for unit in (1, 100)))
 
 
-@pytest.mark.parametrize("counts", [null_counts(5), null_counts(0), null_counts(5) * 0.937])
+@pytest.mark.parametrize(
+    "counts",
+    [
+        null_counts(5),
+        null_counts(0),
+        null_counts(5) * 0.937,
+        np.random.default_rng(0).poisson(np.linspace(30, 70, 100)[:, None], (100, 150)),
+    ],
+)
 def test_counts_give_no_network_of_library_size_by_default(counts):
     def share_linked(**options):
         weights = unbraid.associate(counts, **options).edges["weight"]
@@ -94,18 +112,27 @@ def test_a_chosen_transform_is_all_that_is_done():
         np.random.default_rng(0).integers(0, 3, (50, 40)),
         (normal(50, 4) * [12, 7, 4, 12] + [50, 170, 140, 120]).round(),
         (normal(50, 4) * [12, 15, 40, 20] + [50, 120, 200, 100]).round(),
+        np.random.default_rng(0).integers(18, 90, (50, 40)),
+        np.random.default_rng(0).integers(0, 101, (50, 6)),
+        (60 + 11 * normal(80, 31)[:, 1:] + 11 * normal(80, 31)[:, :1]).round(),
+        np.c_[np.random.default_rng(0).binomial(2, 0.2, (50, 40)), np.arange(20, 70)],
+        np.c_[np.arange(20, 70), np.exp(10 + normal(50, 1)).round(), np.arange(50) % 4],
         normal(50, 40) + normal(50, 1) + 9,
         normal(50, 40) + normal(50, 1) + 1000,
     ],
-    ids=["genotypes", "steady", "clinical", "logarithms", "offset"],
+    ids=[
+        *("genotypes", "steady", "clinical", "ages", "marks", "scores with an ability"),
+        *("genotypes and age", "survey", "logarithms", "offset"),
+    ],
 )
 def test_other_tables_are_left_alone(values):
     table, journal = load(values)
     assert (table.transform, journal.warnings) == ("none", [])
 
 
-def test_unlogged_abundances_get_a_warning():
-    assert "skewed" in load(np.exp(normal(100, 30)))[1].warnings[0]
+@pytest.mark.parametrize("unit", [1, 1e-300])
+def test_unlogged_abundances_get_a_warning(unit):
+    assert "skewed" in load(unit * np.exp(normal(100, 30)))[1].warnings[0]
 
 
 def test_filters_come_after_the_log_ratio():

@@ -6,12 +6,14 @@ Missing values are NaN, and stay so.
 import numpy as np
 
 from unbraid.runtime.arrays import Floats, Mask
+from unbraid.stats.standardise import unit_columns
 
 # Ratings, genotypes and presence marks are whole numbers too, but none is above this.
 _HIGHEST_RATING = 10
 # Logarithms stay below this.
 _HIGHEST_LOGARITHM = 50
 _MANY_VARIABLES = 20
+_VERY_MANY_VARIABLES = 200
 _VARIABLES_TO_INSPECT = 2000
 
 
@@ -58,18 +60,20 @@ def depth_covariates(depths: Floats) -> Floats:
 
 
 def looks_like_counts(values: Floats) -> bool:
-    """Say whether values that are not negative are counts, whole or estimated."""
+    """Say whether values that are not negative are counts, whole or estimated.
+
+    Ages, scores and genotypes are whole too, but neither follow a library size nor are spread as
+    abundances are.
+    """
     largest, part = np.nanmax(values), _inspected(values)
     # Counting leaves a variance of at least the mean, which ages and heights do not have.
-    too_steady = part.var(axis=0) < part.mean(axis=0) / 2
-    if largest <= _HIGHEST_RATING or not part.size or too_steady.mean() > 0.25:
+    too_steady = _variation(part) ** 2 * part.mean(axis=0) < 0.5
+    if largest <= _HIGHEST_RATING or part.shape[1] < 2 or too_steady.mean() > 0.25:
         return False
-    is_wide = part.shape[1] >= _MANY_VARIABLES
     if (part != part.round()).any():
-        return is_wide and bool(largest > _HIGHEST_LOGARITHM) and _rise_together(part)
-    # A few whole numbers that stay near their means are measurements, such as blood pressure.
-    is_wild = bool(np.median(part.std(axis=0) / part.mean(axis=0)) > 0.35)
-    return is_wide or is_wild or _rise_together(part)
+        is_wide = part.shape[1] >= _MANY_VARIABLES
+        return is_wide and bool(largest > _HIGHEST_LOGARITHM) and _follow_depth(part)
+    return _follow_depth(part) or _are_abundances(part)
 
 
 def is_strongly_skewed(values: Floats) -> bool:
@@ -77,23 +81,52 @@ def is_strongly_skewed(values: Floats) -> bool:
     part = _inspected(values)
     if not part.size or (part == part.round()).all():
         return False
-    scores = (part - part.mean(axis=0)) / part.std(axis=0)
+    scores = unit_columns(part) * np.sqrt(len(part))
     return bool(np.median((scores * scores * scores).mean(axis=0)) > 1.5)
 
 
 def _inspected(values: Floats) -> Floats:
-    """Return enough variables to judge by, chosen whatever their order: those with most weight."""
-    totals = np.nansum(values, axis=0)
-    part = np.nan_to_num(values[:, np.argsort(-totals)[:_VARIABLES_TO_INSPECT]])
-    varying: Floats = part[:, np.ptp(part, axis=0) > 0]
-    return varying
+    """Return enough variables to judge by, largest first, with each gap filled by a usual value."""
+    part = values[:, np.argsort(-np.nansum(values, axis=0))[:_VARIABLES_TO_INSPECT]]
+    part = part[:, np.fmin.reduce(part) < np.fmax.reduce(part)]
+    if (gaps := np.isnan(part)).any():
+        return np.where(gaps, np.nanquantile(part, 0.5, axis=0, method="lower"), part)
+    return part
 
 
-def _rise_together(part: Floats) -> bool:
-    """Say whether the variables follow one factor that differs widely, as library size does."""
-    relative = part / part.mean(axis=0) - 1
-    depth = relative.mean(axis=1)
-    if depth.std() < 0.15:
+def _variation(part: Floats) -> Floats:
+    """Return each variable's standard deviation over its mean."""
+    return np.asarray((part / part.mean(axis=0)).std(axis=0))
+
+
+def _are_abundances(part: Floats) -> bool:
+    """Say whether the variables span orders of magnitude: each one, or very many between them."""
+    if (part[:, :_MANY_VARIABLES].max(axis=0) <= _HIGHEST_RATING).mean() > 0.25:
         return False
-    correlations = depth @ relative / (np.linalg.norm(depth) * np.linalg.norm(relative, axis=0))
-    return bool(np.median(correlations) > max(0.25, 2 / np.sqrt(part.shape[1])))
+    if part.shape[1] >= _VERY_MANY_VARIABLES and np.log(part.mean(axis=0)).std() > 0.5:
+        return True
+    return bool(np.quantile(_variation(part), 0.25) > 0.75)
+
+
+def _follow_depth(part: Floats) -> bool:
+    """Say whether one factor multiplies every variable, as library size does."""
+    relative = part / part.mean(axis=0)
+    depth = relative.mean(axis=1)
+    least_spread = 0.1 if part.shape[1] >= _MANY_VARIABLES else 0.18
+    if depth.std() < least_spread or _agreement(np.log1p(part)) < 0.25:
+        return False
+    if depth.std() > 0.45:
+        return True
+    # Ability adds the same to every test score. Depth multiplies, so it widens the scatter too.
+    order, scatter = np.argsort(depth), relative.var(axis=1)
+    shallow, deep = order[: len(order) // 2], order[-(len(order) // 2) :]
+    growth = depth[deep].mean() / depth[shallow].mean()
+    return bool(scatter[deep].mean() > scatter[shallow].mean() * np.sqrt(growth))
+
+
+def _agreement(part: Floats) -> float:
+    """Return the typical correlation of a variable with the sum of the others."""
+    own = unit_columns(part)
+    others = own.sum(axis=1, keepdims=True) - own
+    lengths = np.linalg.norm(others, axis=0).clip(1e-9)
+    return float(np.median((own * others).sum(axis=0) / lengths))
