@@ -100,6 +100,9 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, form, block_b
         (lines(",").replace("café", "a,b"), "line 3: 4 cells"),
         (lines(",").replace("45,NA", "45").replace("café", "1,2"), "line 3: 4 cells"),
         (CLEAN.replace("café", '"two\nlines"'), "line 3: .* line break"),
+        (CLEAN.replace("count", '"count\n(n)"'), "line 1: .* line break"),
+        (CLEAN * 30 + 'a\t1\t"2\n3"\t4\t5\n', "line 151: .* line break"),
+        (CLEAN.replace("café", '"café'), "line 3: .* quote is left open"),
         (CLEAN.replace("45", "4,5"), "'4,5' has a decimal comma, but other numbers have points"),
         (CLEAN.encode("latin-1"), "save it as UTF-8"),
         (b"PK\x03\x04\0\0", "binary"),
@@ -162,6 +165,12 @@ def test_tables_of_two_columns(tmp_path, content, header, first):
     (tmp_path / "table").write_text(content)
     with TextTable(tmp_path / "table") as table:
         assert (table.header, table.read({}, {"x": 1})["x"][0]) == (header, first)
+
+
+def test_a_repeated_header_is_no_row_when_only_text_is_read(tmp_path):
+    (tmp_path / "table").write_text("name,kind\na,x\nname,kind\nb,y\n")
+    with TextTable(tmp_path / "table") as table:
+        assert table.read({"name": 0}, {})["name"].to_list() == ["a", "b"]
 
 
 def test_a_file_without_a_header_keeps_its_first_row_and_its_repeats(tmp_path):

@@ -4,8 +4,10 @@ import csv
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 
+from unbraid.errors import InputError
 from unbraid.io.numbers import is_missing, is_number
 from unbraid.io.text import MAX_LINE_BYTES
 
@@ -17,6 +19,7 @@ _SEPARATORS = ("\t", ";", ",", "|")
 METADATA = ("##", "!")
 
 _BLANK = re.compile(r'[\s,;|"]*')
+_LINES_IN_A_CELL = 20
 
 HeaderTest = Callable[[list[str]], bool]
 
@@ -39,6 +42,15 @@ def split_line(line: str, separator: str) -> list[str]:
 def is_blank(line: str) -> bool:
     """Say whether a line is empty but for the separators that a spreadsheet pads it with."""
     return _BLANK.fullmatch(line) is not None
+
+
+def refuse_line_breaks(name: str, lines: Iterable[tuple[int, str]], separator: str) -> None:
+    """Refuse a quoted cell that runs over numbered lines, whose halves would pass for rows."""
+    unpaired = [(number, line) for number, line in lines if line.count('"') % 2 and line[0] != "#"]
+    for (number, line), (later, _) in pairwise(unpaired):
+        opens_cell = line.replace('""', "").rpartition('"')[0][-1:] in ("", separator)
+        if opens_cell and later - number <= _LINES_IN_A_CELL:
+            raise InputError(f"{name}, line {number}: a quoted cell holds a line break; remove it")
 
 
 def find_header(lines: Sequence[str], is_header: HeaderTest | None = None) -> tuple[str, int]:

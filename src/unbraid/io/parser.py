@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.dialect import SPACES, is_blank, split_line
+from unbraid.io.dialect import SPACES, is_blank, refuse_line_breaks, split_line
 from unbraid.io.numbers import is_number, parse_numbers
 from unbraid.runtime.arrays import Floats, Integers
 
@@ -70,7 +70,14 @@ class Parser:
             with suppress(pl.exceptions.PolarsError):
                 frame = self._typed(data, text, numbers)
                 # With no value in a row, only the whole line tells an empty row from a gap.
-                if not all(column.has_nulls() for column in frame):
+                may_be_empty = all(column.has_nulls() for column in frame)
+                # Only a number column makes polars stumble over a repeated header.
+                may_repeat = not numbers and any(
+                    frame[name].str.ends_with(self.header[k]).any()
+                    for name, k in text.items()
+                    if self.header[k]
+                )
+                if not (may_be_empty or (may_repeat and block.skip_header)):
                     return frame
         cells = self._cells(block, data)
         values = cells.numbers(list(numbers.values()))
@@ -153,6 +160,7 @@ class Parser:
         # A row of data may equal a header such as 0, 1, 2.
         skip_header = block.skip_header and not all(map(is_number, names))
         lines = block.data.decode().split("\n")
+        refuse_line_breaks(self.name, enumerate(lines, block.first_line), self.separator)
         for offset, line in enumerate(lines):
             if is_blank(line):
                 continue
@@ -173,7 +181,7 @@ class Parser:
         if unfinished and len(row) < width:
             remedy = "the file looks cut off, so copy it again"
         elif text.count('"') % 2 and text.rpartition('"')[0][-1:] in ("", self.separator):
-            remedy = "a quote is left open, so remove it or the line break inside its cell"
+            remedy = "a quote is left open, so close it or remove it"
         elif any(row[width:]):
             remedy = "quote any cell that holds the separator"
         elif self.separator == SPACES and 1 < len(row) < width:

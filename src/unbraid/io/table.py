@@ -12,7 +12,15 @@ from typing import NamedTuple, Self
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.dialect import METADATA, HeaderTest, find_header, is_blank, split_line, usual_width
+from unbraid.io.dialect import (
+    METADATA,
+    HeaderTest,
+    find_header,
+    is_blank,
+    refuse_line_breaks,
+    split_line,
+    usual_width,
+)
 from unbraid.io.numbers import decimal_mark, is_missing, is_number
 from unbraid.io.parser import Block, Parser, count_byte
 from unbraid.io.text import BLOCK_BYTES, PathLike, display_name, read_blocks
@@ -103,6 +111,7 @@ class TextTable:
         if not rows:
             raise InputError(f"{self.name}: holds no table; check that it was saved whole")
         separator, position = find_header([row.text for row in rows], is_header)
+        refuse_line_breaks(self.name, ((row.number, row.text) for row in rows), separator)
         self._take_header(rows[position:], separator)
 
     def _take_header(self, rows: list[_Line], separator: str) -> None:
@@ -112,11 +121,11 @@ class TextTable:
         if usual_width(self.sample) == len(self.header) + 1 and self.header[0]:
             has_row_names = any(row[-1] for row in self.sample)
             self.header.insert(0 if has_row_names else len(self.header), "")
-        cells = [cell for row in self.sample for cell in row[:1000]]
+        cells = list(dict.fromkeys(chain.from_iterable(row[:1000] for row in self.sample)))
         mark = decimal_mark(cells)
         if mark is None and separator == ";" and any("," in c and is_number(c) for c in cells):
             mark = ","
-        missing = next((cell for cell in cells if cell and is_missing(cell)), "NA")
+        missing = next((cell for cell in cells if 0 < len(cell) < 5 and is_missing(cell)), "NA")
         self.parser = Parser(self.name, tuple(self.header), separator, mark, missing)
 
     def _first_lines(self) -> Iterator[_Line]:
