@@ -13,12 +13,12 @@ import polars as pl
 from unbraid.errors import InputError
 from unbraid.io import sumstats
 from unbraid.io.cache import SCRATCH, Entry, cached, entry_path, map_entry, write_entry
-from unbraid.io.gwas.layouts import is_header, is_munged
+from unbraid.io.gwas.layouts import is_header, is_munged, is_parquet
 from unbraid.io.gwas.sample_size import EFFECTIVE, SampleSize
 from unbraid.io.ld_reference import Reference
 from unbraid.io.studies import Study
 from unbraid.io.table import TextTable
-from unbraid.io.text import checksum, reading
+from unbraid.io.text import checksum
 from unbraid.ldsc.trait import Trait
 from unbraid.runtime.pool import Pool
 
@@ -33,7 +33,7 @@ def check_study(study: Study, *, alleles: bool) -> None:
         return
     if not isinstance(study.source, Path) or study.source.is_fifo():
         return
-    if not _is_parquet(study):
+    if not is_parquet(study.source):
         with TextTable(study.source, _is_header, 1 << 16, name=study.label) as table:
             if _is_ready(table.header, study):
                 sumstats.munged_columns(table, alleles=alleles, n=_given_n(study) is None)
@@ -116,7 +116,7 @@ def _read(study: Study, reference: Reference, pool: Pool) -> Trait:
     if isinstance(study.source, pl.DataFrame):
         if _is_ready(study.source.columns, study):
             return _read_frame(study.source, study, reference)
-    elif not _is_parquet(study):
+    elif not is_parquet(study.source):
         with TextTable(study.source, _is_header, name=study.label) as table:
             if _is_ready(table.header, study):
                 n = _given_n(study)
@@ -184,10 +184,3 @@ def _is_ready(header: Sequence[str], study: Study) -> bool:
 
 def _is_header(cells: list[str]) -> bool:
     return sumstats.is_header(cells) or is_header(cells)
-
-
-def _is_parquet(study: Study) -> bool:
-    if not study.file:
-        return False
-    with reading(study.label), study.file.open("rb") as file:
-        return file.read(4) == b"PAR1"

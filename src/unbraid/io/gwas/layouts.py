@@ -6,6 +6,9 @@ To add a layout, add an entry to `LAYOUTS`. Names are written as `fold` returns 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+
+from unbraid.io.text import PathLike, reading
 
 FIELDS = {
     "snp": """RSID RS_ID RSIDS SNP SNPID SNP_ID RS RS_NUMBER RS_NUMBERS MARKERNAME MARKERID MARKER
@@ -187,3 +190,11 @@ def is_munged(header: Sequence[str]) -> bool:
     )
     ready = "A1" in headings and headings.isdisjoint(raw_only.split())
     return {"SNP", "Z", "N"} <= headings and (ready or not has_alleles)
+
+
+def is_parquet(path: PathLike) -> bool:
+    """Say whether a file is Parquet, whatever its name."""
+    if not Path(path).expanduser().is_file():  # A look into a pipe would use up its first bytes.
+        return False
+    with reading(path), Path(path).expanduser().open("rb") as file:
+        return file.read(4) == b"PAR1"

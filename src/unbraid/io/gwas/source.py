@@ -13,14 +13,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from unbraid.errors import InputError
-from unbraid.io.gwas.layouts import is_header
+from unbraid.io.gwas.layouts import is_header, is_parquet
 from unbraid.io.gwas.lines import cut_lines, line_bounds, rs_numbers
 from unbraid.io.numbers import is_missing, parse_numbers
 from unbraid.io.parser import Block, Parser
 from unbraid.io.samples.memory import as_columns
 from unbraid.io.snp_ids import snp_keys
 from unbraid.io.table import TextTable
-from unbraid.io.text import reading
 from unbraid.runtime.arrays import Integers
 
 # Text is unpacked and checked in blocks that fit the processor's cache, and parsed in larger ones.
@@ -229,11 +228,3 @@ def _collecting(name: str) -> Iterator[None]:
     except pl.exceptions.PolarsError as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{name}: cannot be read as a table ({cause}); save it again") from None
-
-
-def is_parquet(path: str | os.PathLike[str]) -> bool:
-    """Say whether a file is Parquet, whatever its name."""
-    if not Path(path).expanduser().is_file():  # A look into a pipe would use up its first bytes.
-        return False
-    with reading(path), Path(path).expanduser().open("rb") as file:
-        return file.read(4) == b"PAR1"
