@@ -330,3 +330,17 @@ def test_any_graphml_gives_a_network_or_a_refusal(tmp_path_factory, elements):
     path.write_text(f"<graphml>{''.join(elements)}</graphml>")
     with contextlib.suppress(InputError):
         assert all(np.isfinite(value) and value for value in weights(path).values())
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("007", "g", 1.0), ("NA", "7", 1.0), ("7", "a", 1.0), ("g", "12", 1.0)],
+        [("NA", "7", 1.0), ("NA", "1e3", 0.99), ("7", "007", 0.9)],
+        [("1.1", "2.5", 0.5), ("1.1", "3.2", 0.4), ("2.5", "3.2", 0.3), ("3.2", "4.1", 0.2)],
+    ],
+)
+def test_names_that_look_like_numbers_do_not_make_a_list_a_matrix(tmp_path, rows):
+    path = tmp_path / "edges.tsv"
+    path.write_text("".join(f"{a}\t{b}\t{weight}\n" for a, b, weight in rows))
+    assert read_pairs(path).to_frame().rows() == rows

@@ -37,6 +37,8 @@ def is_matrix(sheet: Sheet) -> bool:
         return False
     if _rows_repeat_header(sheet) or width > _WIDE:
         return True
+    if width == 3 and not _has_header(sheet) and len(rows) > 2 and not _is_bare_three(rows):
+        return False
     first = int(has_row_numbers(sheet))
     if not all(_may_be_name(cell) for row in rows for cell in row[first : first + 2]):
         return True
@@ -151,6 +153,12 @@ def _holds_text(rows: Sequence[Sequence[str]], column: int | None) -> bool:
         rows, column = [[cell] for cell in rows[0]], 0
     filled = any(column < len(row) and not is_missing(row[column]) for row in rows)
     return filled and not holds_numbers(rows, column)
+
+
+def _is_bare_three(rows: Sequence[Sequence[str]]) -> bool:
+    """Say whether rows of three cells can be a 3 × 3 matrix, whose diagonal alone may be words."""
+    cells = (cell for i, row in enumerate(rows) for j, cell in enumerate(row) if i != j)
+    return len(rows) == 3 and all(is_number(cell) or not cell for cell in cells)
 
 
 def _is_empty(sheet: Sheet, column: int) -> bool:
