@@ -72,7 +72,8 @@ def test_pcor_follows_its_options(table, options, said, unsaid):
 
 
 def test_a_transform_chosen_by_default_is_stated():
-    counts = np.random.default_rng(0).poisson(300, size=(20, 40))
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.lognormal(0, 0.5, (20, 1)) * rng.lognormal(4, 1.5, 200))
     assert "scaled to a million" in words(unbraid.associate(counts))[1]
 
 
