@@ -2,8 +2,8 @@
 
     python -m validation.trait_network [SETTING...] [--genotypes PANEL.bed] [--replicates N]
 
-It prints a row for each setting, and exits with 1 if any misses a limit. The rule for edges was
-chosen on other seeds, and without the families `scale-free`, `cliques` and `small-world`.
+It prints a row for each setting, and exits with 1 if any misses a limit. The columns `plain_*`
+are for the plain rule on the same draws. Our rule was chosen on other seeds.
 """
 
 import argparse
@@ -58,7 +58,7 @@ class Setting:
         return with_edges(nx.to_numpy_array(graph) > 0, self.strength, rng)
 
 
-# In the first six, N is set so that whole neighbourhoods have about the least power that we accept.
+# In the first six, N is set so that the plain rule has about the least power that we accept.
 SETTINGS = {
     "chain-0.5": Setting("chain", 20, 0.5, 40_000, 40, 0.98),
     "chain-0.8": Setting("chain", 20, 0.8, 34_000, 40, 0.80),
@@ -73,6 +73,7 @@ SETTINGS = {
     "tree-200": Setting("tree", 200, 0.6, 40_000, 5),
     "hubs-small-n": Setting("hubs", 30, 0.8, 20_000, 40),
     "twin-hubs-small-n": Setting("twin hubs", 20, 0.9, 20_000, 60),
+    "chain-0.9": Setting("chain", 12, 0.9, 30_000, 60),
 }
 
 
@@ -119,7 +120,7 @@ def missed_limits(scores: dict[str, float], least_power: float = 0) -> list[str]
         "h2_cover": COVERAGE,
         "rg_cover": COVERAGE,
         "fdr": (0, MOST_FDR),
-        "power": (least_power, 1),
+        "power": (max(least_power, scores["plain_power"]), 1),
     }
     return [name for name, (low, high) in limits.items() if not low <= scores[name] <= high]
 

@@ -12,12 +12,12 @@ from unbraid.ldsc.all_pairs import PairEstimates, all_pairs
 from unbraid.ldsc.estimators import fit_heritability
 from unbraid.ldsc.ld import LD
 from unbraid.ldsc.trait import Trait
-from unbraid.ldsc.trait_network_partial import Covariances, Partial, Stack
-from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.runtime.arrays import Floats, Mask
 from unbraid.runtime.pool import Pool
 from unbraid.simulate.gwas_networks import true_partial_correlations
 from unbraid.stats.fdr import benjamini_hochberg
 from unbraid.stats.normal import two_sided_p
+from validation.trait_network_plain import plain_z
 
 NOMINAL_FDR = 0.05
 _Z_95 = 1.96
@@ -36,8 +36,8 @@ def estimate(ld: LD, gwas: Sequence[tuple[Floats, Floats]]) -> tuple[pl.DataFram
         rows = np.flatnonzero(~np.isnan(z)).astype(np.int32)
         traits.append(Trait(rows, z[rows], n[rows], np.ones(len(rows), np.int8)))
     fits = [fit_heritability(ld.take(trait.rows), trait.z, trait.n) for trait in traits]
-    rows = [(f"{number:04}", fit.total, fit.total_se) for number, fit in enumerate(fits)]
-    h2 = pl.DataFrame(rows, ["trait", "h2", "h2_se"], orient="row")
+    totals = [(f"{number:04}", fit.total, fit.total_se) for number, fit in enumerate(fits)]
+    h2 = pl.DataFrame(totals, ["trait", "h2", "h2_se"], orient="row")
     return mark_weak(h2), all_pairs(traits, [fit.weighted_by for fit in fits], ld)
 
 
@@ -70,7 +70,7 @@ def discoveries(h2: pl.DataFrame, estimates: PairEstimates, truth: Truth) -> dic
     )
     found = {
         "": edges,
-        "whole_": _significant(_whole_neighbourhoods_z(estimates, kept), is_edge[among_kept]),
+        "plain_": _significant(plain_z(estimates, kept), is_edge[among_kept]),
         "rg_": _significant((estimates.rg / estimates.rg_se)[among_kept], is_edge[among_kept]),
     }
     scores = {"mislabelled": indirect.sum() / max(len(indirect), 1)}
@@ -84,30 +84,3 @@ def _significant(z: Floats, is_edge: Mask) -> Mask:
     """Return, for each significant pair, whether it is a true edge."""
     pairs = np.triu_indices(len(z), 1)
     return is_edge[pairs][benjamini_hochberg(two_sided_p(z[pairs])) <= NOMINAL_FDR]
-
-
-def _whole_neighbourhoods_z(estimates: PairEstimates, kept: Integers) -> Floats:
-    """The plain rule: up to 8 neighbours at |z| > 2, both sets uncut, and no go-between."""
-    layers = estimates.covariance[None], estimates.covariance_delete.get()
-    source = Covariances(*(Stack(matrices, kept) for matrices in layers))
-    everyone = np.arange(len(kept))
-
-    def given(trait: int, others: Integers, members: list[int]) -> Partial:
-        return Partial(source, trait, others, np.array(members, int)[:, None])
-
-    z = np.abs(estimates.rg / estimates.rg_se)[np.ix_(kept, kept)]
-    for trait in everyone:
-        chosen: list[int] = []
-        while True:
-            pairs = given(trait, np.setdiff1d(everyone, [trait, *chosen]), chosen)
-            rest_z = pairs.jackknife()[0]
-            passing = np.flatnonzero((rest_z > 2) & (pairs.shares_left[1] > 0.05))
-            if len(chosen) == 8 or not len(passing):
-                break
-            explained = (pairs.covariance**2 / pairs.variances[1])[passing]
-            chosen.append(pairs.others[passing[explained.argmax()]])
-        z[trait, pairs.others] = np.minimum(z[trait, pairs.others], rest_z)
-        for other in chosen:
-            pair = given(trait, np.array([other]), [k for k in chosen if k != other])
-            z[trait, other] = min(z[trait, other], pair.jackknife()[0][0])
-    return np.minimum(z, z.T)

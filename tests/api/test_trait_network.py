@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -85,6 +86,19 @@ def test_the_same_gwas_twice_keeps_its_edges(run, sign):
     assert result.edges["pcor"][0] == pytest.approx(sign)
 
 
+@pytest.mark.parametrize("signs", [(1, 1), (1, -1), (1, -1, 1)])
+def test_noisy_copies_keep_each_edge_between_them(run, signs):
+    # Small GWAS of the same genetic effects as b, with other samples.
+    copies = {}
+    for seed, sign in enumerate(signs, 11):
+        study = replace(STUDY, seed=seed, n_samples=np.full(6, 20_000), overlap=np.zeros(6))
+        copies[f"b{seed}"] = study.sumstats(1).drop_nulls().with_columns(pl.col("Z") * sign)
+    result = run("acd", copies)
+    assert any(warning.startswith("possibly near-duplicate") for warning in result.warnings)
+    assert {f"{a[0]}-{b[0]}" for a, b, *_ in result.edges.rows()} == CHAIN | {"b-b"}
+    assert result.variables["near_duplicates"].is_null().to_list() == [1] * 3 + [0] * len(signs)
+
+
 @pytest.mark.parametrize(("names", "edges"), [("abcd", CHAIN), ("a", set()), ("", set())])
 def test_weak_traits_stay_out_and_the_run_goes_on(run, names, edges):
     result = run(names, {"weak": noise(), "weak2": noise().with_columns(pl.col("Z").reverse())})
@@ -127,6 +141,7 @@ def test_a_copy_of_a_given_trait_is_counted_and_not_tested(run):
         ({"given": ["weak"]}, "weak is too uncertain"),
         ({"given": ["b", "b2"]}, "nearly determined"),
         ({"fdr": 5}, "between 0 and 1"),
+        ({"fdr": "0.05"}, "between 0 and 1"),
         ({"fdr": float("nan")}, "between 0 and 1"),
     ],
 )

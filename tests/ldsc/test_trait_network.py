@@ -10,6 +10,7 @@ from scipy.special import stdtr
 from unbraid.ldsc import trait_network, trait_network_sets
 from unbraid.ldsc.ld import LD
 from unbraid.ldsc.trait_network import TraitNetwork
+from unbraid.ldsc.trait_network_sets import NOBODY, Bars, go_betweens
 from unbraid.runtime.pool import Pool, open_pool
 from unbraid.simulate.gwas_genome import synthetic_genome
 from unbraid.simulate.gwas_traits import draw_study
@@ -48,7 +49,7 @@ class Slow:
         return np.sqrt((len(values) - 2) * values[1:].var()) / 1e-5
 
     def z(self, i, j, given):
-        left = self.left(i, j, given)
+        left = self.left(i, j, given) / np.sqrt(self.stack[:, i, i] * self.stack[:, j, j])
         return abs(left[0]) / self.se(left)
 
     def neighbours(self, i):
@@ -65,11 +66,11 @@ class Slow:
     def least_z(self, i, j, neighbours):
         a, b = ([k for k in neighbours[end] if k not in (i, j)] for end in (i, j))
         size, r = max(1, min(len(a), len(b))), self.rg
-        sets = [a[:size], b[:size]]
-        untried = set(range(N_TRAITS)) - {i, j, *sets[0], *sets[1]}
+        untried = set(range(N_TRAITS)) - {i, j, *a[:size], *b[:size]}
         share, between = max((r[i, k] * r[k, j] / r[i, j], k) for k in untried)
-        sets += [[between]] if share > 0.5 else []
-        tests = [(self.z(i, j, given), given) for given in sets]
+        tests = [max((self.z(i, j, k), k) for k in (whole[:size], whole)) for whole in (a, b)]
+        if share > 0.5:
+            tests.append((self.z(i, j, [between]), [between]))
         return min([*tests, (self.rg_z[i, j], [])])
 
 
@@ -114,6 +115,20 @@ def test_the_first_order_is_close_to_the_whole_jackknife(estimates):
     inverse = np.linalg.inv(estimates.covariance_delete.get()[:, :3, :3])
     pcor = -inverse[:, 0, 1] / np.sqrt(inverse[:, 0, 0] * inverse[:, 1, 1])
     assert row["pcor_se"] == pytest.approx(np.sqrt(199 * pcor.var()), rel=0.03)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_doubtful_copy_is_barred_only_where_it_is_the_weaker(sign):
+    # Traits 1 and 2 may be copies. Trait 0 is closer to 1, and trait 3 to 2.
+    rg = np.array(
+        [[0, 0.6, 0.5, 0.3], [0.6, 0, 0.96, 0.5], [0.5, 0.96, 0, 0.6], [0.3, 0.5, 0.6, 0]]
+    )
+    rg[2] *= sign
+    rg[:, 2] *= sign
+    bars = Bars(np.eye(4, dtype=bool), np.abs(rg) > 0.95, np.abs(rg))
+    copies, untried = np.array([1, 2]), np.full((2, 1), NOBODY)
+    assert go_betweens(rg, bars, 0, copies, untried).tolist() == [NOBODY, 1]
+    assert go_betweens(rg, bars, 3, copies, untried).tolist() == [2, NOBODY]
 
 
 def test_p_values_are_students(estimates):

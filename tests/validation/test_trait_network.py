@@ -40,8 +40,12 @@ def test_unrelated_traits_seldom_get_an_edge():
 def test_power_holds_on_chains_and_doubles_around_hubs(replicates):
     chain, hubs = summarise(replicates["chain-0.8"]), summarise(replicates["hubs-0.7"])
     assert chain["power"] + 2 * chain["power_se"] >= SETTINGS["chain-0.8"].least_power
-    assert chain["power"] >= chain["whole_power"]
-    assert hubs["power"] >= 2 * max(hubs["whole_power"], SETTINGS["hubs-0.7"].least_power)
+    assert chain["power"] >= chain["plain_power"]
+    assert hubs["power"] >= 2 * max(hubs["plain_power"], SETTINGS["hubs-0.7"].least_power)
+
+
+def test_distinct_traits_that_look_like_copies_add_few_false_edges():
+    assert summarise(simulated(SETTINGS["chain-0.9"], range(12)))["fdr"] <= MOST_FDR
 
 
 def test_a_missed_limit_is_named():
@@ -52,8 +56,11 @@ def test_a_missed_limit_is_named():
         "rg_cover": 1,
         "fdr": 0.08,
         "power": 0.5,
+        "plain_power": 0.4,
     }
     assert missed_limits(scores, 0.6) == ["h2_bias", "rg_cover", "fdr", "power"]
+    assert "power" not in missed_limits(scores)
+    assert "power" in missed_limits(scores | {"plain_power": 0.6})
 
 
 def test_gwas_from_real_genotypes(data):

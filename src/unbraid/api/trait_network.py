@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -34,8 +35,8 @@ def check_network_options(
     names: Sequence[str], *, given: Sequence[str] = (), fdr: float = 0.05, genomic_sem: bool = False
 ) -> None:
     """Refuse, before any GWAS is read, the options that could not be met afterwards."""
-    if not 0 < fdr < 1:
-        raise InputError(f"--fdr (fdr=) must lie between 0 and 1, not {fdr}")
+    if not (isinstance(fdr, Real) and 0 < fdr < 1):
+        raise InputError(f"--fdr (fdr=) must lie between 0 and 1, not {fdr!r}")
     if unknown := [name for name in given if name not in names]:
         raise InputError(
             f"--given (given=): no trait is named {unknown[0]!r}; choose from {listing(names, 20)}"
@@ -62,7 +63,7 @@ def network_tables(
     # In the order of their names, not even a tie depends on the order of the files.
     usable = h2.with_row_index().filter(~pl.col("weak")).sort("trait")
     network, names = TraitNetwork(estimates, usable["index"].to_numpy(), pool), usable["trait"]
-    _warn_of_limits(network, names, len(h2))
+    _warn_of_limits(network, names, len(h2), is_given=bool(given))
     if given:
         tests = _test_given(network, names, given)
         tables = {"conditional": _conditional_table(_named(tests, network, names), network)}
@@ -101,21 +102,22 @@ def genomic_sem_attachment(
     return {FILE_NAME: genomic_sem_text(names, estimates, np.asarray(liability_factors))}
 
 
-def _warn_of_limits(network: TraitNetwork, names: pl.Series, n_traits: int) -> None:
+def _warn_of_limits(network: TraitNetwork, names: pl.Series, n_traits: int, is_given: bool) -> None:
     def pairs(mask: Mask) -> str:
         return listing(
             f"{a} with {b}" for a, b in named_pairs(names, *np.triu(mask, 1).nonzero()).rows()
         )
 
     if network.duplicates.any():
+        outcome = "" if is_given else "; both keep their edges"
         journal.warn(
-            f"nearly the same trait (|rg| > {DUPLICATE_RG}): {pairs(network.duplicates)}; "
-            "the network never picks one to explain away the other's edges"
+            f"nearly the same trait (|rg| > {DUPLICATE_RG}): {pairs(network.duplicates)}{outcome}"
         )
-    if unsure := pairs((np.abs(network.rg) > DUPLICATE_RG) & ~network.duplicates):
+    if network.possible_duplicates.any():
+        outcome = "" if is_given else "; each edge stays with the one that has the stronger rg"
         journal.warn(
-            f"|rg| is over {DUPLICATE_RG} but too uncertain to call the traits the same: {unsure}; "
-            "if they are, each may hide the other's edges, so leave one out"
+            f"possibly near-duplicate traits (|rg| may be over {DUPLICATE_RG}): "
+            f"{pairs(network.possible_duplicates)}{outcome}"
         )
     if 2 <= len(names) < n_traits or np.isnan(network.rg).any():
         journal.note("a correlation that runs through a trait or pair set aside can look direct")
@@ -198,9 +200,10 @@ def _strongest_first(table: pl.DataFrame, column: str) -> pl.DataFrame:
 
 
 def _variables(h2: pl.DataFrame, network: TraitNetwork, names: pl.Series) -> pl.DataFrame:
+    alike = network.duplicates | network.possible_duplicates
     copies = {
         name: join_names(names.filter(row))
-        for name, row in zip(names, network.duplicates, strict=True)
+        for name, row in zip(names, alike, strict=True)
         if row.any()
     }
     return h2.select(pl.col("trait").alias("node"), "h2", "h2_se", "weak").with_columns(

@@ -1,6 +1,6 @@
 """Which genetic correlations are direct: a pair must stay significant given each of a few sets."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TypeVar
@@ -13,6 +13,7 @@ from unbraid.ldsc.trait_network_partial import Covariances, Partial, Stack, z_sc
 from unbraid.ldsc.trait_network_sets import (
     MOST_NEIGHBOURS,
     NOBODY,
+    Bars,
     go_betweens,
     pair_sets,
     select_neighbours,
@@ -24,7 +25,8 @@ from unbraid.stats.jackknife import standard_error
 from unbraid.stats.normal import two_sided_p
 
 DUPLICATE_RG = 0.95
-_DUPLICATE_LOWER_BOUND = 0.8
+_DUPLICATE_LOWER_BOUND = 0.9
+_LEAST_POSSIBLE_DUPLICATE = 0.93
 _VIA_SHARE = 0.8
 _TRAITS_PER_PIECE = 16
 
@@ -55,20 +57,35 @@ class TraitNetwork:
         return self._own(self.estimates.rg)
 
     @cached_property
+    def rg_se(self) -> Floats:
+        return self._own(self.estimates.rg_se)
+
+    @cached_property
     def duplicates(self) -> Mask:
         """The pairs that are nearly one trait, and not just so noisy as to look it."""
-        size, error = np.abs(self.rg), self._own(self.estimates.rg_se)
-        alike = (size > DUPLICATE_RG) & (size - 2 * error > _DUPLICATE_LOWER_BOUND)
-        return np.asarray(alike & ~np.eye(len(size), dtype=bool))
+        size = np.abs(self._known_rg)
+        return np.asarray((size > DUPLICATE_RG) & (size - 2 * self.rg_se > _DUPLICATE_LOWER_BOUND))
+
+    @cached_property
+    def possible_duplicates(self) -> Mask:
+        """The other pairs whose rg is as high, or just a little and by chance lower."""
+        size = np.abs(self._known_rg)
+        is_close = (size > _LEAST_POSSIBLE_DUPLICATE) & (size + self.rg_se > DUPLICATE_RG)
+        return np.asarray(is_close & ~self.duplicates)
+
+    @cached_property
+    def _known_rg(self) -> Floats:
+        return np.where(np.isnan(self.rg) | np.eye(len(self.rg), dtype=bool), 0, self.rg)
 
     def test_selected(self) -> pl.DataFrame:
         """Return each pair's least significant test: alone, or given a set chosen for it."""
         # No pair is conditioned on a copy of either end, or on a trait that either cannot meet.
         barred = self.duplicates | np.isnan(self.rg) | np.eye(len(self.traits), dtype=bool)
         neighbours = np.array(self._each(select_neighbours, [barred], "Finding neighbours"))
-        tests = self._each(_test_selected, [self.rg, barred, neighbours], "Testing pairs")
-        by_z = pl.concat([_NO_TESTS, *tests]).sort("first", "second", "z", maintain_order=True)
-        least = self._with_rg(by_z.unique(["first", "second"], keep="first", maintain_order=True))
+        strength = np.abs(self.rg) - self.rg_se
+        arrays = [self._known_rg, neighbours, barred, self.possible_duplicates, strength]
+        tests = self._each(_test_selected, arrays, "Testing pairs")
+        least = self._with_rg(_one_for_each_pair(pl.concat([_NO_TESTS, *tests]), largest=False))
         alone = pl.col("rg_z") < pl.col("z")
         nobody = pl.lit([NOBODY] * MOST_NEIGHBOURS, least.schema["given"])
         return least.with_columns(
@@ -92,8 +109,8 @@ class TraitNetwork:
         return two_sided_p(np.sqrt((df - 0.5) * np.log1p(z**2 / df)))
 
     def _with_rg(self, tests: pl.DataFrame) -> pl.DataFrame:
-        pairs = self.traits[tests["first"]], self.traits[tests["second"]]
-        rg, error = self.estimates.rg[pairs], self.estimates.rg_se[pairs]
+        pairs = tests["first"].to_numpy(), tests["second"].to_numpy()
+        rg, error = self.rg[pairs], self.rg_se[pairs]
         return tests.with_columns(rg=rg, rg_se=error, rg_z=z_score(rg, error))
 
     def _own(self, matrix: Floats) -> Floats:
@@ -120,19 +137,35 @@ def _on_traits(
 
 
 def _test_selected(
-    source: Covariances, rg: Floats, barred: Mask, neighbours: Integers, trait: int
+    source: Covariances,
+    rg: Floats,
+    neighbours: Integers,
+    barred: Mask,
+    rival: Mask,
+    strength: Floats,
+    trait: int,
 ) -> pl.DataFrame:
     """Test the trait's pairs given its own neighbours, and its later pairs given a go-between."""
-    others = np.flatnonzero(~np.isnan(rg[trait]) & (np.arange(len(rg)) != trait))
-    own, theirs = pair_sets(neighbours, barred, trait, others)
+    bars = Bars(barred, rival, strength)
+    others = np.flatnonzero(~np.isnan(strength[trait]) & (np.arange(len(rg)) != trait))
+    whole, own, theirs = pair_sets(neighbours, bars, trait, others)
     later = others > trait
-    between = go_betweens(rg, barred, trait, others[later], np.hstack([own, theirs])[later])
+    between = go_betweens(rg, bars, trait, others[later], np.hstack([own, theirs])[later])
     found = between != NOBODY
-    groups = [
-        *_by_set(source, trait, others, own),
-        Partial(source, trait, others[later][found], between[None, found]),
-    ]
-    return pl.concat(_rows(pairs, MOST_NEIGHBOURS) for pairs in groups)
+    # Part of a neighbourhood can cancel a true edge, so the better of part and whole counts.
+    is_cut = (own != whole).any(axis=1)
+    groups = _by_set(source, trait, np.r_[others, others[is_cut]], np.r_[own, whole[is_cut]])
+    near = _one_for_each_pair(_rows(groups, MOST_NEIGHBOURS), largest=True)
+    through = Partial(source, trait, others[later][found], between[None, found])
+    return pl.concat([near, _rows([through], MOST_NEIGHBOURS)])
+
+
+def _one_for_each_pair(tests: pl.DataFrame, *, largest: bool) -> pl.DataFrame:
+    """Keep each pair's test with the largest z, or with the smallest."""
+    by_z = tests.sort(
+        "first", "second", "z", descending=[False, False, largest], maintain_order=True
+    )
+    return by_z.unique(["first", "second"], keep="first", maintain_order=True)
 
 
 def _test_given(source: Covariances, given: Integers, trait: int) -> pl.DataFrame:
@@ -142,7 +175,7 @@ def _test_given(source: Covariances, given: Integers, trait: int) -> pl.DataFram
     for pairs in _by_set(source, trait, others, sets):
         alone = Partial(source, trait, pairs.others, pairs.given[:0])
         change_se = standard_error(pairs.jackknife()[1] - alone.jackknife()[1])
-        rows = _rows(pairs, len(given)).with_columns(change_se=change_se)
+        rows = _rows([pairs], len(given)).with_columns(change_se=change_se)
         tests.append(rows.filter(pairs.is_defined))
     return pl.concat(tests)
 
@@ -167,18 +200,22 @@ def _via(pairs: Partial) -> Integers:
     return np.where(is_needed, np.take_along_axis(pairs.given, order, axis=0), NOBODY)
 
 
-def _rows(pairs: Partial, width: int) -> pl.DataFrame:
+def _rows(groups: Iterable[Partial], width: int) -> pl.DataFrame:
+    """Return one table for all groups, since building a table costs as much as testing a group."""
+    parts = [_columns(pairs, width) for pairs in groups]
+    return pl.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+
+
+def _columns(pairs: Partial, width: int) -> dict[str, np.ndarray]:
     z, pcor_delete = pairs.jackknife()
     given, via = np.full((2, len(z), width), NOBODY, np.int32)
     given[:, : len(pairs.given)], via[:, : len(pairs.given)] = pairs.given.T, _via(pairs).T
-    return pl.DataFrame(
-        {
-            "first": np.minimum(pairs.trait, pairs.others),
-            "second": np.maximum(pairs.trait, pairs.others),
-            "z": z,
-            "pcor": pairs.pcor,
-            "pcor_se": standard_error(pcor_delete),
-            "given": given,
-            "via": via,
-        }
-    )
+    return {
+        "first": np.minimum(pairs.trait, pairs.others),
+        "second": np.maximum(pairs.trait, pairs.others),
+        "z": z,
+        "pcor": pairs.pcor,
+        "pcor_se": standard_error(pcor_delete),
+        "given": given,
+        "via": via,
+    }

@@ -64,9 +64,9 @@ class Partial:
         self._slopes = [np.einsum("pkl,lp->kp", inverse, cells(given, e)[0]) for e in self._ends]
         covariance, variances = self._moments(source.estimate)
         self.covariance, self.variances = covariance[0], variances[:, 0]
-        h2 = source.estimate.h2[0, np.broadcast_arrays(*self._ends)]
-        self.shares_left = self.variances / h2
-        self._scales = np.maximum(self.variances, _LEAST_SHARE_LEFT * h2)
+        self._h2 = source.estimate.h2[0, np.broadcast_arrays(*self._ends)]
+        self.shares_left = self.variances / self._h2
+        self._scales = np.maximum(self.variances, _LEAST_SHARE_LEFT * self._h2)
 
     @property
     def is_defined(self) -> Mask:
@@ -92,11 +92,13 @@ class Partial:
     def jackknife(self) -> tuple[Floats, Floats]:
         """Return |z|, and the (n_blocks, n_pairs) delete values of pcor less a constant.
 
-        z is that of the partial covariance, whose tails stay sound when h² is noisy or little
-        variance is left. Those of a correlation's z do not.
+        z is that of the partial covariance over the root of both whole h². Its tails stay sound
+        when little variance is left, and those of pcor's own z do not.
         """
         covariance, variances = self._moments(self.source.delete)
-        z = z_score(self.covariance, standard_error(covariance))
+        own, theirs = (self.source.delete.h2.take(traits, axis=1) for traits in self._ends)
+        half = self.covariance / self._h2 / 2
+        z = z_score(self.covariance, standard_error(covariance - own * half[0] - theirs * half[1]))
         rescaling = np.einsum("ebp,ep->bp", variances, self.covariance / self._scales / 2)
         return z, (covariance - rescaling) / np.sqrt(self._scales.prod(axis=0))
 

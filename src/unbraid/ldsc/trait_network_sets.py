@@ -1,5 +1,6 @@
 """Which traits each pair is conditioned on. A set is a row of traits, padded with NOBODY."""
 
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -16,6 +17,28 @@ _FIRST_BATCH = 32
 _LOWEST_Z = 2
 _CHANCE_NEIGHBOURS = 0.5
 _LEAST_PATH_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Which trait (column) may not be given for the pairs of which other (row).
+
+    A `rival` may be a copy of the row's trait, or a distinct trait whose rg came out high. Sparing
+    both would invent edges, and sparing neither would erase them. So each third trait's edge goes
+    to the one with which it has the greater `strength`.
+    """
+
+    always: Mask
+    rival: Mask
+    strength: Floats
+
+    def forbid(self, trait: int, others: Integers, members: Integers) -> Mask:
+        """Return whether these members are barred from the pairs of `trait` with `others`."""
+        return self._spares(trait, others, members) | self._spares(others, trait, members)
+
+    def _spares(self, end: int | Integers, far_end: int | Integers, members: Integers) -> Mask:
+        wins = self.strength[far_end, end] >= self.strength[far_end, members]
+        return np.asarray(self.always[end, members] | self.rival[end, members] & wins)
 
 
 def select_neighbours(source: Covariances, barred: Mask, trait: int) -> Integers:
@@ -47,32 +70,35 @@ def _best_addition(pairs: Partial, lowest_z: float) -> int:
 
 
 def pair_sets(
-    neighbours: Integers, barred: Mask, trait: int, others: Integers
-) -> tuple[Integers, Integers]:
-    """Return, for each pair, the trait's neighbours and the other's, cut to the same number.
+    neighbours: Integers, bars: Bars, trait: int, others: Integers
+) -> tuple[Integers, Integers, Integers]:
+    """Return for each pair the trait's neighbours, then those and the other's cut to one length.
 
     Either whole neighbourhood separates an indirect pair, so the smaller is enough. All of a hub's
     neighbours together would nearly determine the hub, and hide its true edges.
     """
-    own = without(neighbours[trait], barred[others[:, None], neighbours[trait]])
-    theirs = without(neighbours[others], barred[trait, neighbours[others]])
+    own = without(neighbours[trait], bars.forbid(trait, others[:, None], neighbours[trait]))
+    theirs = without(neighbours[others], bars.forbid(trait, others[:, None], neighbours[others]))
     size = np.minimum((own != NOBODY).sum(axis=1), (theirs != NOBODY).sum(axis=1)).clip(1)
     beyond = np.arange(MOST_NEIGHBOURS) >= size[:, None]
-    return np.where(beyond, NOBODY, own), np.where(beyond, NOBODY, theirs)
+    return own, np.where(beyond, NOBODY, own), np.where(beyond, NOBODY, theirs)
 
 
-def go_betweens(
-    rg: Floats, barred: Mask, trait: int, others: Integers, tried: Integers
-) -> Integers:
+def go_betweens(rg: Floats, bars: Bars, trait: int, others: Integers, tried: Integers) -> Integers:
     """Return, for each pair, the untried trait with the strongest path that could explain it.
 
     A hub with a small GWAS is easily missed as a neighbour, and its traits then seem joined.
+    `rg` is 0 on its diagonal, and where it is unknown.
     """
     observed, pairs = rg[trait, others], np.arange(len(others))
-    paths = rg[others] * rg[trait] * np.sign(observed)[:, None]
-    paths[barred[others] | barred[trait]] = 0
+    paths = rg[others]
+    paths *= rg[trait]
+    paths *= np.sign(observed)[:, None]
     paths[pairs[:, None], np.where(tried == NOBODY, trait, tried)] = 0
     best = paths.argmax(axis=1)
+    while (again := bars.forbid(trait, others, best) & (paths[pairs, best] > 0)).any():
+        paths[again, best[again]] = 0
+        best[again] = paths[again].argmax(axis=1)
     return np.where(paths[pairs, best] > _LEAST_PATH_SHARE * np.abs(observed), best, NOBODY)
 
 
