@@ -1,6 +1,6 @@
 """The realised false discovery rate and power of pcor's edge tests, on networks that are known.
 
-    python -m validation.pcor [--seed 4] [--test genenet] [GROUP ...]
+    python -m validation.pcor [--seed 5] [--test genenet] [GROUP ...]
 
 The test was designed on the families in DESIGNED_ON. Those in HELD_OUT played no part in that.
 The group "coarse" is over the limits: a hub that is mostly zeros cannot block its leaves' paths.
@@ -172,7 +172,7 @@ def default_runs(setting):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=", ".join(GROUPS))
-    parser.add_argument("--seed", type=int, default=4)
+    parser.add_argument("--seed", type=int, default=5)
     parser.add_argument("--test", default="neighbourhood")
     arguments = parser.parse_args()
     logging.getLogger("unbraid").setLevel(logging.ERROR)

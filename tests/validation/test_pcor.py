@@ -37,3 +37,9 @@ def test_null_tables_of_mostly_zeros_seldom_give_an_edge(share):
 
 def test_genenet_s_rate_does_not_hold():
     assert measure(Setting("chain", 100, 500), seed=2, runs=1, test="genenet").fdr > 0.25
+
+
+def test_strong_factors_among_few_variables_are_not_taken_for_links():
+    outcome = measure(Setting("scale_free", 400, 20, pcor.factors(3)), seed=4, runs=10)
+    assert outcome.fdr <= pcor.MOST_FDR
+    assert outcome.withheld >= 0.8

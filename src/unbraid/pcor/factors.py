@@ -76,26 +76,29 @@ def _clear_factors(units: Floats, known: Floats, null: PairNull, most: int, pool
 def _add_while_useful(
     units: SharedArray, known: Floats, null: PairNull, most: int, pool: Pool
 ) -> Fitted:
-    """Add the largest component that is left, for as long as that helps."""
-    best = _settle(units, known, null, pool, most_rounds=8)
+    """Add the largest component that is left, for as long as that helps.
+
+    Factors not yet found inflate the null, so fits are compared before the inflation is measured.
+    """
+    best = _settle(units, known, null, pool, most_rounds=8, inflates=False)
     noise = 1.1 * _noise_edge(len(known), null)
     for _ in range(most - known.shape[1]):
         weights = best.model.factor_weights
         loading = _leading_loadings(without_factors(units.get(), weights), noise, 1)
         if not loading.size:
             break
-        trial = _settle(units, np.hstack([weights, loading]), null, pool, most_rounds=6)
-        if not _helps_most_variables(trial, best, null):
+        trial = _settle(
+            units, np.hstack([weights, loading]), null, pool, most_rounds=6, inflates=False
+        )
+        if not _helps_most_variables(trial, best):
             break
         best = trial
-    if not best.model.factor_weights.size:
-        return best
     return _settle(units, best.model.factor_weights, null, pool, most_rounds=15)
 
 
-def _helps_most_variables(larger: Fitted, smaller: Fitted, null: PairNull) -> bool:
+def _helps_most_variables(larger: Fitted, smaller: Fitted) -> bool:
     """Compare penalised deviances. A factor that stands in for a hub or module helps only a few."""
-    p = len(larger.model.shortlists)
+    null, p = larger.model.null, len(larger.model.shortlists)
 
     def cost(fit: Regressions) -> Floats:
         # The first neighbour is free, or a copy of a hub would gain by taking its place.
@@ -109,9 +112,14 @@ def _helps_most_variables(larger: Fitted, smaller: Fitted, null: PairNull) -> bo
 
 
 def _settle(
-    shared: SharedArray, weights: Floats, null: PairNull, pool: Pool, most_rounds: int
+    shared: SharedArray,
+    weights: Floats,
+    null: PairNull,
+    pool: Pool,
+    most_rounds: int,
+    inflates: bool = True,
 ) -> Fitted:
-    """Refit the neighbours, the factors' weights and the inflation until they stop changing."""
+    """Refit the neighbours, the factors' weights and (if it `inflates`) the null, until stable."""
     units = shared.get()
     weights = _with_unit_scores(weights, units)
     rest = without_factors(units, weights)
@@ -124,7 +132,8 @@ def _settle(
         shortlists = (
             model.shortlists if done else _both(closest, nearest(residuals, SHORTLIST, pool))
         )
-        inflation = max(null.inflation, measured_inflation(model, fit, residuals, rest))
+        measured = measured_inflation(model, fit, residuals, rest) if inflates else 1
+        inflation = max(null.inflation, measured)
         implied = fit.factor_coefficients / np.maximum(fit.residual_variance, 0.01)[:, None]
         weights = _with_unit_scores(implied, units)
         overlap = (weights.T @ units) @ (model.factor_weights.T @ units).T
