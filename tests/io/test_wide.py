@@ -20,6 +20,7 @@ def parse(rows, dtype, scale=1):
 
 def test_scores_become_exact_thousandths():
     thousandths = np.random.default_rng(1).integers(-(10**4), 10**7, (50, WIDTH))
+    thousandths[::2] %= 10**4
     frame, values = parse([[f"{v / 1000:.3f}" for v in row] for row in thousandths], np.int32, 1000)
     np.testing.assert_array_equal(values, thousandths)
     assert frame["SNP"].to_list() == [f"rs{k}" for k in range(50)]
@@ -47,3 +48,12 @@ def test_any_cell_is_read_as_python_would_or_not_at_all(cell, position):
     row[position] = cell
     parsed = parse([row], np.float64)
     assert parsed is None or parsed[1].tolist() == [list(map(float, row))]
+
+
+@settings(max_examples=300)
+@given(st.text("07./:\t", min_size=3, max_size=5), st.sampled_from([0, WIDTH - 1]))
+def test_a_short_score_is_read_exactly_or_not_at_all(decimals, position):
+    row = ["2.500"] * WIDTH
+    row[position] = f"1.{decimals}"
+    parsed = parse([row], np.int32, 1000)
+    assert parsed is None or (parsed[1] / 1000).tolist() == [list(map(float, row))]

@@ -47,13 +47,17 @@ class Overlap:
         >>> Overlap.of(pl.DataFrame({"a": [1, 1, 1], "b": [0, 1, 1]})).products.tolist()
         [[3.0, 2.0], [2.0, 2.0]]
         """
-        products = np.zeros((annotations.width, annotations.width))
-        for part in annotations.iter_slices(_ROWS_AT_ONCE):
-            values = part.to_numpy().astype(np.float64, copy=False)
-            products += values.T @ values
-        binary = annotations.select(((pl.all() == 0) | (pl.all() == 1)).all()).row(0)
-        sizes = np.array(annotations.sum().row(0), np.float64)
-        return cls(products, sizes, np.array(binary), len(annotations))
+        columns = [column.to_numpy() for column in annotations]
+        binary = np.array([((column == 0) | (column == 1)).all() for column in columns])
+        # Single precision counts exactly this far. The last row, of ones, gives the sums.
+        rows = np.ones((len(columns) + 1, _ROWS_AT_ONCE), np.float32 if binary.all() else float)
+        products = np.zeros((len(rows), len(rows)))
+        for start in range(0, len(annotations), _ROWS_AT_ONCE):
+            part = rows[:, : len(annotations) - start]
+            for target, column in zip(part, columns, strict=False):
+                target[:] = column[start : start + _ROWS_AT_ONCE]
+            products += part @ part.T
+        return cls(products[:-1, :-1], products[-1, :-1], binary, len(annotations))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(
@@ -114,7 +118,7 @@ def enrichment(fit: Fit, overlap: Overlap) -> pl.DataFrame:
             "tau": tau[0],
             "tau_se": standard_error(tau[1:]),
             "tau_z": tau[0] / standard_error(tau[1:]),
-            "tau_star": tau_star[0],
+            "tau_star": tau_star[0] + 0.0,  # The base's is 0, which should not show a sign.
             "tau_star_se": standard_error(tau_star[1:]),
         }
     return pl.DataFrame(columns)
