@@ -69,7 +69,11 @@ def test_refusals_write_nothing(name, flags, cause, cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{"N": 5}, {"n": "5"}, {"min_maf": None}, {"columns": ["p"]}, {"variants": 3}]
+    "options",
+    [
+        *({"N": 5}, {"n": "5"}, {"n": True}, {"min_maf": None}, {"columns": ["p"]}),
+        *({"variants": 3}, {"ignore": None}, {"out": 3}),
+    ],
 )
 def test_bad_keywords(options):
     with pytest.raises(InputError):
@@ -149,7 +153,8 @@ def test_parquet_and_frames(tmp_path):
     frame = pl.read_csv(CASES / "saige.txt", separator="\t")
     frame.write_parquet(tmp_path / "raw")
     expected = munge(CASES / "saige.txt").sumstats
-    for source in (tmp_path / "raw", frame, frame.lazy(), frame.to_pandas(), frame.cast(str)):
+    padded = frame.select(pl.all().cast(str) + " ")
+    for source in (tmp_path / "raw", frame, frame.lazy(), frame.to_pandas(), padded):
         assert munge(source).sumstats.equals(expected)
         assert munge(source, variants=VARIANTS).sumstats.equals(expected)
     (tmp_path / "cut").write_bytes((tmp_path / "raw").read_bytes()[:-20])
@@ -203,6 +208,16 @@ def test_layouts_of_the_height_rows_agree(name, options, data, tmp_path, monkeyp
 def test_real_files_need_no_column_flags(name, n, n_kept, prevalence, data):
     result = munge(data / "gwas" / "raw" / name, n=n)
     assert (result.n_kept, result.sample_prevalence) == (n_kept, pytest.approx(prevalence))
+
+
+def test_numbered_alleles_are_those_of_another_study(data):
+    numbered, lettered = (
+        oriented(munge(data / "gwas" / "raw" / f"{name}_glucose.txt.gz").sumstats)
+        for name in ("dgi", "fusion")
+    )
+    shared = numbered.keys() & lettered.keys()
+    assert len(shared) > 200
+    assert all(numbered[snp][0] == lettered[snp][0] for snp in shared)
 
 
 def test_rg_of_raw_height_and_bmi_is_that_of_the_munged_files(data):

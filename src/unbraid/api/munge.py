@@ -3,6 +3,7 @@
 import os
 from dataclasses import asdict
 from functools import partial
+from io import TextIOBase
 from pathlib import Path
 from typing import IO, Any
 
@@ -63,6 +64,10 @@ def munge(
     [('rs1', 'A', 'G', 1.96, 20000.0), ('rs2', 'C', 'T', -2.576, 20000.0)]
     """
     settings = MungeOptions.of(options)
+    if not isinstance(out, str | os.PathLike | None) and (
+        isinstance(out, TextIOBase) or not hasattr(out, "write")
+    ):
+        raise InputError("out= must be a path, or a file opened in binary mode")
     target = _checked(Path(out), gwas, force) if isinstance(out, str | os.PathLike) else out
     with start_run("munge", asdict(settings), threads) as run:
         settings = settings.with_variants_of()

@@ -45,7 +45,8 @@ class Recipe:
             size = np.where(self._is_finer(wald, size, log_p), wald, size)
         if "effect" not in rows:
             return size
-        return np.where(rows["effect"].to_numpy() < self.is_ratio, -size, size)
+        # An effect that was rounded to -0.000 still has its sign.
+        return np.copysign(size, rows["effect"].to_numpy() - self.is_ratio)
 
     def wald(self, rows: pl.DataFrame) -> Floats:
         """Return effect / standard error, NaN where that is not a finite number."""

@@ -131,10 +131,20 @@ def test_copies_of_the_height_rows_give_its_z(name, n_rows, stored, munge):
     np.testing.assert_allclose(both["Z_ours"], both["Z"], atol=2e-3)
 
 
-def test_numbered_alleles_are_those_of_another_study(stored, munge):
-    both = beside(munge(*stored("dgi")[0])[0], munge(*stored("fusion")[0])[0])
-    assert len(both) > 200
-    assert all({*row[:2]} == {*row[2:]} for row in both["A1", "A2", "A1_ours", "A2_ours"].rows())
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("SNP Allele1 Allele2 BETA P", "rs1 A G 0.1 0.05"),
+        ("SNP A1 A2 BETA P", "rs1 A G -0.000 0.05"),
+        (
+            "SNP hm_effect_allele hm_other_allele hm_beta effect_allele other_allele beta P",
+            "rs1 G A -0.1 A G 0.1 0.05",
+        ),
+    ],
+)
+def test_files_that_ldsc_reads_rightly_keep_their_signs(header, cells, munge, tmp_path):
+    (raw := tmp_path / "raw.txt").write_text(f"{header}\n{cells}\n")
+    assert munge("--sumstats", raw, "--N", 9)[0].rows() == [("rs1", "A", "G", 1.96, 9)]
 
 
 def test_vcf_is_read(stored, munge):
@@ -144,7 +154,12 @@ def test_vcf_is_read(stored, munge):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("bmi_two_signed", "Too many signed"), ("regenie", "coded 1, 2")]
+    ("name", "cause"),
+    [
+        ("bmi_two_signed", "Too many signed"),
+        ("regenie", "coded 1, 2"),
+        ("dgi", "use `unbraid munge`"),
+    ],
 )
 def test_refusals(name, cause, stored, cli, tmp_path):
     outcome = cli("compat", "munge_sumstats", *stored(name)[0], "--out", tmp_path / "out")

@@ -65,18 +65,72 @@ def test_layouts_need_no_flags(name, read):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"), [("REF", "ALT"), ("Allele1", "Allele2"), ("reference_allele", "NEA")]
+    ("first", "second"), [("REF", "ALT"), ("Allele1", "Allele2"), ("reference_allele", "OA")]
 )
 def test_effect_allele_is_never_guessed(first, second, read):
-    text = f"SNP {first} {second} Z N\nrs1 A G 1.96 100\nrs2 C T -1.96 100"
+    text = f"SNP {first} {second} BETA SE N\nrs1 A G 1.96 1 100\nrs2 C T -1.96 1 100"
     with pytest.raises(InputError, match="--column effect_allele="):
         read(text)
     assert read(text, columns={"effect_allele": first.lower()}).sumstats.rows() == ROWS
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "SNP ALLELE1 ALLELE2 BETA SE",
+        "RS ALLELE_1 ALLELE_2 LOG_ODDS SE",
+        "SNP Allele1 Allele2 Effect StdErr",
+        "SNP Allele1 NEA B SE",
+        "SNP EA A2 BETA SE",
+        "SNP EFFECT_ALLELE REFERENCE_ALLELE BETA SE",
+    ],
+)
+def test_allele_names_of_ldsc_need_no_flags(header, read):
+    assert read(f"{header}\nrs1 A G 1.96 1\nrs2 C T -1.96 1", n=100).sumstats.rows() == ROWS
+
+
+def test_a_cut_down_saige_file_is_never_reversed(read):
+    rows = "\nrs1 G A 0.2 19 0.05\nrs2 T C -0.2 -19 0.05"
+    assert (
+        read("MarkerName Allele1 Allele2 BETA Tstat p.value" + rows, n=100).sumstats.rows() == ROWS
+    )
+    for header in ("SNP ALLELE1 ALLELE2 BETA X P.VALUE", "SNP ALLELE1 ALLELE2 B FREQ_ALLELE2 P"):
+        with pytest.raises(InputError, match="nothing says whether"):
+            read(header + rows, n=100)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"beta": "beta"}, {"z": "z"}, {"effect_allele": "effect_allele"}, {"beta": "hm_beta"}],
+)
+def test_harmonised_and_submitted_columns_are_not_mixed(columns, read):
+    first = read(LAYOUTS["GWAS Catalog, harmonised"], columns=columns).sumstats.row(0)
+    assert first in (ROWS[0], ("rs1", "G", "A", -1.96, 100))
+
+
+def test_harmonised_file_whose_only_effect_is_a_submitted_z(read):
+    text = """hm_rsid hm_other_allele hm_effect_allele hm_beta effect_allele other_allele z n
+        rs1 A G NA A G 1.96 100
+        rs2 T C NA C T -1.96 100"""
+    assert read(text).sumstats.rows() == ROWS
+
+
+def test_n_of_a_plink_meta_analysis_counts_studies(read):
+    text = "SNP A1 A2 N P P(R) OR\nrs1 A G 3 0.05 1 1.2\nrs2 C T 3 0.05 1 0.8\nrs3 C T 2 0.5 1 0.8"
+    with pytest.raises(InputError, match="has no sample size"):
+        read(text)
+    assert read(text, n=100).sumstats.rows() == ROWS
+
+
+def test_qassoc_is_refused_for_its_lack_of_alleles(read):
+    with pytest.raises(InputError, match=r"names no alleles.*\.bim"):
+        read("CHR SNP BP NMISS BETA SE R2 T P\n1 rs1 5 100 0.196 0.1 0.03 1.96 0.05", listed=True)
+
+
 def test_a1_is_not_trusted_in_a_file_that_counts_a2(read):
     with pytest.raises(InputError, match="effect_allele=A2"):
         read("SNP A1 A2 FREQ_A2 Z N\nrs1 G A 0.2 1.96 100")
+    assert read("SNP A1 A2 FREQ_A1 FREQ_A2 Z N\nrs1 A G .8 .2 1.96 100").sumstats.rows() == ROWS[:1]
 
 
 def test_naming_an_effect_allele_against_the_layout_is_warned_of(read):
@@ -118,8 +172,11 @@ def test_vcf_with_two_studies(read):
         ("Nca Nco Neff", "20 80 32", {}, (64, "effective", 0.5)),
         ("Nca Nco Neff", "20 80 15", {}, (15, "effective", 0.5)),
         ("Nca Nco Neff", "20 80 25", {"columns": {"n_effective": "Neff"}}, (25, "effective", 0.5)),
-        ("FCAS FCON NCAS NCON NEFF", ".2 .2 20 80 25", {}, (50, "effective", 0.5)),
-        ("FRQ_A_20 FRQ_U_80 Neff", ".2 .2 25", {}, (50, "effective", 0.5)),
+        # At a frequency of 0.2, a standard error of 0.5 is that of an effective N of 50.
+        ("FCAS FCON NCAS NCON NEFF SE", ".2 .2 20 80 25 .5", {}, (50, "effective", 0.5)),
+        ("FCAS FCON NCAS NCON NEFF SE", ".2 .2 40 160 50 .5", {}, (50, "effective", 0.5)),
+        ("FRQ_A_40 FRQ_U_160 Neff SE", ".2 .2 50 .5", {}, (50, "effective", 0.5)),
+        ("FRQ_A_20 FRQ_U_80 Nca Nco Neff", ".2 .2 20 80 25", {}, (50, "effective", 0.5)),
         ("FRQ_A_20 FRQ_U_80 Neff", ".2 .2 50", {}, (50, "effective", 0.5)),
         ("FRQ_A_20 FRQ_U_80", ".2 .2", {}, (100, "total", 0.2)),
     ],
@@ -129,9 +186,12 @@ def test_kinds_of_n(header, cells, options, expected, read):
     assert (result.sumstats["N"].item(), result.n_kind, result.sample_prevalence) == expected
 
 
-def test_a_column_that_may_be_half_the_effective_n_is_refused(read):
+@pytest.mark.parametrize(
+    "header", ["X Y Nca Nco Neff", "FCAS FCON NCAS NCON Neff", "FRQ_A_20 FRQ_U_80 X Y Neff"]
+)
+def test_a_column_that_may_be_half_the_effective_n_is_refused(header, read):
     with pytest.raises(InputError, match="half_n_effective=Neff, and otherwise"):
-        read("SNP A1 A2 Z Nca Nco Neff\nrs1 A G 1 20 80 25")
+        read(f"SNP A1 A2 Z {header}\nrs1 A G 1 .2 .2 20 80 25")
 
 
 def test_without_n_the_number_of_studies_filters(read):
@@ -152,6 +212,9 @@ def table(header, *columns):
         ("BETA SE P", ([5, -0.196], [0.1, 0.1], [2.2e-308, 0.05]), [50, -1.96]),
         ("BETA P mlogp", ([1, -1], [0, 0.05], [400, 1.3]), [42.826, -1.96]),
         ("OR SE P", ([2.71828, 0.822], [0.02, 0.1], [0, 0.05]), [50, -1.96]),
+        ("BETA P", (["0.000", "-0.000"], [0.05, 0.05]), [1.96, -1.96]),
+        # A harmonised file's Z may be that of the allele as it was submitted.
+        ("Z beta P hm_code", ([-2, -2], [1, -1], [0.05, 0.05], [11, 10]), [1.96, -1.96]),
         # Of a coarse P and a coarse effect, the one that is finer in each row decides.
         ("BETA SE P", ([0.0812, 0.01], [0.1, 0.003], [0.42, 0.0017]), [0.812, 3.138]),
     ],
@@ -166,6 +229,8 @@ def test_sources_of_z(header, columns, z, read):
         ("OR P", ([0.1, -0.1], [0.5, 0.5]), "--column beta=OR"),
         ("BETA P", ([1, -1] * 10, [0.3] * 18 + [1.2, 2.5]), "--column log10_p="),
         ("Z P", ([0.7] * 40, [0.5] * 40), "one sign throughout"),
+        ("Z BETA", ([1, -1], [-1, 1]), "Z and BETA have opposite signs"),
+        ("BETA OR P", ([1, -1], [0.5, 2], [0.5, 0.5]), "--column odds_ratio=OR"),
         ("BETA P FRQ", ([1, -1], [0.5, 0.5], [20, 30]), "--min-maf"),
         ("BETA P P", ([1], [0.5], [0.5]), "two columns are named P"),
         ("BETA", ([1],), "--column p=NAME"),

@@ -3,11 +3,19 @@
 import re
 from dataclasses import dataclass, field
 
+import numpy as np
+import polars as pl
+
 from unbraid.errors import InputError
-from unbraid.io.gwas.layouts import ALLELE_PAIRS, PLAIN, Layout, fold, matching
+from unbraid.io.gwas.layouts import (
+    Layout,
+    fold,
+    matching,
+)
 from unbraid.io.gwas.options import MungeOptions
-from unbraid.io.gwas.source import Source
+from unbraid.io.gwas.source import Source, as_numbers
 from unbraid.io.gwas.variants import POSITION_NAME
+from unbraid.runtime.arrays import Floats
 from unbraid.runtime.journal import listing
 
 SIGNED = ("z", "beta", "odds_ratio")
@@ -23,6 +31,7 @@ class Finder:
     layout: Layout
     options: MungeOptions
     taken: dict[str, int] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.headings = [fold(name) for name in self.source.header]
@@ -32,15 +41,15 @@ class Finder:
             if text and name != "study"
         }
         self.ignored = {k for name in self.options.ignore for k in self._headed(name)}
+        self.spoken_for = self.ignored.union(*self.named.values())
 
     def candidates(self, name: str) -> list[int]:
         """Return the columns that may hold a field: the user's choice, or else the layout's."""
         if name in self.options.columns:
             return self.named.get(name, [])
-        spoken_for = self.ignored.union(*self.named.values())
         found = []
         for headed in self.layout.find(name, self.headings):
-            columns = [k for k in headed if k not in spoken_for]
+            columns = [k for k in headed if k not in self.spoken_for]
             if len(columns) > 1:
                 raise self.refusal(
                     f"two columns are named {self.source.header[columns[0]]}; remove one"
@@ -48,9 +57,21 @@ class Finder:
             found += columns
         return found
 
+    def free(self, pattern: str) -> list[int]:
+        """Return the columns that fit a pattern, and that the user has not named or ignored."""
+        return [k for k in matching(pattern, self.headings) if k not in self.spoken_for]
+
     def filled(self, name: str) -> list[int]:
         """Return the candidates that have values in the first rows, or that the user named."""
         return [k for k in self.candidates(name) if name in self.named or self.source.cells(k)]
+
+    def numbers(self, name: str) -> Floats:
+        """Return the values of a filled field in the first rows, NaN where missing."""
+        source, column = self.source, self.filled(name)[0]
+        heading = source.header[column]
+        cells = [row[column] if column < len(row) else "" for row in source.sample]
+        text = pl.Series(values=["" if c == heading else c for c in cells], dtype=pl.String)
+        return as_numbers(text, f"{source.name}, column {heading}", source.decimal_mark).to_numpy()
 
     def take(self, name: str, columns: list[int] | None = None) -> bool:
         """Take the best column for a field, if there is one."""
@@ -116,66 +137,16 @@ def by_position(finder: Finder) -> InputError:
     )
 
 
-def take_alleles(finder: Finder) -> None:
-    """Take the effect allele, which the layout or the user must settle, and the other one."""
-    headings, header = finder.headings, finder.source.header
-    pairs = [
-        [headings.index(name) for name in pair]
-        for pair in ALLELE_PAIRS
-        if set(pair) <= set(headings) and finder.ignored.isdisjoint(map(headings.index, pair))
-    ]
-    if not finder.take("effect_allele", finder.candidates("effect_allele")):
-        if not pairs:
-            raise finder.lacks("the effect allele", "effect_allele")
-        first, second = (header[k] for k in pairs[0])
-        raise finder.refusal(
-            f"nothing says whether the effect is that of {first} or of {second}; add --column "
-            f"effect_allele={first} or --column effect_allele={second}"
-        )
-    effect = finder.taken["effect_allele"]
-    others = [k for k in finder.candidates("other_allele") if k != effect]
-    others += [k for pair in pairs if effect in pair for k in pair if k != effect]
-    # The effect allele may be either of a pair, as with PLINK 2's REF and ALT.
-    around = [pair for pair in pairs if effect not in pair and (not others or others[0] in pair)]
-    if around:
-        first_choice = others[0] if others else around[0][1]
-        finder.taken["other_allele"] = first_choice
-        finder.taken["spare_allele"] = sum(around[0]) - first_choice
-    elif not finder.take("other_allele", others) and not finder.options.variants:
-        raise finder.refusal(
-            "has no column for the other allele; give an allele list with --variants, "
-            "or name the column with --column other_allele=NAME"
-        )
-    _check_allele_codes(finder)
-
-
-def against_layout(finder: Finder) -> list[str]:
-    """Return a warning if the user's effect allele is not the one that the program reports."""
-    layout = finder.layout
-    own = [k for columns in layout.find("effect_allele", finder.headings) for k in columns]
-    if "effect_allele" not in finder.named or not own or layout.name == PLAIN:
-        return []
-    heading = finder.source.header[own[0]]
-    differs = finder.taken["effect_allele"] != own[0]
-    return [f"{layout.name} gives the effect of {heading}, not of the column named"] * differs
-
-
-def _check_allele_codes(finder: Finder) -> None:
-    columns = [k for name, k in finder.taken.items() if name.endswith("_allele")]
-    codes = {cell for k in columns for cell in finder.source.cells(k)}
-    if codes and codes <= set("012"):
-        raise finder.refusal(
-            f"the alleles are coded {listing(sorted(codes))}, which names no bases; "
-            "run the association on genotypes with A, C, G and T"
-        )
-
-
 def take_statistics(finder: Finder) -> None:
     """Take the best signed column, and what gives the size of Z."""
     asked = [name for name in SIGNED if name in finder.named]
     if len(asked) > 1:
         raise InputError(f"--column (columns=): name only one of {', '.join(SIGNED)}")
     filled = [name for name in SIGNED if finder.filled(name)]
+    if "HM_CODE" in finder.headings:  # Harmonising turns the standard's columns, not every Z.
+        filled.sort(key=lambda name: name == "z")
+    elif not asked and len(filled) > 1:
+        _check_signs_agree(finder, *filled[:2])
     signed = asked or filled or [name for name in SIGNED if finder.candidates(name)]
     if signed:
         finder.take(signed[0])
@@ -190,13 +161,27 @@ def take_statistics(finder: Finder) -> None:
         raise finder.lacks("P", "p")
 
 
+def _check_signs_agree(finder: Finder, best: str, second: str) -> None:
+    effects = [finder.numbers(name) for name in (best, second)]
+    if second == "odds_ratio":
+        effects[1] = np.where(effects[1] > 0, effects[1] - 1, effects[1])
+    opposed = np.count_nonzero(np.sign(effects[0]) * np.sign(effects[1]) < 0)
+    # A second column that is never negative says nothing of direction.
+    if opposed > max(1, 0.05 * len(effects[0])) and (effects[1] < 0).any():
+        one, other = (finder.source.header[finder.filled(name)[0]] for name in (best, second))
+        raise finder.refusal(
+            f"{one} and {other} have opposite signs in {opposed} of the first rows; name the "
+            f"effect allele's with --column {best}={one} or --column {second}={other}"
+        )
+
+
 def take_filters(finder: Finder) -> None:
     """Take the columns that only decide whether a row stays."""
     finder.take("frequency")
     finder.take("info")
     for number, column in enumerate(finder.named.get("info", [])[1:], 2):
         finder.taken[f"info {number}"] = column
-    for column in set(matching("TEST", finder.headings)) - finder.ignored:
+    for column in finder.free("TEST"):
         # Other models have other names, but only an additive one suits LD score regression.
         if any(cell.upper().startswith("ADD") for cell in finder.source.cells(column)):
             finder.taken["test"] = column

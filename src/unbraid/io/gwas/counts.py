@@ -4,12 +4,10 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from unbraid.io.gwas.columns import Finder
 from unbraid.io.gwas.layouts import DANER, PGC
 from unbraid.io.gwas.sample_size import EFFECTIVE, SampleSize
-from unbraid.io.gwas.source import as_numbers
 from unbraid.runtime.arrays import Floats
 
 # The sets of columns that give N, the best first.
@@ -28,6 +26,7 @@ _STATED = (
 _ROUNDING = 0.01
 # Half the effective N is seldom a smaller share of the pooled one than this.
 _LEAST_HALF = 0.3
+_SAME_N = np.log(1.35)
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,6 @@ class Counts:
 
     size: SampleSize
     constant: float | None = None
-    remark: str | None = None
 
 
 def take_counts(finder: Finder) -> Counts:
@@ -97,49 +95,64 @@ def _from_columns(finder: Finder) -> Counts | None:
         finder.taken.pop("n_controls", None)
         counted = finder.filled("n") or finder.filled("n_cases" if share else "n_controls")
         return Counts(SampleSize()) if finder.take("n", counted) else None
-    halved = "n_effective" in fields and "n_effective" not in finder.named
-    return Counts(EFFECTIVE, remark=_check_half(finder, stated) if halved else None)
+    if "n_effective" in fields and "n_effective" not in named and _holds_half(finder, stated):
+        finder.taken["half_n_effective"] = finder.taken.pop("n_effective")
+    return Counts(EFFECTIVE)
 
 
-def _check_half(finder: Finder, stated: Counts | None) -> str | None:
+def _holds_half(finder: Finder, stated: Counts | None) -> bool:
     """Tell a column of half the effective N, which the PGC's pipeline also heads Neff.
 
     Summed over cohorts, the effective N is at most that of their pooled cases and controls.
     """
+    share = _share_of_pooled(finder, stated)
+    if not 0 < share <= 0.5 + _ROUNDING or _errors_fit(finder, 1):
+        return False
+    heading = finder.source.header[finder.taken["n_effective"]]
+    finding = f"{heading} is {share:.0%} of the effective N of the pooled cases and controls"
+    if_whole = f"--column n_effective={heading}"
+    # Beside the header's counts alone, the first rows may just be those that few cohorts have.
+    is_daner = finder.layout is DANER and finder.filled("n_cases")
+    if is_daner or share >= 0.5 - _ROUNDING or _errors_fit(finder, 2):
+        finder.warnings.append(f"{finding}, and was doubled; if it is whole, add {if_whole}")
+        return True
+    doubt = f"{finding}; if it holds half the effective N, add --column half_n_effective={heading}"
+    if share > _LEAST_HALF or finder.layout in (DANER, PGC):
+        raise finder.refusal(f"{doubt}, and otherwise {if_whole}")
+    finder.warnings.append(doubt)
+    return False
+
+
+def _share_of_pooled(finder: Finder, stated: Counts | None) -> float:
+    """Return the column's largest share of the pooled effective N, or 0 without counts."""
     if finder.filled("n_cases") and finder.filled("n_controls"):
         cases, totals = _cases_and_totals(finder)
     elif stated and stated.constant and stated.size.prevalence:
         cases, totals = np.array([[stated.size.prevalence], [1]]) * stated.constant
     else:
-        return None
+        return 0
     with np.errstate(all="ignore"):
-        ratios = _sample(finder, "n_effective") / (4 * cases * (1 - cases / totals))
-    share = np.max(ratios, initial=0, where=np.isfinite(ratios))
-    if not 0 < share <= 0.5 + _ROUNDING:
-        return None
-    heading = finder.source.header[finder.taken["n_effective"]]
-    if finder.layout in (DANER, PGC) or share >= 0.5 - _ROUNDING:
-        finder.taken["half_n_effective"] = finder.taken.pop("n_effective")
-        return f"{heading} holds half the effective N; if not, add --column n_effective={heading}"
-    doubt = (
-        f"{heading} is only {share:.0%} of the effective N of the pooled cases and controls; if it "
-        f"holds half the effective N, add --column half_n_effective={heading}"
-    )
-    if share > _LEAST_HALF:
-        raise finder.refusal(f"{doubt}, and otherwise --column n_effective={heading}")
-    return doubt
+        ratios = finder.numbers("n_effective") / (4 * cases * (1 - cases / totals))
+    return float(np.max(ratios, initial=0, where=np.isfinite(ratios)))
+
+
+def _errors_fit(finder: Finder, multiple: int) -> bool:
+    """Say whether the standard errors are those of an effective N so many times the column's.
+
+    A log odds ratio has the variance 2 / (N f (1 - f) INFO).
+    """
+    if not (finder.filled("se") and finder.filled("frequency")):
+        return False
+    se, frequency = finder.numbers("se"), finder.numbers("frequency")
+    info = finder.numbers("info") if finder.filled("info") else 1
+    n = multiple * finder.numbers("n_effective")
+    with np.errstate(all="ignore"):
+        misfit = np.abs(np.log(se**2 * n * frequency * (1 - frequency) * info / 2))
+    return bool(np.count_nonzero(misfit < _SAME_N) > 2 / 3 * np.isfinite(misfit).sum())
 
 
 def _cases_and_totals(finder: Finder) -> tuple[Floats, Floats]:
-    cases = _sample(finder, "n_cases")
+    cases = finder.numbers("n_cases")
     if finder.filled("n_controls"):
-        return cases, cases + _sample(finder, "n_controls")
-    return cases, _sample(finder, "n")
-
-
-def _sample(finder: Finder, name: str) -> Floats:
-    source, column = finder.source, finder.filled(name)[0]
-    heading = source.header[column]
-    cells = [row[column] if column < len(row) else "" for row in source.sample]
-    text = pl.Series(values=["" if cell == heading else cell for cell in cells], dtype=pl.String)
-    return as_numbers(text, f"{source.name}, column {heading}", source.decimal_mark).to_numpy()
+        return cases, cases + finder.numbers("n_controls")
+    return cases, finder.numbers("n")

@@ -43,7 +43,7 @@ FIELDS = {
 
 ALLELE_PAIRS = (
     *(("A1", "A2"), ("A1", "A0"), ("ALLELE1", "ALLELE2"), ("ALLELE_1", "ALLELE_2")),
-    *(("ALLELE1", "ALLELE0"), ("ALT", "REF")),
+    *(("ALLELE1", "ALLELE0"), ("ALT", "REF"), ("ALT1", "REF")),
 )
 """Columns that hold a variant's two alleles, without saying which of them the effect is for."""
 
@@ -88,30 +88,34 @@ NEALE = Layout(
     {"effect_allele": "ALT", "z": "TSTAT", "n": "N_COMPLETE_SAMPLES", "frequency": "MINOR_AF"},
 )
 
+# Harmonising may swap the alleles, so the columns from before and after it must not be mixed.
+HARMONISED = Layout(
+    "GWAS Catalog, harmonised",
+    "HM_EFFECT_ALLELE HM_OTHER_ALLELE",
+    {
+        "snp": "HM_RSID",
+        "chromosome": "HM_CHROM",
+        "position": "HM_POS",
+        "effect_allele": "HM_EFFECT_ALLELE",
+        "other_allele": "HM_OTHER_ALLELE",
+        "z": "",
+        "beta": "HM_BETA",
+        "odds_ratio": "HM_ODDS_RATIO",
+        "frequency": "HM_EFFECT_ALLELE_FREQUENCY",
+    },
+)
+AS_SUBMITTED = Layout(
+    "GWAS Catalog, as submitted", HARMONISED.marks, {"snp": f"HM_RSID {FIELDS['snp']}"}
+)
+_SAIGE = {"effect_allele": "ALLELE2", "frequency": "AF_ALLELE2"}
+_COUNTING = "(FRE?Q|AF|AC|BETA|EFFECT|OR)_?{0}|{0}_?(FRE?Q|AF|BETA|EFFECT)"
+
 LAYOUTS = (
     VCF,
-    Layout(
-        "GWAS Catalog, harmonised",
-        "HM_EFFECT_ALLELE HM_OTHER_ALLELE",
-        # Harmonising may swap the alleles, so no signed column from before it can be used.
-        {
-            "snp": "HM_RSID",
-            "chromosome": "HM_CHROM",
-            "position": "HM_POS",
-            "effect_allele": "HM_EFFECT_ALLELE",
-            "other_allele": "HM_OTHER_ALLELE",
-            "z": "",
-            "beta": "HM_BETA",
-            "odds_ratio": "HM_ODDS_RATIO",
-            "frequency": "HM_EFFECT_ALLELE_FREQUENCY",
-        },
-    ),
+    HARMONISED,
     Layout("GWAS-SSF", "CHROMOSOME BASE_PAIR_LOCATION EFFECT_ALLELE OTHER_ALLELE"),
-    Layout(
-        "SAIGE",
-        "ALLELE1 ALLELE2 A[CF]_ALLELE2|P_VALUE_NA|IS_SPA.*",
-        {"effect_allele": "ALLELE2", "frequency": "AF_ALLELE2"},
-    ),
+    Layout("SAIGE", "ALLELE1 ALLELE2 A[CF]_ALLELE2|P_VALUE_NA|IS_SPA.*", _SAIGE),
+    Layout("SAIGE", "ALLELE1 ALLELE2 BETA TSTAT P_VALUE", _SAIGE),
     Layout(
         "BOLT-LMM",
         "ALLELE1 ALLELE0 P_BOLT_LMM.*|P_LINREG",
@@ -121,12 +125,13 @@ LAYOUTS = (
     Layout("PLINK 2", "ID A1 OBS_CT", {"z": "Z_STAT T_STAT", "other_allele": "OMITTED AX"}),
     Layout("PLINK 1.9", "SNP A1 NMISS STAT", {"z": "STAT"}),
     Layout("PLINK 1.9", "SNP A1 A2 F_A F_U"),
+    Layout("PLINK 1.9 meta-analysis", r"SNP N P\(R\)", {"n": "", "n_studies": "N"}),
     Layout("fastGWA", "SNP A1 A2 AF1"),
     DANER,
     PGC,
     Layout(
         "METAL",
-        "ALLELE_?1 ALLELE_?2 MARKER_?NAME|DIRECTION|FREQ_?1|FREQ_ALLELE_?1.*",
+        "ALLELE_?1 ALLELE_?2 MARKER_?NAME|DIRECTION|STDERR|FREQ_?1|FREQ_ALLELE_?1.*",
         {"effect_allele": "ALLELE_?1", "frequency": f"FREQ_ALLELE_?1.* {FIELDS['frequency']}"},
     ),
     Layout(
@@ -137,9 +142,10 @@ LAYOUTS = (
     Layout("FinnGen", "REF ALT SE_?BETA", {"effect_allele": "ALT", "frequency": "AF_ALT MAF"}),
     NEALE,
     # A1 is the effect allele by ldsc's convention, which a file that counts A2 does not follow.
+    Layout(PLAIN, _COUNTING.format("A1")),
     Layout(
         PLAIN,
-        "A1 A2 (FRE?Q|AF|AC|BETA|EFFECT|OR)_?A2|A2_?(FRE?Q|AF|BETA|EFFECT)",
+        f"A1 A2 {_COUNTING.format('A2')}",
         {"effect_allele": FIELDS["effect_allele"].removesuffix(" A1")},
     ),
     Layout(PLAIN, ""),

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from pathlib import Path
@@ -75,6 +75,8 @@ class MungeOptions:
             raise InputError(f"--column (columns=): {name!r} is not one of {', '.join(FIELDS)}")
         if isinstance(self.ignore, str):
             object.__setattr__(self, "ignore", (self.ignore,))
+        if not isinstance(self.ignore, Collection):
+            raise InputError('ignore= must be a list of headings, as in ["INFO"]')
 
     @classmethod
     def of(cls, options: "Self | Mapping[str, Any] | None") -> Self:
@@ -102,7 +104,7 @@ class MungeOptions:
         value = getattr(self, name)
         if value is None and getattr(MungeOptions, name) is None:
             return
-        if not (isinstance(value, Real) and low <= float(value) < high):
+        if isinstance(value, bool) or not (isinstance(value, Real) and low <= float(value) < high):
             limit = f" and below {high}" if high < math.inf else ""
             raise InputError(
                 f"--{name.replace('_', '-')} ({name}=) must be a number "

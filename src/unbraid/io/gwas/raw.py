@@ -1,7 +1,7 @@
 """From a raw GWAS to munged rows: the one path of munge, h2, rg, partition and compat."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from unbraid.io.gwas.account import Account
 from unbraid.io.gwas.batches import gather
 from unbraid.io.gwas.columns import Finder
 from unbraid.io.gwas.counts import Counts, take_counts
+from unbraid.io.gwas.effect_allele import take_alleles, unmixed
 from unbraid.io.gwas.effects import choose_recipe
 from unbraid.io.gwas.layouts import find_layout
 from unbraid.io.gwas.options import MungeOptions
@@ -88,15 +89,13 @@ def find_columns(source: Source, options: MungeOptions, rules: Rules) -> tuple[F
     """Decide which column holds what, and where N comes from."""
     layout = find_layout(source.header)
     finder = Finder(unpacked(source, layout, options.columns.get("study")), layout, options)
+    finder = unmixed(finder)
     if not source.sample:
         raise finder.refusal("has no rows below its header; check that it was saved whole")
     listed = options.variants is not None and not rules.as_ldsc
     columns.take_names(finder, listed and has_positions(str(options.variants)))
-    if rules.check_alleles:
-        columns.take_alleles(finder)
-    else:
-        with suppress(InputError):
-            columns.take_alleles(finder)
+    with nullcontext() if rules.check_alleles else suppress(InputError):
+        take_alleles(finder, rules)
     columns.take_statistics(finder)
     counts = take_counts(finder)
     columns.take_filters(finder)
@@ -128,7 +127,7 @@ def munging(
         size = counts.size if share is None else replace(counts.size, prevalence=share)
         _describe(account, size, counts)
         account.notes += [f"the variant list is {options.variants}"] if options.variants else []
-        account.warnings += columns.against_layout(finder)
+        account.warnings += finder.warnings
         yield Munging(gwas.batches, size, account, recipe, share, counts.constant, variants)
 
 
@@ -185,5 +184,4 @@ def _describe(account: Account, size: SampleSize, counts: Counts) -> None:
     if "half_n_effective" in account.columns:
         value = f" = 2 × {account.columns['half_n_effective']}"
     account.notes.append(f"N{value} is {size}")
-    account.warnings += [counts.remark] if counts.remark else []
     account.notes += [f"positions are on {account.build}"] if account.build else []

@@ -117,7 +117,8 @@ class Reader:
         columns = chunk.read(text, numbers, subset).to_dict()
         if "p" in columns or "log10_p" in columns:
             columns["log_p"] = self._log_p(columns, chunk, subset)
-        _standardise(columns, self.rules)
+        _standardise_numbers(columns, self.rules)
+        _standardise_text(columns, self.rules)
         return pl.DataFrame(columns)
 
     def _log_p(
@@ -151,15 +152,14 @@ class Reader:
         return Screened(kept, dropped)
 
 
-def _standardise(columns: dict[str, pl.Series], rules: Rules) -> None:
-    """Turn the fields of a file into the columns that the filters know."""
+def _standardise_numbers(columns: dict[str, pl.Series], rules: Rules) -> None:
+    """Turn the numeric fields of a file into the columns that the filters know."""
     for name in columns.keys() & SIGNED:
-        columns["effect"] = effect = columns.pop(name) - rules.effect_offset
+        effect = columns.pop(name).to_numpy() - rules.effect_offset
+        # Adding 0 takes the sign from an effect rounded to -0.000, which to ldsc is positive.
+        columns["effect"] = pl.Series(effect + 0.0 if rules.as_ldsc else effect)
         if name == "z":
             columns["se"] = pl.Series(np.ones(len(effect)))
-    if "spare_allele" in columns:
-        other, spare = columns["other_allele"], columns.pop("spare_allele")
-        columns["other_allele"] = spare.zip_with(other.eq_missing(columns["effect_allele"]), other)
     if "n_controls" in columns:
         columns["n"] = columns["n_cases"] + columns.pop("n_controls")
     if "n_effective" in columns:
@@ -168,6 +168,13 @@ def _standardise(columns: dict[str, pl.Series], rules: Rules) -> None:
         columns["n"] = 2 * columns.pop("half_n_effective")
     if several := [columns.pop(name) for name in list(columns) if name.startswith("info ")]:
         columns["info"] = sum(several, columns["info"]) / (len(several) + 1)
+
+
+def _standardise_text(columns: dict[str, pl.Series], rules: Rules) -> None:
+    """Give each row one other allele, and turn the alleles into letters."""
+    if "spare_allele" in columns:
+        other, spare = columns["other_allele"], columns.pop("spare_allele")
+        columns["other_allele"] = spare.zip_with(other.eq_missing(columns["effect_allele"]), other)
     if rules.as_ldsc:
         for name in columns.keys() & {"effect_allele", "other_allele", "snp"}:
             columns[name] = _without_marks(columns[name])

@@ -135,9 +135,9 @@ class _TextChunk:
         self, text: Positions, numbers: Positions, subset: Subset | None = None
     ) -> pl.DataFrame:
         if subset is None:
-            return self._parse(self.block, text, numbers)
+            return self.parser.frame(self.block, text, numbers)
         frame = self._read_lines(text, numbers, subset)
-        return self._parse(self.block, text, numbers)[subset.rows] if frame is None else frame
+        return self.parser.frame(self.block, text, numbers)[subset.rows] if frame is None else frame
 
     def names(self, column: int) -> Names:
         data, parser = self.block.data, self.parser
@@ -158,17 +158,6 @@ class _TextChunk:
                 return Names(keys, rest.without_number)
         return Names.of(self.read(columns, {})["snp"])
 
-    def _parse(self, block: Block, text: Positions, numbers: Positions) -> pl.DataFrame:
-        """Return the same rows whichever columns are read, so that two readings line up."""
-        frame, header = self.parser.frame(block, text, numbers), self.parser.header
-        # It takes a number column for the quick parser to notice a repeated header.
-        if numbers or not any(
-            frame[name].str.ends_with(header[k]).any() for name, k in text.items()
-        ):
-            return frame
-        cells = self.parser.cells(block)
-        return pl.DataFrame({name: cells.text(k) for name, k in text.items()})
-
     def _read_lines(
         self, text: Positions, numbers: Positions, subset: Subset
     ) -> pl.DataFrame | None:
@@ -180,7 +169,7 @@ class _TextChunk:
         if len(bounds) == subset.n_rows + 1:
             with suppress(InputError):  # The whole block will give the line's true number.
                 lines = replace(self.block, data=cut_lines(data, bounds, subset.rows))
-                frame = self._parse(lines, text, numbers)
+                frame = self.parser.frame(lines, text, numbers)
                 return frame if len(frame) == len(subset.rows) else None
         return None
 
@@ -197,7 +186,9 @@ class _FrameChunk:
         with _collecting(self.name):
             frame = self.frame.select(pl.nth(sorted({*text.values(), *numbers.values()}))).collect()
             frame = frame if subset is None else frame[subset.rows]
-            columns = {name: frame[header[k]].cast(pl.String) for name, k in text.items()}
+            columns = {
+                name: frame[header[k]].cast(pl.String).str.strip_chars() for name, k in text.items()
+            }
             for name, k in numbers.items():
                 columns[name] = as_numbers(frame[header[k]], f"{self.name}, column {header[k]}")
         return pl.DataFrame(columns)
