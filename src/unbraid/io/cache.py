@@ -27,6 +27,7 @@ from unbraid.errors import InputError
 from unbraid.io.atomic import new_file
 from unbraid.io.snp_ids import KEY_SCHEME
 from unbraid.io.text import reading
+from unbraid.runtime.pool import SCRATCH_SUFFIX
 from unbraid.runtime.resources import cache_folder
 
 KINDS = ("ld", "traits")
@@ -35,7 +36,9 @@ SCRATCH = "scratch"
 DEFAULT_LIMIT_GB = 20
 _ABANDONED_SECONDS = 7 * 24 * 3600
 _ALIGNMENT = 64
-_OUR_NAMES = re.compile(r"[0-9a-f]{32}\.unbraid|\.unbraid-unfinished-\w+|unbraid-\w{8}")
+_OUR_NAMES = re.compile(
+    r"[0-9a-f]{32}\.unbraid|\.unbraid-unfinished-\w+|\w{8}" + re.escape(SCRATCH_SUFFIX)
+)
 
 
 @dataclass(frozen=True)

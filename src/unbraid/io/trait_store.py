@@ -1,7 +1,6 @@
 """Get a study aligned to a reference, from whatever it came as, parsing each file only once."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -82,8 +81,7 @@ class TraitFolder(Sequence[Trait]):
         """Make a folder that lasts until the pool closes."""
         with suppress(OSError):
             (parent := reference.cache / SCRATCH).mkdir(parents=True, exist_ok=True)
-            folder = tempfile.TemporaryDirectory("", "unbraid-", parent, ignore_cleanup_errors=True)
-            return cls(Path(pool.cleanup.enter_context(folder)), n_traits)
+            return cls(pool.new_folder(parent), n_traits)
         return cls(pool.scratch, n_traits)
 
     def put(self, position: int, trait: Trait) -> None:

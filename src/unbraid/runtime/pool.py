@@ -27,6 +27,7 @@ Piece = TypeVar("Piece")
 Answer = TypeVar("Answer")
 
 CONNECT_SECONDS = 5
+SCRATCH_SUFFIX = ".unbraid-scratch"
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,11 @@ class Pool:
         parent = cache_folder() / "scratch" if self.remote else None
         if parent:
             parent.mkdir(parents=True, exist_ok=True)
-        folder = tempfile.TemporaryDirectory("", "unbraid-", parent, ignore_cleanup_errors=True)
+        return self.new_folder(parent)
+
+    def new_folder(self, parent: Path | None) -> Path:
+        """Make a folder that is removed when the pool closes, by default among temporary files."""
+        folder = tempfile.TemporaryDirectory(SCRATCH_SUFFIX, "", parent, ignore_cleanup_errors=True)
         return Path(self.cleanup.enter_context(folder))
 
 
