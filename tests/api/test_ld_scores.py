@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from bed_reader import open_bed, to_bed
 from polars.testing import assert_frame_equal
 
 import unbraid
+from unbraid.io.ld_reference import read_reference
 from unbraid.simulate.gwas_panel import write_panel
 
 BIM = ["CHR", "SNP", "CM", "BP", "A1", "A2"]
@@ -167,6 +169,30 @@ def test_bad_options_are_refused(panel, cli, flags, message):
 def test_an_option_of_the_wrong_type_is_refused(panel, option):
     with pytest.raises(unbraid.InputError):
         unbraid.ld_scores("panel", **{option: [1]})
+
+
+def test_a_panel_must_be_given():
+    with pytest.raises(unbraid.InputError, match="plink: give a path"):
+        unbraid.ld_scores(None)
+
+
+def test_a_frame_may_head_its_snps_in_lower_case(panel, marks):
+    annot = marks.with_columns(bp=panel[1]["BP"]).rename({"SNP": "snp"}).reverse()
+    found, expected = (unbraid.ld_scores("panel", annot=a).ld_scores for a in (annot, marks))
+    assert_frame_equal(found, expected)
+
+
+def test_ldsc_reads_our_annotations_and_we_read_its_scores(panel, peer):
+    dosages, snps = panel
+    save("one", dosages[:, :200], snps[:200])
+    Path("peak.bed").write_text(f"chr1 0 {snps['BP'][70]}\n")
+    unbraid.annotate("one", bed="peak.bed", out="one")
+    unbraid.ld_scores("one", annot="one", out="ours")
+    flags = "--l2 --bfile one --annot one.annot.gz --ld-wind-cm 1 --chunk-size 1 --out theirs"
+    # Under Python 3, ldsc fails once it has written the scores, and leaves no M.
+    subprocess.run([peer("ldsc") / "ldsc.py", *flags.split()], check=False, capture_output=True)
+    ours, theirs = (read_reference(name, m=[200, 71]).ld for name in ("ours", "theirs"))
+    np.testing.assert_allclose(ours.scores(), theirs.scores(), rtol=0, atol=0.0011)
 
 
 def test_earlier_files_and_inputs_are_not_replaced(panel, marks, cli):

@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unbraid.errors import InputError
-from unbraid.io import annotations, plink, regions
+from unbraid.io import annotations, lists, plink, regions
 from unbraid.io.cell_types import CellType, read_ldcts
 
 SAMPLES = {
     plink.read_bim: "1\trs1\t0.5\t100\tA\tG\n1\trs2\t0.7\t200\tC\tT\n",
     plink.read_fam: "f1 a 0 0 0 -9\nf2 b 0 0 0 -9\n",
-    plink.read_ids: "rs1\nrs2\n",
+    lists.read_ids: "rs1\nrs2\n",
     regions.read_bed: "chr1\t10\t20\nchr2\t30\t40\n",
     regions.GeneTable.read: "GENE\tCHR\tSTART\tEND\nA\t1\t10\t20\nB\t2\t5\t9\n",
     lambda path: annotations.read_annotations([path]): "SNP\ta\tb\nrs1\t1\t0.5\nrs2\t0\t2\n",
@@ -68,6 +68,20 @@ def test_bed_starts_count_from_zero_and_track_lines_are_passed_over(file):
     assert regions.read_bed(file(text)).rows() == [(1, 11, 20), (23, 1, 5)]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"","chr","start","end"\n"1",22,17000000,20000000\n',
+        "start end seqnames\n1 17000000 20000000 chr22\n2 17000000 20000000 chr22\n",
+        "#chrom\tchromStart\tchromEnd\nchr22\t1.7e+07\t2e+07\n",
+        "chr22\t17\xa0000\xa0000\t20\xa0000\xa0000\n",
+        "chr22\t17 000 000\t20 000 000\n",
+    ],
+)
+def test_regions_as_r_and_spreadsheets_save_them(file, text):
+    assert regions.read_bed(file(text)).row(0) == (22, 17_000_001, 20_000_000)
+
+
 def test_a_region_that_ends_before_it_starts_is_refused(file):
     with pytest.raises(InputError, match="data row 2: 30 to 20"):
         regions.read_bed(file("chr1\t1\t2\nchr1\t30\t20\n"))
@@ -87,20 +101,37 @@ def test_genes_are_found_in_any_case_and_version(file):
     assert genes.unknown(names) == ["PATCHED"]
 
 
+@pytest.fixture
+def genes(file):
+    header = "ensembl_gene_id,hgnc_symbol,chromosome_name,start_position,end_position\n"
+    return regions.GeneTable.read(file(header + "ENSG1,A,1,5,9\nENSG2,B,2,5,9\nENSG3,,3,5,9\n"))
+
+
+@pytest.mark.parametrize("text", ["A\nENSG3\n", "ENSG1,A\nENSG3,\n", "A 0.1\nENSG3 0.2\n"])
+def test_a_list_may_use_any_id_of_the_gene_table(file, genes, text):
+    assert sorted(genes.regions(regions.read_gene_list(file(text), genes))["CHR"]) == [1, 3]
+
+
+@pytest.mark.parametrize("text", ["A, B\nENSG3\n", '"","x"\n"1","A"\n"2","B"\n'])
+def test_genes_beyond_the_first_column_are_not_lost(file, genes, text):
+    with pytest.raises(InputError, match="beyond its first column"):
+        regions.read_gene_list(file(text), genes)
+
+
 @pytest.mark.parametrize(
     "text", ["A\nB\n", "A, B", '"A";1,5\r\n;\r\n"B";2\r\n', "# list\n A \nB 3\n"]
 )
 def test_lists_as_people_save_them(file, text):
-    assert plink.read_ids(file(text)).to_list() == ["A", "B"]
+    assert lists.read_ids(file(text)).to_list() == ["A", "B"]
 
 
 def test_samples_are_chosen_by_both_ids_or_by_their_own(file):
     fam = [("f1", "1"), ("f2", "1"), ("f2", "2")]
     for text, expected in ("f2 1\n", [1]), ("1 x\n", [0, 1]), ("f1 1\n2\n", [0, 2]):
-        positions, unknown = plink.listed_samples(fam, file(text + "9\n"))
+        positions, unknown = lists.listed_samples(fam, file(text + "9\n"))
         assert (positions.tolist(), unknown) == (expected, ["9"])
     with pytest.raises(InputError, match="names no sample"):
-        plink.listed_samples(fam, file("f3 9\n"))
+        lists.listed_samples(fam, file("f3 9\n"))
 
 
 def test_annotations_keep_their_values_when_only_later_rows_are_fractions(file, monkeypatch):

@@ -85,8 +85,10 @@ def annotate(
     >>> result.annotations.columns
     ['CHR', 'BP', 'SNP', 'CM', 'base', 'mine']
     """
-    for name, path in ("plink", plink), ("out", out), *(("bed", path) for path in as_list(bed)):
-        require_path(name, path)
+    require_path("plink", plink)
+    require_path("out", out, optional=True)
+    for path in as_list(bed):
+        require_path("bed", path)
     if not (isinstance(window_kb, Real) and 0 <= window_kb < 1e9):
         raise InputError(f"--window-kb (window_kb=) must be 0 or more, not {window_kb}")
     if not as_list(bed) and not gene_sets:
@@ -138,7 +140,7 @@ def _gene_regions(run: Run, sources: Any, genes: Any, margin: int) -> Iterator[_
         table, genes = region_files.GeneTable.of(as_polars(genes, "genes"), "genes"), "genes"
     for source in as_list(sources):
         if isinstance(source, str | os.PathLike):
-            label, sets = str(source), region_files.read_gene_sets(source)
+            label, sets = str(source), region_files.read_gene_sets(source, table)
             run.add_input(source)
         elif isinstance(source, Mapping):
             label, sets = "gene_sets", [(str(k), as_names(listed)) for k, listed in source.items()]

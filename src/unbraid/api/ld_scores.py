@@ -21,13 +21,14 @@ from unbraid.api.panel import (
 from unbraid.api.results import Result
 from unbraid.api.run import Run, start_run
 from unbraid.errors import InputError
-from unbraid.io import plink as plink_files
 from unbraid.io.annotations import SNP_COLUMNS
 from unbraid.io.atomic import refuse_existing
 from unbraid.io.bed import Bed
 from unbraid.io.downloads import resolve_reference
 from unbraid.io.ld_files import AUTOSOMES, Chromosomes, parse_chromosomes
 from unbraid.io.ld_writer import SCORE_SUFFIXES, Outputs, new_outputs, score_frames, score_names
+from unbraid.io.lists import is_listed, listed_samples
+from unbraid.io.plink import find_filesets, open_bed, read_bim, read_fam
 from unbraid.io.text import PathLike
 from unbraid.ldsc.annotations import annotation_sizes
 from unbraid.ldsc.ld_scores import ld_score_blocks
@@ -101,15 +102,16 @@ def ld_scores(
     ['CHR', 'SNP', 'BP', 'L2']
     """
     window = Window.chosen(window_cm, window_kb, window_snps)
-    for name, path in ("plink", plink), ("out", out), ("keep", keep):
-        require_path(name, path)
+    require_path("plink", plink)
+    require_path("out", out, optional=True)
+    require_path("keep", keep, optional=True)
     if not (isinstance(maf, Real) and 0 <= maf < 0.5):
         raise InputError(f"--maf (maf=) must be at least 0 and below 0.5, not {maf}")
     chosen = parse_chromosomes(chromosomes)
     options = {"plink": plink, "out": out, "window": str(window), "annot": annot, "maf": maf}
     options |= {"keep": keep, "extract": extract, "print_snps": print_snps, "chromosomes": chosen}
     with start_run("ldscore", options, threads, scheduler) as run:
-        filesets = plink_files.find_filesets(resolve_reference(plink), chosen)
+        filesets = find_filesets(resolve_reference(plink), chosen)
         used, printed = (listed_snps(source, chosen) for source in (extract, print_snps))
         job = _Job(run, window, as_list(annot), keep, used, printed, maf, chosen)
         tables = {}
@@ -189,12 +191,12 @@ class _Job:
         )
 
     def _open(self, stem: str) -> _Panel:
-        snps = plink_files.read_bim(f"{stem}.bim").with_row_index("row")
-        fam = plink_files.read_fam(f"{stem}.fam")
+        snps = read_bim(f"{stem}.bim").with_row_index("row")
+        fam = read_fam(f"{stem}.fam")
         samples = None
         if self.keep is not None:
-            samples, self.unknown_samples = plink_files.listed_samples(fam, self.keep)
-        bed = plink_files.open_bed(stem, len(snps), len(fam), samples)
+            samples, self.unknown_samples = listed_samples(fam, self.keep)
+        bed = open_bed(stem, len(snps), len(fam), samples)
         if bed.n_samples < 3:
             raise InputError(f"{self.keep or stem}: LD needs at least 3 samples; add more")
         annotations, files = read_panel_annotations(self.annot, snps)
@@ -222,7 +224,7 @@ class _Job:
         on_chromosomes = pl.col("CHR").is_in(self.chromosomes or AUTOSOMES)
         snps = narrow(on_chromosomes, f"outside --chromosomes{'' if self.chromosomes else ' 1-22'}")
         if self.extract is not None:
-            snps = narrow(plink_files.is_listed(snps["SNP"], self.extract), "not in --extract")
+            snps = narrow(is_listed(snps["SNP"], self.extract), "not in --extract")
         # Rounded, since 1 - 0.95 is above 0.05 and it must not matter which allele is counted.
         maf = bed.minor_frequencies(snps["row"].to_numpy(), self.run.pool).round(12)
         snps = snps.with_columns(MAF=maf)
@@ -236,7 +238,7 @@ class _Job:
         starts = self.window.starts(snps, f"{panel.stem}.bim")
         printed = np.ones(len(snps), bool)
         if self.print_snps is not None:
-            printed = plink_files.is_listed(snps["SNP"], self.print_snps)
+            printed = is_listed(snps["SNP"], self.print_snps)
         if not printed.any():
             raise InputError(f"{panel.stem}.bim: has no SNP of --print-snps; use the same ids")
         self.sizes.append(annotation_sizes(annotations, snps["MAF"]))

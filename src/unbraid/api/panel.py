@@ -20,7 +20,8 @@ from unbraid.io.annotations import (
 )
 from unbraid.io.downloads import resolve_reference
 from unbraid.io.ld_files import AUTOSOMES, Chromosomes, chromosome_stem, find_scores
-from unbraid.io.plink import as_prefix, read_ids, refuse_gaps
+from unbraid.io.lists import read_ids
+from unbraid.io.plink import as_prefix, refuse_gaps
 from unbraid.io.text import PathLike
 from unbraid.ldsc.annotations import BASE, base_annotation
 
@@ -32,9 +33,9 @@ def as_list(sources: Any) -> list[Any]:
     return list(sources) if isinstance(sources, list | tuple) else [sources]
 
 
-def require_path(name: str, value: object) -> None:
-    """Refuse an option that is given, but not as a path."""
-    if not isinstance(value, str | os.PathLike | None):
+def require_path(name: str, value: object, *, optional: bool = False) -> None:
+    """Refuse an argument that is not a path."""
+    if not (isinstance(value, str | os.PathLike) or (optional and value is None)):
         raise InputError(f"{name}: give a path, not {type(value).__name__}")
 
 
@@ -112,7 +113,7 @@ def _from_memory(data: Any) -> pl.DataFrame:
     columns = as_columns(data.to_polars() if isinstance(data, Result) else data)
     if columns is None:
         raise InputError(f"annot: give a path or a data frame, not {type(data).__name__}")
-    names = list(columns.header)
+    names = [name.upper() if name.upper() in SNP_COLUMNS else name for name in columns.header]
     chosen = np.flatnonzero([name not in SNP_COLUMNS for name in names])
     if not len(chosen) or not columns.is_numeric[chosen].all():
         raise InputError("annot: beside CHR, BP, SNP and CM, give only columns of numbers")

@@ -123,8 +123,8 @@ def _check_options(n_blocks: int, chi2_max: float | None, frq: object, cell_type
     gwas_inputs.check_blocks(n_blocks)
     if chi2_max is not None and not (isinstance(chi2_max, Real) and chi2_max > 1):
         raise InputError(f"--chi2-max (chi2_max=) is a χ² above 1, such as 80, not {chi2_max!r}")
-    require_path("frq", frq)
-    require_path("cell_types", cell_types)
+    require_path("frq", frq, optional=True)
+    require_path("cell_types", cell_types, optional=True)
 
 
 @dataclass(frozen=True)

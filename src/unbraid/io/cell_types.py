@@ -56,7 +56,8 @@ def locate(prefix: str, listed_in: PathLike, chromosomes: Chromosomes) -> ScoreF
         try:
             return find_scores(f"{Path(listed_in).parent}/{prefix}", chromosomes)
         except InputError:
-            raise InputError(f"{listed_in}: {error}") from None
+            place = f"{listed_in}, read from the working directory and from its own folder"
+            raise InputError(f"{place}: {error}") from None
 
 
 @dataclass(frozen=True)

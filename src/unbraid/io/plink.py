@@ -1,25 +1,22 @@
-"""PLINK 1 file sets: SNPs (.bim), samples (.fam), and the lists that choose from them."""
+"""PLINK 1 file sets: SNPs (.bim), samples (.fam) and where their genotypes are."""
 
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.bed import Bed
 from unbraid.io.chromosomes import chromosome_numbers
 from unbraid.io.ld_files import AUTOSOMES, chromosome_stem, format_chromosomes
+from unbraid.io.lists import read_rows
 from unbraid.io.numbers import is_number
-from unbraid.io.snp_ids import snp_keys
 from unbraid.io.table import TextTable
-from unbraid.io.text import PathLike, read_lines
-from unbraid.runtime.arrays import Integers, Mask
+from unbraid.io.text import PathLike
+from unbraid.runtime.arrays import Integers
 from unbraid.runtime.journal import warn
-
-_CELL = r'[^\s",;]+'
 
 
 def find_filesets(plink: PathLike, chromosomes: Sequence[int] | None) -> dict[int | None, str]:
@@ -83,7 +80,7 @@ def refuse_gaps(table: pl.DataFrame, source: object) -> None:
 
 def read_fam(path: PathLike) -> list[tuple[str, str]]:
     """Return each sample's family id and own id."""
-    rows = [row for row in _read_cells(path) if row[0].upper() != "FID"]
+    rows = [row for row in read_rows(path) if row[0].upper() != "FID"]
     # Any other line would count as a sample, which the size of the .bed may not give away.
     if not rows or min(map(len, rows)) < 6:
         raise InputError(
@@ -97,35 +94,3 @@ def open_bed(stem: str, n_snps: int, n_samples: int, samples: Integers | None = 
     bed = Bed(Path(f"{stem}.bed").absolute(), n_snps, n_samples, samples)
     bed.check()
     return bed
-
-
-def listed_samples(fam: Sequence[tuple[str, str]], path: PathLike) -> tuple[Integers, list[str]]:
-    """Return the positions of the samples that a file lists, and its lines that name none.
-
-    A line has FID and IID. If no line does, its first cell is taken for the IID.
-    """
-    rows = [tuple(row[:2]) for row in _read_cells(path)]
-    if set(rows).isdisjoint(fam):
-        rows = [row[:1] for row in rows]
-    wanted, known = set(rows), {*fam, *(pair[1:] for pair in fam)}
-    positions = np.flatnonzero([pair in wanted or pair[1:] in wanted for pair in fam])
-    if not len(positions):
-        raise InputError(f"{path}: names no sample of the .fam; list IID, or FID and IID, by line")
-    return positions, [" ".join(row) for row in rows if row not in known]
-
-
-def read_ids(path: PathLike) -> pl.Series:
-    """Return the first cell of each line of a list, or all the cells if it has one line."""
-    lines = pl.Series(values=read_lines(path), dtype=pl.String)
-    ids = lines.str.extract_all(_CELL)[0] if len(lines) == 1 else lines.str.extract(_CELL, 0)
-    return ids.drop_nulls()
-
-
-def is_listed(ids: pl.Series, listed: pl.Series) -> Mask:
-    """Say which ids are in a list, in any letter case."""
-    return pl.Series(snp_keys(ids)).is_in(pl.Series(snp_keys(listed)).implode()).to_numpy()
-
-
-def _read_cells(path: PathLike) -> list[list[str]]:
-    lines = pl.Series(values=read_lines(path), dtype=pl.String)
-    return [row for row in lines.str.extract_all(_CELL).to_list() if row]

@@ -3,6 +3,7 @@
 Regions have CHR (0 if it is not known), START and END, counted from 1 with both ends included.
 """
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -11,16 +12,24 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.chromosomes import chromosome_numbers
+from unbraid.io.lists import read_ids, read_rows
 from unbraid.io.numbers import is_number
-from unbraid.io.plink import read_ids, refuse_damaged_start, refuse_gaps
+from unbraid.io.plink import refuse_damaged_start, refuse_gaps
 from unbraid.io.table import TextTable
 from unbraid.io.text import PathLike, read_lines
 
-_GENE_COLUMNS = {
-    "GENE": ("gene", "gene name", "gene_name", "symbol", "gene_id", "gene stable id"),
-    "CHR": ("chr", "chrom", "chromosome", "chromosome/scaffold name", "chromosome_name"),
-    "START": ("start", "gene start (bp)", "start_position"),
-    "END": ("end", "gene end (bp)", "end_position"),
+# The headings of ldsc, UCSC, BioMart, biomaRt and GenomicRanges.
+_GENE_IDS = (
+    *("gene", "gene name", "gene_name", "symbol", "hgnc symbol", "hgnc_symbol"),
+    *("external_gene_name", "gene_id", "gene stable id", "ensembl_gene_id"),
+)
+_PLACES = {
+    "CHR": (
+        *("chr", "chrom", "chromosome", "seqnames"),
+        *("chromosome/scaffold name", "chromosome_name"),
+    ),
+    "START": ("start", "chromstart", "gene start (bp)", "start_position"),
+    "END": ("end", "chromend", "gene end (bp)", "end_position"),
 }
 _PACKED = (".gz", ".bz2", ".xz", ".zst")
 
@@ -33,13 +42,16 @@ def file_label(path: PathLike) -> Path:
 
 def read_bed(path: PathLike) -> pl.DataFrame:
     """Return the intervals of a UCSC BED file, whose own starts count from 0."""
-    with TextTable(path, _is_interval) as table:
-        if not _is_interval(table.header):
+    with TextTable(path, lambda cells: _is_interval(cells) or _names_places(cells)) as table:
+        has_header = _names_places(table.header)
+        if not (has_header or _is_interval(table.header)):
             raise InputError(
                 f"{path}: a BED file has a chromosome, a start and an end on each line"
             )
         refuse_damaged_start(table)
-        regions = table.read({"CHR": 0}, {"START": 1, "END": 2}, header_is_data=True)
+        chromosome, start, end = _find_places(table) if has_header else range(3)
+        numbers = {"START": start, "END": end}
+        regions = table.read({"CHR": chromosome}, numbers, header_is_data=not has_header)
     regions = regions.filter(~pl.col("CHR").fill_null("").str.contains(r"^(track|browser)\b"))
     return _checked(regions, path).with_columns(pl.col("START") + 1)
 
@@ -52,21 +64,19 @@ class GeneTable:
 
     @classmethod
     def read(cls, path: PathLike) -> Self:
-        """Read a table with the columns GENE, CHR, START and END."""
-        with TextTable(path, _names_start) as table:
-            found = {name: table.find(*spellings) for name, spellings in _GENE_COLUMNS.items()}
-            at = {name: position for name, position in found.items() if position is not None}
-            if absent := [name for name in found if name not in at]:
-                raise InputError(f"{path}: has no column {absent[0]}; it needs GENE CHR START END")
-            genes = table.read(
-                {"GENE": at["GENE"], "CHR": at["CHR"]}, {"START": at["START"], "END": at["END"]}
-            )
-        return cls.of(genes, path)
+        """Read a table with the columns GENE, CHR, START and END, or with several kinds of id."""
+        with TextTable(path, _names_places) as table:
+            ids = {name: k for name in _GENE_IDS if (k := table.find(name)) is not None}
+            if not ids:
+                raise InputError(f"{path}: has no column GENE; it needs GENE CHR START END")
+            chromosome, start, end = _find_places(table)
+            genes = table.read({**ids, "CHR": chromosome}, {"START": start, "END": end})
+        return cls.of(pl.concat(genes.select(*_PLACES, GENE=name) for name in ids), path)
 
     @classmethod
     def of(cls, frame: pl.DataFrame, source: PathLike) -> Self:
         """Take a frame with exactly these names for its columns."""
-        if not set(_GENE_COLUMNS) <= set(frame.columns):
+        if not {"GENE", *_PLACES} <= set(frame.columns):
             raise InputError(f"{source}: needs the columns GENE, CHR, START and END")
         text, numbers = pl.col("GENE", "CHR"), pl.col("START", "END")
         genes = frame.select(text.cast(pl.String), numbers.cast(pl.Float64, strict=False))
@@ -82,19 +92,43 @@ class GeneTable:
         return names.filter(~_gene_keys(names).is_in(self.rows["GENE"].implode())).to_list()
 
 
-def read_gene_sets(path: PathLike) -> list[tuple[str, pl.Series]]:
+def read_gene_list(path: PathLike, genes: GeneTable) -> pl.Series:
+    """Return the genes of a list. Further columns may describe them, but not hold other genes."""
+    listed = read_ids(path)
+    seconds = pl.Series(values=[row[1] for row in read_rows(path) if row[1:]], dtype=pl.String)
+    others = genes.regions(seconds).join(genes.regions(listed), [*_PLACES], "anti")
+    if 2 * others["GENE"].n_unique() > seconds.n_unique():
+        raise InputError(
+            f"{path}: has genes beyond its first column, such as {others['GENE'][0]}; "
+            "write one gene on each line, or several sets as a .gmt file"
+        )
+    return listed
+
+
+def read_gene_sets(path: PathLike, genes: GeneTable) -> list[tuple[str, pl.Series]]:
     """Return the sets of a .gmt file, or a list of genes under the name of its file."""
     label = file_label(path)
     if label.suffix.lower() != ".gmt":
-        return [(label.stem, read_ids(path))]
+        return [(label.stem, read_gene_list(path, genes))]
     rows = [[cell.strip(' "') for cell in line.split("\t")] for line in read_lines(path)]
     if not rows or min(map(len, rows)) < 3:
         raise InputError(f"{path}: a .gmt line has a name, a description and genes, between tabs")
     return [(row[0], pl.Series(values=[*filter(None, row[2:])], dtype=pl.String)) for row in rows]
 
 
-def _names_start(cells: list[str]) -> bool:
-    return any(cell.casefold() in _GENE_COLUMNS["START"] for cell in cells)
+def _names_places(cells: list[str]) -> bool:
+    headings = {cell.removeprefix("#").strip().casefold() for cell in cells}
+    return all(headings.intersection(spellings) for spellings in _PLACES.values())
+
+
+def _find_places(table: TextTable) -> list[int]:
+    """Return the positions of CHR, START and END."""
+    positions = []
+    for name, spellings in _PLACES.items():
+        if (position := table.find(*spellings)) is None:
+            raise InputError(f"{table.name}: has no column {name}; it needs GENE CHR START END")
+        positions.append(position)
+    return positions
 
 
 def _gene_keys(names: pl.Series) -> pl.Series:
@@ -102,7 +136,8 @@ def _gene_keys(names: pl.Series) -> pl.Series:
 
 
 def _is_interval(cells: list[str]) -> bool:
-    return len(cells) > 2 and is_number(cells[1]) and is_number(cells[2])
+    # Spaces may group the thousands. Unless that passes here, they are taken for separators.
+    return len(cells) > 2 and all(is_number(re.sub(r"[\s']", "", cell)) for cell in cells[1:3])
 
 
 def _checked(regions: pl.DataFrame, path: PathLike) -> pl.DataFrame:

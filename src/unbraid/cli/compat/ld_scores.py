@@ -8,7 +8,7 @@ import polars as pl
 
 from unbraid.cli.compat.common import Log
 from unbraid.errors import InputError
-from unbraid.io import plink
+from unbraid.io import lists, plink
 from unbraid.io.annotations import in_panel_order, read_annotations, read_snp_values
 from unbraid.io.bed import Bed
 from unbraid.io.ld_writer import new_outputs, score_frames, score_names
@@ -96,7 +96,7 @@ def _annotations(flags: argparse.Namespace, panel: pl.DataFrame, log: Log) -> pl
 def _genotypes(flags: argparse.Namespace, n_snps: int, log: Log) -> Bed:
     fam = plink.read_fam(f"{flags.bfile}.fam")
     log(f"Read list of {len(fam)} individuals from {flags.bfile}.fam")
-    samples = plink.listed_samples(fam, flags.keep)[0] if flags.keep else None
+    samples = lists.listed_samples(fam, flags.keep)[0] if flags.keep else None
     log(f"Reading genotypes from {flags.bfile}.bed")
     bed = plink.open_bed(flags.bfile, n_snps, len(fam), samples)
     if flags.keep:
@@ -108,7 +108,7 @@ def _usable_snps(
     flags: argparse.Namespace, snps: pl.DataFrame, bed: Bed, pool: Pool, log: Log
 ) -> pl.DataFrame:
     if flags.extract:
-        snps = snps.filter(plink.is_listed(snps["SNP"], plink.read_ids(flags.extract)))
+        snps = snps.filter(lists.is_listed(snps["SNP"], lists.read_ids(flags.extract)))
     snps = snps.with_columns(MAF=bed.minor_frequencies(snps["row"].to_numpy(), pool))
     snps = snps.filter(pl.col("MAF") > (flags.maf or 0))
     log(f"After filtering, {len(snps)} SNPs remain")
@@ -131,7 +131,7 @@ def _window_starts(flags: argparse.Namespace, snps: pl.DataFrame) -> Integers:
 def _printed(flags: argparse.Namespace, snps: pl.DataFrame, log: Log) -> Mask:
     if not flags.print_snps:
         return np.ones(len(snps), bool)
-    printed = plink.is_listed(snps["SNP"], plink.read_ids(flags.print_snps))
+    printed = lists.is_listed(snps["SNP"], lists.read_ids(flags.print_snps))
     if not printed.any():
         raise InputError(f"{flags.print_snps}: names no SNP of the panel; use the same ids")
     log(f"After merging with --print-snps, LD Scores for {printed.sum()} SNPs will be printed.")

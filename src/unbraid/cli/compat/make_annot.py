@@ -22,15 +22,16 @@ def _run(flags: argparse.Namespace) -> None:
     import polars as pl
 
     from unbraid.io.ld_writer import new_outputs
-    from unbraid.io.plink import read_bim, read_ids
-    from unbraid.io.regions import GeneTable, read_bed
+    from unbraid.io.plink import read_bim
+    from unbraid.io.regions import GeneTable, read_bed, read_gene_list
     from unbraid.ldsc.annotations import count_regions, widen
 
     if flags.gene_set_file:
         if flags.windowsize is None or not 0 <= flags.windowsize < 10**12:
             raise InputError("--gene-set-file needs a --windowsize of 0 or more")
-        genes = GeneTable.read(flags.gene_coord_file).regions(read_ids(flags.gene_set_file))
-        regions = widen(genes, flags.windowsize)
+        genes = GeneTable.read(flags.gene_coord_file)
+        listed = read_gene_list(flags.gene_set_file, genes)
+        regions = widen(genes.regions(listed), flags.windowsize)
     elif flags.bed_file:
         regions = read_bed(flags.bed_file).filter(pl.col("CHR") > 0)
     else:
