@@ -70,7 +70,7 @@ def test_from_a_gene_list_to_its_enrichment_in_three_commands(marks, cli):
     assert cli("partition", GWAS, "--ld", "mine", "--out", "result", "--no-report").status == 0
     result = unbraid.load("result")
     base, brain = result.enrichment.rows(named=True)
-    assert (base["enrichment"], base["enrichment_p"]) == (pytest.approx(1), None)
+    assert (base["enrichment"], base["enrichment_se"], base["enrichment_p"]) == (1, 0, None)
     truth = 10 / (1 + 9 * brain["prop_snps"])
     assert abs(brain["enrichment"] - truth) < 3 * brain["enrichment_se"] < truth / 2
     assert abs(result.h2["h2"][0] - 0.4) < 3 * result.h2["h2_se"][0]
@@ -110,6 +110,13 @@ def test_a_second_base_counts_once(marks):
     assert result.enrichment["category"].to_list() == ["base", *SETS]
     plain = unbraid.partition(GWAS, ld="all").enrichment
     assert_same_but_for_weights(result.enrichment, plain, "tau_star")
+
+
+def test_a_base_after_plain_scores_with_another_window_counts_once(marks):
+    unbraid.ld_scores("panel", window_cm=0.9, out="narrow")
+    result = unbraid.partition(GWAS, ld="narrow,all").enrichment
+    assert result["category"].to_list() == ["narrow", *SETS]
+    assert_same_but_for_weights(result, unbraid.partition(GWAS, ld="all").enrichment, "tau")
 
 
 def test_order_of_rows_and_traits_signs_and_threads_do_not_matter(marks):
@@ -237,6 +244,11 @@ def test_cell_type_scores_are_matched_by_id(marks, cli):
 )
 def test_bad_input_is_refused(marks, cli, flags, message):
     assert message in cli("partition", GWAS, *flags.split()).refusal()
+
+
+def test_an_empty_list_of_references_is_refused(marks):
+    with pytest.raises(unbraid.InputError, match="an LD reference is"):
+        unbraid.partition(GWAS, ld=[])
 
 
 def test_ldsc_reads_our_files_and_agrees(marks, peer):

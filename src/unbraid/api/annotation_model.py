@@ -42,9 +42,9 @@ def category_names(files: ScoreFiles, columns: Sequence[str]) -> list[str]:
 
 def counts_all_snps(ld: Any, chromosomes: Chromosomes) -> bool:
     """Say whether a reference has only the M of all SNPs, which leaves no choice."""
-    if not isinstance(ld, Iterable | Path):
+    if not isinstance(ld, Iterable | Path) or not (names := split_references(ld)):
         return False
-    sets = [find_scores(resolve_reference(name), chromosomes) for name in split_references(ld)]
+    sets = [find_scores(resolve_reference(name), chromosomes) for name in names]
     if only_all := all(beside(s, ".l2.M") and not beside(s, ".l2.M_5_50") for s in sets):
         journal.note(f"{sets[0].name}: has no .l2.M_5_50, so the results are for all its SNPs")
     return only_all
@@ -54,7 +54,8 @@ def counts_all_snps(ld: Any, chromosomes: Chromosomes) -> bool:
 class AnnotationModel:
     """The names of a reference's annotations and, where it is known, their overlap.
 
-    `repeated` marks each base after the first, since every file from `annotate` has one.
+    `repeated` marks each base that follows another annotation of all SNPs, since every file from
+    `annotate` has one.
     """
 
     names: list[str]
@@ -114,7 +115,7 @@ class AnnotationModel:
                 f"{source}: left out {self.among(confined)}: with LD scores in at most one "
                 "jackknife block, there is no standard error"
             )
-        if self.overlap and fit.total < _WEAK_Z * fit.total_se:
+        if self.overlap and fit.total <= _WEAK_Z * fit.total_se:
             outcome = "undefined" if fit.total <= 0 else "unreliable"
             journal.warn(
                 f"{source}: h2 is {fit.total:.3g} (SE {fit.total_se:.2g}), too near 0 to divide "
@@ -151,7 +152,9 @@ def read_model(
         )
     if not overlap.binary.all():
         journal.note(f"{name}: no enrichment for continuous {model.among(~overlap.binary)}")
-    return replace(model, overlap=overlap)
+    of_all_snps = overlap.binary & (overlap.sizes == overlap.n_snps)
+    repeated = (np.array(model.names) == BASE) & of_all_snps & (of_all_snps.cumsum() > 1)
+    return replace(model, repeated=model.repeated | repeated, overlap=overlap)
 
 
 def _without_overlap(model: AnnotationModel, bare: ScoreFiles) -> AnnotationModel:

@@ -102,7 +102,9 @@ def enrichment(fit: Fit, overlap: Overlap) -> pl.DataFrame:
     m, n_snps = fit.m, overlap.n_snps
     # Row 0 is the estimate, and the other rows are its delete values.
     tau = np.vstack([fit.tau, fit.tau_delete])
-    total, inside = (tau @ m)[:, None], tau @ overlap.products
+    total = (tau @ m)[:, None]
+    # Taken from the total, so that an annotation of all SNPs has a share of exactly 1.
+    inside = total - tau @ (m[:, None] - overlap.products)
     with np.errstate(divide="ignore", invalid="ignore"):
         share, prop_snps = inside / total, m / n_snps
         gap = np.where(m == n_snps, np.nan, inside / m - (total - inside) / (n_snps - m))
