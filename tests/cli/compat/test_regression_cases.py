@@ -130,14 +130,15 @@ def test_heritability(run_case, monkeypatch, tmp_path, name):
     table = pl.read_csv(tmp_path / "out.results", separator="\t", null_values="NA")
     assert table.columns == list(expected["results"])
     assert table["Category"].to_list() == expected["results"].pop("Category")
+    base = table["Category"].str.starts_with("baseL2").to_numpy()
     for column, values in expected["results"].items():
         ours, theirs = table[column].to_numpy(), np.array(values, float)
         if column == "Enrichment_p":
             ours, theirs = np.log(ours), np.log(theirs)
         # The base row's shares and errors are 1 and 0 in theory.
         exact = 0 if column.startswith("Coefficient") else 1e-6
-        np.testing.assert_allclose(ours[0], theirs[0], 1e-6, exact, err_msg=column)
-        np.testing.assert_allclose(ours[1:], theirs[1:], 1e-6, err_msg=column)
+        np.testing.assert_allclose(ours[base], theirs[base], 1e-6, exact, err_msg=column)
+        np.testing.assert_allclose(ours[~base], theirs[~base], 1e-6, err_msg=column)
 
 
 @pytest.mark.parametrize("name", RG_CASES)
@@ -211,6 +212,12 @@ def test_a_pair_that_fails_gets_a_row_of_na_and_the_run_goes_on(ldsc, tmp_path):
     assert "NA" not in good
     assert "Heritability of phenotype 1\n" in outcome.out
     assert len(np.loadtxt(tmp_path / "outtrait1.sumstats.gz_trait2.sumstats.gz.hsq2.delete")) == 200
+
+
+def test_a_pair_with_no_snp_left_names_the_cause(ldsc):
+    outcome = ldsc("--rg trait1.sumstats.gz,trait2.sumstats.gz --chisq-max 0")
+    assert outcome.status == 0
+    assert "no SNP is left in common" in outcome.out
 
 
 def test_alleles_are_aligned_even_when_told_not_to_check(ldsc):

@@ -73,7 +73,7 @@ def _files(flags: argparse.Namespace) -> list[_File]:
     ):
         raise InputError("--two-step estimates the intercepts, so they cannot also be fixed")
     fixed = (intercepts(flags, f"intercept-{kind}", len(paths)) for kind in ("h2", "gencov"))
-    factors = liability_factors(flags, len(paths)) or [None] * len(paths)
+    factors = liability_factors(flags, len(paths))
     return [_File(*values) for values in zip(paths, *fixed, factors, strict=True)]
 
 
@@ -82,17 +82,16 @@ def _match(inputs: Inputs, trait: Trait, other: _File) -> MatchedPair:
     inputs.log(f"After merging with summary statistics, {pair.n_shared} SNPs remain.")
     inputs.log(f"{len(pair.rows)} SNPs with valid alleles.")
     inputs.warn_if_few(len(pair.rows))
-    return pair if inputs.flags.chisq_max is None else pair.below(inputs.flags.chisq_max)
+    if inputs.flags.chisq_max is not None:
+        pair = pair.below(inputs.flags.chisq_max)
+    if not len(pair.rows):
+        raise InputError("no SNP is left in common; check the ids, the alleles and --chisq-max")
+    return pair
 
 
 def _fit(inputs: Inputs, pair: MatchedPair, first: _File, other: _File) -> PairFit:
     flags, ld = inputs.flags, inputs.reference.ld.take(pair.rows)
-    if (
-        len(ld.m) > 1
-        and len(ld)
-        and not flags.invert_anyway
-        and condition_number(ld) > MAX_CONDITION
-    ):
+    if len(ld.m) > 1 and not flags.invert_anyway and condition_number(ld) > MAX_CONDITION:
         raise InputError("the LD scores are nearly collinear; drop some, or add --invert-anyway")
     fit = fit_pair(
         ld,

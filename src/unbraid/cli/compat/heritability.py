@@ -31,7 +31,7 @@ _COEFFICIENTS = {
 def run(flags: argparse.Namespace, log: Log) -> None:
     """Log one trait's heritability and, with --overlap-annot, write OUT.results."""
     [intercept] = intercepts(flags, "intercept-h2", 1)
-    [factor] = liability_factors(flags, 1) or [None]
+    [factor] = liability_factors(flags, 1)
     with open_inputs(flags, log) as inputs:
         partitioned = len(inputs.categories) > 1
         overlap = _overlap(inputs) if flags.overlap_annot else None

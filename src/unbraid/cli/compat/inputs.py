@@ -129,11 +129,11 @@ def intercepts(flags: argparse.Namespace, name: str, n_files: int) -> list[float
     return _for_each_file(flags, name, n_files)
 
 
-def liability_factors(flags: argparse.Namespace, n_files: int) -> list[float] | None:
-    """Return what takes each file's h² to the liability scale, if that is asked for."""
+def liability_factors(flags: argparse.Namespace, n_files: int) -> list[float | None]:
+    """Return what takes each file's h² to the liability scale, or None if that is not asked for."""
     if flags.samp_prev is None and flags.pop_prev is None:
-        return None
-    factors = []
+        return [None] * n_files
+    factors: list[float | None] = []
     samples, populations = (_for_each_file(flags, f"{k}-prev", n_files) for k in ("samp", "pop"))
     for sample, population in zip(samples, populations, strict=True):
         if sample is None and population is None:
