@@ -103,9 +103,10 @@ def test_a_cluster_gives_the_threads_result_from_small_tasks(cluster, monkeypatc
     monkeypatch.setattr(cluster, "submit", measured)
     result = ANALYSES[name](scheduler=cluster)
     assert sizes
-    # A piece of ldscore or pcor carries its own rows of annotations or shortlists, but not the
-    # 1.5 MB of genotypes or the 2.4 MB table. One GWAS column is 240 kB or more.
-    assert max(sizes) < (1_000_000 if name.startswith(("ldscore", "pcor")) else 100_000)
+    # A piece of ldscore carries its windows' edges, but not the 1.5 MB of genotypes or the 90 kB
+    # of annotations. One of pcor carries shortlists, but not the 2.4 MB table. One GWAS column is
+    # 240 kB or more.
+    assert max(sizes) < {"ldscore": 150_000, "pcor": 1_000_000}.get(name.split(",")[0], 100_000)
     assert not list(tmp_path.glob("cache/scratch/*"))
     check_against_threads(ANALYSES[name], result, monkeypatch, tmp_path)
 
