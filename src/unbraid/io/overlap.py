@@ -91,6 +91,7 @@ class _Part:
         tables = {k: read_annotations(paths) for k, paths in enumerate(self.annotations) if paths}
         ids = next((table["SNP"] for table in tables.values() if "SNP" in table.columns), None)
         if ids is None:
+            # Thin files have no ids, so every file is matched by position.
             ids = pl.Series("SNP", [""]).new_from_index(0, len(next(iter(tables.values()))))
         columns: list[pl.Series] = []
         for k, (paths, width) in enumerate(zip(self.annotations, self.widths, strict=True)):

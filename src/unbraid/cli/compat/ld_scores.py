@@ -49,15 +49,14 @@ def run(flags: argparse.Namespace, log: Log) -> None:
 
 
 def _check(flags: argparse.Namespace) -> None:
-    windows = flags.ld_wind_cm, flags.ld_wind_kb, flags.ld_wind_snps
+    n_windows = 3 - (flags.ld_wind_cm, flags.ld_wind_kb, flags.ld_wind_snps).count(None)
+    n_bin_flags = sum(map(bool, (flags.cts_bin, flags.cts_breaks)))
     n_exclusive = sum(map(bool, (flags.annot, flags.cts_bin, flags.extract)))
     faults = {
         "--l2 needs --bfile": not flags.bfile,
-        "give exactly one of --ld-wind-cm, --ld-wind-kb and --ld-wind-snps": windows.count(None)
-        != 2,
+        "give exactly one of --ld-wind-cm, --ld-wind-kb and --ld-wind-snps": n_windows != 1,
         "give only one of --annot, --cts-bin and --extract": n_exclusive > 1,
-        "give both or neither of --cts-bin and --cts-breaks": (not flags.cts_bin)
-        != (not flags.cts_breaks),
+        "give both or neither of --cts-bin and --cts-breaks": n_bin_flags == 1,
         "give only one of --per-allele and --pq-exp": flags.per_allele and flags.pq_exp is not None,
         "--pq-exp must be between -10 and 10": not abs(flags.pq_exp or 0) <= 10,
         "--chunk-size must be at least 1": flags.chunk_size < 1,
