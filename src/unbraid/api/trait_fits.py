@@ -104,16 +104,16 @@ class Fitter:
             ld_bins=ld_bins(ld.total, z, n, fit),
             qq=qq,
             facts=dict(trait.facts),
-            trait=trait if self.keep else None,
+            trait=trait.in_memory() if self.keep else None,
         )
 
 
 def fixed_intercepts(intercept: PerTrait, n_traits: int) -> list[float | None]:
     """Return each trait's fixed intercept, or None. One number stands for all traits."""
-    is_one = not isinstance(intercept, Sized) or len(intercept) == 1
-    fixed = per_trait(intercept, 1 if is_one else n_traits, "intercept") * (
-        n_traits if is_one else 1
-    )
+    if isinstance(intercept, Sized) and len(intercept) != 1:
+        fixed = per_trait(intercept, n_traits, "intercept")
+    else:
+        fixed = per_trait(intercept, 1, "intercept") * n_traits
     if any(value is not None and value <= 0 for value in fixed):
         raise InputError("--intercept (intercept=) must be above 0; with no confounding it is 1")
     return fixed

@@ -8,7 +8,7 @@ so each sum is the Gram matrix of a traits-by-SNPs array.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from uuid import uuid4
 
@@ -24,8 +24,10 @@ from unbraid.runtime.pool import Pool, SharedArray
 N_SUMS = 7
 WEIGHT, WY, WX, WXY, WXX, COUNT, ROOT_N = range(N_SUMS)
 
-# A piece takes as many blocks as make this many cells: few numpy calls, on arrays that fit a cache.
+# Blocks are summed together up to this many cells: few numpy calls, on arrays that fit a cache.
 _CELLS = 80_000
+# Opening a stored trait costs as much as using one block of it, so a piece reads a few.
+_CELLS_READ, _MOST_BLOCKS_READ = 3_000_000, 5
 _MOST_TRAITS_IN_A_PIECE = 100  # Their votes are counted in one byte.
 
 
@@ -75,11 +77,17 @@ def block_sums(
     )
     offsets = np.concatenate(list(located))
     shared = (pool.share(array) for array in (ld.total, ld.weight, alleles))
-    job = _Job(traits, models, float(ld.m.sum()), folder, *shared)
-    step = max(_CELLS * n_blocks // (n_traits * int(np.count_nonzero(alleles))), 1)
-    runs = [slice(start, min(start + step, n_blocks) + 1) for start in range(0, n_blocks, step)]
-    pieces = [(edges[run], offsets[:, run][:, [0, -1]]) for run in runs]
-    return list(pool.map(job.sums, pieces, "Correlating all pairs"))
+    cells = n_traits * int(np.count_nonzero(alleles)) // n_blocks
+    n_summed = max(_CELLS // cells, 1)
+    n_read = max(min(_CELLS_READ // cells, _MOST_BLOCKS_READ), n_summed)
+    job = _Job(traits, models, float(ld.m.sum()), n_summed, folder, *shared)
+    pieces = [(edges[run], offsets[:, run]) for run in _runs(edges, n_read)]
+    return list(chain.from_iterable(pool.map(job.sums, pieces, "Correlating all pairs")))
+
+
+def _runs(edges: Integers, n_blocks: int) -> list[slice]:
+    """Return the edges of each run of so many blocks."""
+    return [slice(start, start + n_blocks + 1) for start in range(0, len(edges) - 1, n_blocks)]
 
 
 def _batches(traits: Sequence[Trait], pool: Pool) -> list[range]:
@@ -109,17 +117,29 @@ class _Job:
     traits: Sequence[Trait]
     models: Sequence[Model]
     m: float
+    n_summed: int
     folder: Path | None
     ld_scores: SharedArray
     weight_scores: SharedArray
     alleles: SharedArray
 
-    def sums(self, piece: tuple[Integers, Integers]) -> SharedArray:
-        """Sum the blocks between some edges, given where each trait's SNPs start and stop."""
-        edges, spans = piece
+    def sums(self, piece: tuple[Integers, Integers]) -> list[SharedArray]:
+        """Sum the blocks between some edges, given each edge's place among each trait's SNPs."""
+        edges, offsets = piece
+        parts = [
+            self.traits[k].part(start, stop).in_memory()
+            for k, (start, stop) in enumerate(offsets[:, [0, -1]].tolist())
+        ]
+        offsets = offsets - offsets[:, :1]
+        return [
+            self._run_sums(parts, edges[run], offsets[:, run])
+            for run in _runs(edges, self.n_summed)
+        ]
+
+    def _run_sums(self, traits: list[Trait], edges: Integers, offsets: Integers) -> SharedArray:
         window = slice(edges[0], edges[-1])
         rows = edges[0] + np.flatnonzero(self.alleles.get()[window] > 0)
-        z, n = self._dense(window, rows, spans)
+        z, n = self._dense(traits, window, rows, offsets[:, [0, -1]])
         ld_scores = self.ld_scores.get().take(rows)
         share = at_least_one(ld_scores) * (1 / self.m)
         factors = np.empty((N_SUMS, *n.shape))
@@ -130,7 +150,9 @@ class _Job:
         sums = _gram_sums(factors, np.searchsorted(rows, edges), np.flatnonzero(ld_scores < 0))
         return handed_over(sums, self.folder)
 
-    def _dense(self, window: slice, rows: Integers, spans: Integers) -> tuple[Floats, Floats]:
+    def _dense(
+        self, traits: list[Trait], window: slice, rows: Integers, spans: Integers
+    ) -> tuple[Floats, Floats]:
         """Return Z for the A or T allele, and N, as traits by SNPs with 0 for a missing SNP."""
         alleles = self.alleles.get()[window]
         # Column 0 takes the SNPs whose alleles clash.
@@ -138,7 +160,7 @@ class _Job:
         columns[rows - window.start] = np.arange(1, len(rows) + 1)
         z, n = np.zeros((2, len(spans), len(rows) + 1))
         for k, (start, stop) in enumerate(spans.tolist()):
-            part = self.traits[k].part(start, stop)
+            part = traits[k].part(start, stop)
             local = np.subtract(part.rows, window.start, dtype=np.intp)
             target = columns.take(local)
             target *= np.abs(part.alleles) == alleles.take(local)

@@ -48,6 +48,12 @@ class Trait:
         """The rows left out, counted by reason."""
         return dict(self.facts["dropped"])
 
+    def in_memory(self) -> "Trait":
+        """Copy the arrays that are mapped from a file, since a map holds its file open."""
+        arrays: list[NDArray[Any]] = [self.rows, self.stored_z, self.stored_n, self.alleles]
+        rows, z, n, alleles = (array if array.flags.writeable else array.copy() for array in arrays)
+        return Trait(rows, z, n, alleles, self.facts)
+
     def part(self, start: int, stop: int) -> "Trait":
         """Return a run of its SNPs."""
         n = self.stored_n if len(self.stored_n) == 1 else self.stored_n[start:stop]
