@@ -1,5 +1,7 @@
 import gzip
 import io
+import os
+import shutil
 import subprocess
 import sys
 
@@ -188,3 +190,47 @@ def test_a_piped_file_needs_no_heavy_library(h2, folder, path):
         command, input=path.read_bytes(), capture_output=True, check=True
     ).stdout
     assert pl.read_csv(output, separator="\t")["h2"][0] == h2(path).h2["h2"][0]
+
+
+def test_munged_parquet_is_not_filtered_again(h2, frame, tmp_path):
+    odd = frame.with_columns(
+        N=pl.when(pl.int_range(pl.len()) % 5 > 0).then("N").otherwise(pl.col("N") / 4)
+    )
+    odd.write_parquet(path := tmp_path / "trait.parquet")
+    assert_same(h2(path), h2(odd))
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(InputError, match=r"trait\.parquet: cannot be read"):
+        h2(path)
+
+
+def test_no_change_of_input_gets_a_stale_answer(folder, frame, tmp_path, monkeypatch):
+    ld, link = shutil.copytree(folder / "ld", tmp_path / "ld"), tmp_path / "trait.tsv"
+    one = write_table(frame, tmp_path / "one/trait.tsv", float_precision=3)
+    other = write_table(frame.with_columns(pl.col("Z").reverse()), tmp_path / "other/trait.tsv")
+    answers = []
+
+    def check(gwas, **options):
+        answers.append(unbraid.heritability(gwas, ld=ld, **options).h2["h2"][0])
+        with monkeypatch.context() as patch:
+            patch.setenv("UNBRAID_CACHE", str(tmp_path / f"empty{len(answers)}"))
+            assert answers[-1] == unbraid.heritability(gwas, ld=ld, **options).h2["h2"][0]
+
+    link.symlink_to(one)
+    check(link)
+    before = one.stat()
+    one.write_bytes(one.read_bytes().replace(b"\t0.", b"\t3.", 10))
+    os.utime(one, ns=(before.st_atime_ns, before.st_mtime_ns))
+    check(link)
+    link.unlink()
+    link.symlink_to(other)
+    check(link)
+    check(link, munging={"n": 1e4})
+    check(None, traits=write_table({"file": [str(link)], "N": 2e4}, tmp_path / "traits.tsv"))
+    check(raw := folder / "raw.txt.gz")
+    check(raw, munging={"min_maf": 0.2})
+    (ld / "1.l2.M_5_50").write_text("99999")
+    check(raw)
+    alleles = ld / "w_hm3.snplist"
+    alleles.write_text("".join(alleles.read_text().splitlines(keepends=True)[:-500]))
+    check(raw)
+    assert len(set(answers)) == len(answers)

@@ -26,8 +26,8 @@ _ARRAYS = ("rows", "stored_z", "stored_n", "alleles")
 
 def check_study(study: Study, *, alleles: bool) -> None:
     """Raise InputError for whatever the first lines of a file show to be wrong."""
-    if isinstance(study.source, pl.DataFrame) and _is_ready(study.source.columns, study):
-        if alleles and not {"A1", "A2"} <= {name.upper() for name in study.source.columns}:
+    if (frame := _munged_frame(study)) is not None:
+        if alleles and not {"A1", "A2"} <= {name.upper() for name in frame.collect_schema()}:
             raise InputError(f"{study.label}: has no column A1 or A2; rg needs both alleles")
         return
     if not isinstance(study.source, Path) or study.source.is_fifo():
@@ -111,10 +111,9 @@ def _as_entry(trait: Trait) -> Entry:
 
 
 def _read(study: Study, reference: Reference, pool: Pool) -> Trait:
-    if isinstance(study.source, pl.DataFrame):
-        if _is_ready(study.source.columns, study):
-            return _read_frame(study.source, study, reference)
-    elif not is_parquet(study.source):
+    if (frame := _munged_frame(study)) is not None:
+        return _read_frame(frame, study, reference)
+    if not isinstance(study.source, pl.DataFrame) and not is_parquet(study.source):
         with TextTable(study.source, _is_header, name=study.label) as table:
             if _is_ready(table.header, study):
                 n = _given_n(study)
@@ -126,6 +125,20 @@ def _read(study: Study, reference: Reference, pool: Pool) -> Trait:
     return _read_raw(study, reference, pool)
 
 
+def _munged_frame(study: Study) -> pl.LazyFrame | None:
+    """Return a study that came as a frame or as Parquet, if it needs no munging."""
+    if isinstance(study.source, pl.DataFrame):
+        frame = study.source.lazy()
+    elif is_parquet(study.source):
+        frame = pl.scan_parquet(study.source, glob=False)
+    else:
+        return None
+    from unbraid.io.gwas.source import collecting
+
+    with collecting(study.label):
+        return frame if _is_ready(frame.collect_schema().names(), study) else None
+
+
 def _read_raw(study: Study, reference: Reference, pool: Pool) -> Trait:
     from unbraid.io.gwas.raw import read_raw
 
@@ -135,9 +148,11 @@ def _read_raw(study: Study, reference: Reference, pool: Pool) -> Trait:
     return replace(trait, facts={**trait.facts, **facts})
 
 
-def _read_frame(frame: pl.DataFrame, study: Study, reference: Reference) -> Trait:
-    from unbraid.io.gwas.source import as_numbers
+def _read_frame(lazy: pl.LazyFrame, study: Study, reference: Reference) -> Trait:
+    from unbraid.io.gwas.source import as_numbers, collecting
 
+    with collecting(study.label):
+        frame = lazy.collect()
     columns, name = {column.name.upper(): column for column in frame}, study.label
     if n := _given_n(study):
         columns["N"] = pl.repeat(n, len(frame), eager=True)

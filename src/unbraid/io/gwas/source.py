@@ -183,7 +183,7 @@ class _FrameChunk:
         self, text: Positions, numbers: Positions, subset: Subset | None = None
     ) -> pl.DataFrame:
         header = self.frame.collect_schema().names()
-        with _collecting(self.name):
+        with collecting(self.name):
             frame = self.frame.select(pl.nth(sorted({*text.values(), *numbers.values()}))).collect()
             frame = frame if subset is None else frame[subset.rows]
             columns = {
@@ -204,7 +204,7 @@ def _joined(blocks: Iterator[Block]) -> Iterator[Block]:
 
 
 def _frame_source(frame: pl.LazyFrame, name: str) -> Source:
-    with _collecting(name):
+    with collecting(name):
         n_rows, head = frame.select(pl.len()).collect().item(), frame.head(_SAMPLE_ROWS).collect()
     sample = [["" if cell is None else str(cell) for cell in row] for row in head.iter_rows()]
     starts = range(0, n_rows, FRAME_ROWS)
@@ -213,7 +213,8 @@ def _frame_source(frame: pl.LazyFrame, name: str) -> Source:
 
 
 @contextmanager
-def _collecting(name: str) -> Iterator[None]:
+def collecting(name: str) -> Iterator[None]:
+    """Turn a failure to read a lazy frame into one line that names the cause."""
     try:
         yield
     except pl.exceptions.PolarsError as error:
