@@ -43,3 +43,8 @@ def test_a_misspelt_column_is_pointed_out(tmp_path, caplog):
 def test_refusals(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         manifest(tmp_path, text)
+
+
+def test_a_row_can_be_commented_out(tmp_path):
+    studies = manifest(tmp_path, "file,name\na.gz,A\n#b.gz,B\nc.gz,#children\n")
+    assert [study.name for study in studies] == ["A", "#children"]

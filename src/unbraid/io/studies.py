@@ -72,6 +72,8 @@ def read_manifest(path: PathLike, munging: MungeOptions) -> list[Study]:
             text = {field: cells.text(column) for field, column in columns.items()}
             for k, values in enumerate(cells.numbers(list(numbers.values()))):
                 row = {field: column[k] for field, column in text.items()}
+                if (row["file"] or "").startswith("#"):
+                    continue
                 row |= {f: None if np.isnan(v) else v for f, v in zip(numbers, values, strict=True)}
                 try:
                     studies.append(_study(row, folder, munging))
