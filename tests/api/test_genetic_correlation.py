@@ -1,4 +1,8 @@
 import io
+import json
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -61,11 +65,18 @@ def test_schizophrenia_with_bipolar_disorder(data, cli):
     assert row == ("scz", "bip", 0.74, 0.05, 0.17)
 
 
-def test_height_with_bmi_is_near_ldsc(data):
-    files = [data / f"gwas/sumstats/{name}_chr22.sumstats.gz" for name in ("height", "eas_bmi")]
-    pair = unbraid.genetic_correlation(files, ld=data / "gwas/eur_w_ld_chr").rg.row(0, named=True)
-    assert pair["n_snps"] == 11_883
-    assert abs(pair["rg"] - -0.29805) < 0.13051 / 2
+@pytest.mark.parametrize("name", ["rg_sim", "rg_three", "rg_height_bmi"])
+def test_pairs_are_within_half_a_standard_error_of_ldsc(data, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(data / "gwas")
+    case = json.loads((data / "gwas/expected/cases.json").read_text())[name]
+    if arguments := case.get("simulate", "").replace("SIM", str(tmp_path)).split():
+        subprocess.run([sys.executable, "../../tools/simulate_gwas.py", *arguments], check=True)
+    files = case["flags"].split()[1].replace("SIM", str(tmp_path)).split(",")
+    pairs = unbraid.genetic_correlation(files, ld="eur_w_ld_chr").rg.rows(named=True)
+    for ours, theirs in zip(pairs, case["expected"]["pairs"], strict=False):
+        assert ours["n_snps"] == theirs["gencov"]["n_snps"]
+        assert abs(ours["rg"] - theirs["rg"]) < theirs["rg_se"] / 2
+        assert ours["rg_se"] == pytest.approx(theirs["rg_se"], rel=0.15)
 
 
 def test_h2_is_that_of_the_h2_command(expected, folder, paths):
@@ -205,6 +216,7 @@ def test_the_command_writes_a_folder_that_loads(cli, rg, folder, paths, tmp_path
     [
         (1, {}, "at least two"),
         (2, {"n_blocks": 10}, "at least 20"),
+        (2, {"traits": pl.DataFrame({"file": ["a"]})}, "path of a manifest"),
         (2, {"given": ["nobody"]}, "nobody"),
         (2, {"gcov_intercept": "none"}, "--gcov-intercept"),
     ],
@@ -212,3 +224,26 @@ def test_the_command_writes_a_folder_that_loads(cli, rg, folder, paths, tmp_path
 def test_bad_options(rg, paths, n_files, options, message):
     with pytest.raises(InputError, match=message):
         rg(paths[:n_files], **options)
+
+
+@pytest.mark.parametrize("most_cells", [0, 10**9])
+def test_stored_traits_hold_no_file_open(rg, frames, tmp_path, monkeypatch, most_cells):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr("unbraid.api.genetic_correlation._MOST_CELLS_IN_MEMORY", most_cells)
+    files = [write_table(frames["trait1"][k::40], tmp_path / f"{k}.tsv") for k in range(40)]
+    files.append(write_table(frames["trait2"], tmp_path / "whole.tsv"))
+    first = rg(files, n_blocks=20, threads=1)
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    n_open = len(list(Path("/dev/fd").iterdir()))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (n_open + 20, limits[1]))
+    try:
+        assert_same(rg(files, n_blocks=20, threads=1), first)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+def test_a_run_without_any_shared_snp_is_refused(rg, frames):
+    halves = {"early": frames["trait1"][:9000], "late": frames["trait2"][11_000:]}
+    with pytest.raises(InputError, match=r"early.*late: no SNP in common"):
+        rg(halves)
+    assert rg(halves | {"whole": frames["trait3"]}).rg["rg"].null_count() == 1

@@ -15,7 +15,13 @@ from unbraid.api.gwas_inputs import (
     prepare_studies,
     recorded_options,
 )
-from unbraid.api.pair_tables import mark_weak, rg_table, square_table, tell_set_aside
+from unbraid.api.pair_tables import (
+    mark_weak,
+    require_overlap,
+    rg_table,
+    square_table,
+    tell_set_aside,
+)
 from unbraid.api.results import Network
 from unbraid.api.run import Run, start_run
 from unbraid.api.trait_fits import (
@@ -148,6 +154,7 @@ def genetic_correlation(
             intercepts=fixed,
         )
         estimates = estimate(n_blocks=n_blocks, pool=run.pool)
+        require_overlap(studies, estimates)
         h2 = mark_weak(h2_table(fits))
         tell_set_aside(studies, fits, h2, estimates)
         network, findings = network_tables(h2, estimates, given=given, fdr=fdr, pool=run.pool)

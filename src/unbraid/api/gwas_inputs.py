@@ -53,6 +53,8 @@ def list_studies(
     options = MungeOptions.of(munging)
     studies = _given_studies(gwas, options)
     if manifest is not None:
+        if not isinstance(manifest, str | os.PathLike):
+            raise InputError("traits= is the path of a manifest; give frames as the first argument")
         if sample_prevalence is not None or population_prevalence is not None:
             raise InputError("with --traits (traits=), give the prevalences in the manifest")
         listed = read_manifest(manifest, options)

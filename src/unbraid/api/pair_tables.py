@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from unbraid.api.trait_fits import TraitFit
+from unbraid.errors import InputError
 from unbraid.io.studies import Study
 from unbraid.ldsc.all_pairs import WEAK_Z, PairEstimates
 from unbraid.ldsc.pair_solving import FEWEST_BLOCKS
@@ -62,6 +63,15 @@ def square_table(names: Sequence[str], matrix: Floats) -> pl.DataFrame:
         corner += "_"
     columns = {corner: list(names), **dict(zip(names, matrix, strict=True))}
     return pl.DataFrame(columns, nan_to_null=True)
+
+
+def require_overlap(studies: Sequence[Study], estimates: PairEstimates) -> None:
+    """Refuse a run in which no two traits share a SNP."""
+    if not np.triu(estimates.n_snps, 1).any():
+        raise InputError(
+            f"{journal.listing([study.label for study in studies])}: no SNP in common whose "
+            "alleles can be aligned; check that each file is whole, and its columns A1 and A2"
+        )
 
 
 def tell_set_aside(
