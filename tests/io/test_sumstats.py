@@ -1,5 +1,6 @@
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from tests.gwas_files import draw_scores, write_scores, write_table
 from unbraid.errors import InputError
 from unbraid.io import sumstats
 from unbraid.io.ld_reference import read_reference
+from unbraid.io.plain_cells import NotPlainError
 from unbraid.io.sumstats import read_munged
 from unbraid.io.table import TextTable
 from unbraid.runtime.pool import open_pool
@@ -132,3 +134,41 @@ def test_a_pair_in_opposite_order_with_swaps_and_a_clash(tmp_path):
     products = one.z[i] * other.z[j] * np.sign(one.alleles[i] * other.alleles[j])
     matching = products[abs(one.alleles[i]) == abs(other.alleles[j])]
     assert (len(matching), matching.mean()) == (8, pytest.approx(-2.339488, abs=1e-6))
+
+
+IDS = st.from_regex(r"rs0{0,14}[1-9]", fullmatch=True)
+ODD_CELLS = st.sampled_from(
+    ["RS1", "rs+1", "rs", "", " ", "NA", "AT", '"A"', "#", "+1.000", "1e3", "1.", "-.500", "1.2345"]
+)
+
+
+@st.composite
+def nearly_plain_rows(draw):
+    numbers = [
+        st.from_regex(rf"(-?[0-9]{{1,13}}{decimals})?", fullmatch=True)
+        for decimals in draw(
+            st.lists(st.sampled_from(["", r"\.[0-9]", r"\.[0-9]{3}"]), min_size=2, max_size=2)
+        )
+    ]
+    letters = st.sampled_from("ACGTacgtN.")
+    rows = draw(
+        st.lists(st.tuples(IDS, letters, letters, *numbers).map(list), min_size=1, max_size=4)
+    )
+    if draw(st.booleans()):
+        rows[-1][draw(st.integers(0, 4))] = draw(ODD_CELLS)
+    return rows
+
+
+@settings(max_examples=200)
+@given(nearly_plain_rows())
+def test_the_short_cut_agrees_with_the_general_parser(read, rows):
+    def outcome():
+        try:
+            trait = read(HEADER + "".join("\t".join(row) + "\n" for row in rows))
+        except InputError as error:
+            return str(error)
+        return content(trait), trait.dropped
+
+    quick = outcome()
+    with patch.object(sumstats, "PlainCells", side_effect=NotPlainError):
+        assert quick == outcome()
