@@ -3,7 +3,7 @@
     python -m validation.trait_network [SETTING...] [--genotypes PANEL.bed] [--replicates N]
 
 It prints a row for each setting, and exits with 1 if any misses a limit. The columns `plain_*`
-are for the plain rule on the same draws. Our rule was chosen on other seeds.
+are for the plain rule on the same draws.
 """
 
 import argparse

@@ -47,6 +47,12 @@ def noise():
     return FRAMES["a"].with_columns(Z=np.random.default_rng(1).normal(size=len(FRAMES["a"])))
 
 
+def small_gwas_of_b(seed, sign=1):
+    """The same genetic effects, in other and fewer people."""
+    study = replace(STUDY, seed=seed, n_samples=np.full(6, 20_000), overlap=np.zeros(6))
+    return study.sumstats(1).drop_nulls().with_columns(pl.col("Z") * sign)
+
+
 def test_a_chain_gives_its_links_and_explains_the_rest(run):
     result = run([*"abcd", "lone"])
     assert pairs(result.edges) == CHAIN
@@ -88,15 +94,17 @@ def test_the_same_gwas_twice_keeps_its_edges(run, sign):
 
 @pytest.mark.parametrize("signs", [(1, 1), (1, -1), (1, -1, 1)])
 def test_noisy_copies_keep_each_edge_between_them(run, signs):
-    # Small GWAS of the same genetic effects as b, with other samples.
-    copies = {}
-    for seed, sign in enumerate(signs, 11):
-        study = replace(STUDY, seed=seed, n_samples=np.full(6, 20_000), overlap=np.zeros(6))
-        copies[f"b{seed}"] = study.sumstats(1).drop_nulls().with_columns(pl.col("Z") * sign)
+    copies = {f"b{seed}": small_gwas_of_b(seed, sign) for seed, sign in enumerate(signs, 11)}
     result = run("acd", copies)
     assert any(warning.startswith("possibly near-duplicate") for warning in result.warnings)
     assert {f"{a[0]}-{b[0]}" for a, b, *_ in result.edges.rows()} == CHAIN | {"b-b"}
     assert result.variables["near_duplicates"].is_null().to_list() == [1] * 3 + [0] * len(signs)
+
+
+def test_copies_whose_rg_falls_just_short_are_named(run):
+    result = run("ac", {"b1": small_gwas_of_b(11), "b2": small_gwas_of_b(13)})
+    assert 0.9 < result.rg.filter(trait1="b1", trait2="b2")["rg"].item() < 0.95
+    assert any("just under 0.95 and uncertain: b1 with b2" in text for text in result.warnings)
 
 
 @pytest.mark.parametrize(("names", "edges"), [("abcd", CHAIN), ("a", set()), ("", set())])

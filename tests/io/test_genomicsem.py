@@ -74,8 +74,8 @@ def test_hostile_names_stay_text(export, tmp_path):
 
 
 def test_a_pair_without_overlap_is_na(export):
-    result, parts, _ = export(["a", "b"], lambda k, frame: frame.slice(k * 10_000, 7_000))
-    assert np.isnan(parts["S"]).tolist() == [[False, True], [True, False]]
+    result, parts, _ = export(["a", "b", "c"], lambda k, frame: frame.slice(k * 5_000, 8_000))
+    assert np.argwhere(np.isnan(parts["S"])).tolist() == [[0, 2], [2, 0]]
     assert any("has NA" in warning for warning in result.warnings)
 
 

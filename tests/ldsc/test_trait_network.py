@@ -1,5 +1,6 @@
 """The vectorised tests against loops that condition one pair at a time."""
 
+from dataclasses import replace
 from itertools import combinations
 from statistics import NormalDist
 
@@ -129,6 +130,18 @@ def test_a_doubtful_copy_is_barred_only_where_it_is_the_weaker(sign):
     copies, untried = np.array([1, 2]), np.full((2, 1), NOBODY)
     assert go_betweens(rg, bars, 0, copies, untried).tolist() == [NOBODY, 1]
     assert go_betweens(rg, bars, 3, copies, untried).tolist() == [2, NOBODY]
+
+
+def test_a_hub_lends_no_edges_to_a_trait_that_looks_like_its_copy_by_chance():
+    genome = synthetic_genome(40_000, seed=3)
+    study = draw_study(genome, N_TRAITS, network="hubs", strength=0.8, seed=3)
+    ld = LD(genome.ld.scores, genome.ld.scores, np.array([genome.m]))
+    estimates = estimate(ld, [study.statistics(trait) for trait in range(N_TRAITS)])[1]
+    rg, rg_se, pair = estimates.rg.copy(), estimates.rg_se.copy(), ([0, 1], [1, 0])
+    rg[pair], rg_se[pair] = 0.96 * np.sign(rg[pair]), 0.07
+    tests = network(replace(estimates, rg=rg, rg_se=rg_se)).test_selected()
+    edges = tests.filter(tests["z"] > 3)["first", "second"].rows()
+    assert edges == [(0, leaf) for leaf in range(1, N_TRAITS)]
 
 
 def test_p_values_are_students(estimates):

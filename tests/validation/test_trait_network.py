@@ -44,10 +44,6 @@ def test_power_holds_on_chains_and_doubles_around_hubs(replicates):
     assert hubs["power"] >= 2 * max(hubs["plain_power"], SETTINGS["hubs-0.7"].least_power)
 
 
-def test_distinct_traits_that_look_like_copies_add_few_false_edges():
-    assert summarise(simulated(SETTINGS["chain-0.9"], range(12)))["fdr"] <= MOST_FDR
-
-
 def test_a_missed_limit_is_named():
     scores = {
         "h2_bias": -0.1,

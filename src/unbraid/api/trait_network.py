@@ -116,8 +116,13 @@ def _warn_of_limits(network: TraitNetwork, names: pl.Series, n_traits: int, is_g
     if network.possible_duplicates.any():
         outcome = "" if is_given else "; each edge stays with the one that has the stronger rg"
         journal.warn(
-            f"possibly near-duplicate traits (|rg| may be over {DUPLICATE_RG}): "
+            f"possibly near-duplicate traits (|rg| > {DUPLICATE_RG}, but uncertain): "
             f"{pairs(network.possible_duplicates)}{outcome}"
+        )
+    if not is_given and len(names) > 2 and network.borderline.any():
+        journal.warn(
+            f"|rg| is just under {DUPLICATE_RG} and uncertain: {pairs(network.borderline)}; "
+            "if these are near-duplicates, each may hide the other's edges, so leave one out"
         )
     if 2 <= len(names) < n_traits or np.isnan(network.rg).any():
         journal.note("a correlation that runs through a trait or pair set aside can look direct")

@@ -25,8 +25,7 @@ from unbraid.stats.jackknife import standard_error
 from unbraid.stats.normal import two_sided_p
 
 DUPLICATE_RG = 0.95
-_DUPLICATE_LOWER_BOUND = 0.9
-_LEAST_POSSIBLE_DUPLICATE = 0.93
+_CLOSE_RG = 0.9
 _VIA_SHARE = 0.8
 _TRAITS_PER_PIECE = 16
 
@@ -64,14 +63,19 @@ class TraitNetwork:
     def duplicates(self) -> Mask:
         """The pairs that are nearly one trait, and not just so noisy as to look it."""
         size = np.abs(self._known_rg)
-        return np.asarray((size > DUPLICATE_RG) & (size - 2 * self.rg_se > _DUPLICATE_LOWER_BOUND))
+        return np.asarray((size > DUPLICATE_RG) & (size - 2 * self.rg_se > _CLOSE_RG))
 
     @cached_property
     def possible_duplicates(self) -> Mask:
-        """The other pairs whose rg is as high, or just a little and by chance lower."""
+        """The other pairs whose rg is as high."""
+        return np.asarray((np.abs(self._known_rg) > DUPLICATE_RG) & ~self.duplicates)
+
+    @property
+    def borderline(self) -> Mask:
+        """The pairs that count as distinct, though their rg may have fallen short by chance."""
         size = np.abs(self._known_rg)
-        is_close = (size > _LEAST_POSSIBLE_DUPLICATE) & (size + self.rg_se > DUPLICATE_RG)
-        return np.asarray(is_close & ~self.duplicates)
+        is_close = (size > _CLOSE_RG) & (size + 2 * self.rg_se > DUPLICATE_RG)
+        return np.asarray(is_close & (size <= DUPLICATE_RG))
 
     @cached_property
     def _known_rg(self) -> Floats:
