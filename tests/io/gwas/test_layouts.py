@@ -89,6 +89,11 @@ def test_allele_names_of_ldsc_need_no_flags(header, read):
     assert read(f"{header}\nrs1 A G 1.96 1\nrs2 C T -1.96 1", n=100).sumstats.rows() == ROWS
 
 
+def test_a_reference_allele_that_may_be_the_effect_allele_is_not_the_other(read):
+    text = "SNP EA reference_allele Z N\nrs1 A A 1.96 100\nrs2 C T -1.96 100"
+    assert read(text, listed=True).sumstats.rows() == ROWS
+
+
 def test_a_cut_down_saige_file_is_never_reversed(read):
     rows = "\nrs1 G A 0.2 19 0.05\nrs2 T C -0.2 -19 0.05"
     assert (
@@ -130,6 +135,8 @@ def test_qassoc_is_refused_for_its_lack_of_alleles(read):
 def test_a1_is_not_trusted_in_a_file_that_counts_a2(read):
     with pytest.raises(InputError, match="effect_allele=A2"):
         read("SNP A1 A2 FREQ_A2 Z N\nrs1 G A 0.2 1.96 100")
+    with pytest.raises(InputError, match="effect_allele=A2"):
+        read("SNP A1 A2 FREQ_A1 BETA_A2 Z N\nrs1 G A 0.2 1 1.96 100")
     assert read("SNP A1 A2 FREQ_A1 FREQ_A2 Z N\nrs1 A G .8 .2 1.96 100").sumstats.rows() == ROWS[:1]
 
 

@@ -33,7 +33,9 @@ def take_alleles(finder: Finder, rules: Rules) -> None:
     effect = finder.taken["effect_allele"]
     others = [k for k in finder.candidates("other_allele") if k != effect]
     others += [k for pair in pairs if effect in pair for k in pair if k != effect]
-    others += [k for k in finder.free("A2|ALLELE_?2|REFERENCE_ALLELE") if k != effect]
+    others += [
+        k for k in finder.free("A2|ALLELE_?2|REFERENCE_ALLELE") if _differ(finder, k, effect)
+    ]
     # The effect allele may be either of a pair, as with PLINK 2's REF and ALT.
     around = [pair for pair in pairs if effect not in pair and (not others or others[0] in pair)]
     if around:
@@ -47,6 +49,12 @@ def take_alleles(finder: Finder, rules: Rules) -> None:
         )
     _check_allele_codes(finder, rules)
     _check_against_layout(finder)
+
+
+def _differ(finder: Finder, first: int, second: int) -> bool:
+    """Say whether two columns seldom hold the same allele, as a genome's reference one would."""
+    rows = [row for row in finder.source.sample if len(row) > max(first, second)]
+    return sum(row[first].upper() == row[second].upper() for row in rows) < 0.1 * len(rows)
 
 
 def _take_allele1(finder: Finder, pairs: list[list[int]], rules: Rules) -> None:

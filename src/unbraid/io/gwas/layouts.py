@@ -108,7 +108,8 @@ AS_SUBMITTED = Layout(
     "GWAS Catalog, as submitted", HARMONISED.marks, {"snp": f"HM_RSID {FIELDS['snp']}"}
 )
 _SAIGE = {"effect_allele": "ALLELE2", "frequency": "AF_ALLELE2"}
-_COUNTING = "(FRE?Q|AF|AC|BETA|EFFECT|OR)_?{0}|{0}_?(FRE?Q|AF|BETA|EFFECT)"
+_NOT_A1 = {"effect_allele": FIELDS["effect_allele"].removesuffix(" A1")}
+_FREQUENCY_OF = "(FRE?Q|AF|AC)_?{0}|{0}_?(FRE?Q|AF)"
 
 LAYOUTS = (
     VCF,
@@ -142,12 +143,9 @@ LAYOUTS = (
     Layout("FinnGen", "REF ALT SE_?BETA", {"effect_allele": "ALT", "frequency": "AF_ALT MAF"}),
     NEALE,
     # A1 is the effect allele by ldsc's convention, which a file that counts A2 does not follow.
-    Layout(PLAIN, _COUNTING.format("A1")),
-    Layout(
-        PLAIN,
-        f"A1 A2 {_COUNTING.format('A2')}",
-        {"effect_allele": FIELDS["effect_allele"].removesuffix(" A1")},
-    ),
+    Layout(PLAIN, "A1 A2 (BETA|EFFECT|OR)_?A2|A2_?(BETA|EFFECT)", _NOT_A1),
+    Layout(PLAIN, _FREQUENCY_OF.format("A1")),
+    Layout(PLAIN, f"A1 A2 {_FREQUENCY_OF.format('A2')}", _NOT_A1),
     Layout(PLAIN, ""),
 )
 """The first that fits is taken."""
