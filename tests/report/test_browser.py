@@ -40,6 +40,8 @@ def test_a_page_opens_offline_keeps_names_as_text_and_fits_a_phone(visit, folder
 
     page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    for figure in page.locator("figure.wide img").all():
+        assert figure.bounding_box()["width"] > 500
 
 
 def test_both_views_share_one_layout(visit, folder, result):

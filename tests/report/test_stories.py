@@ -1,6 +1,7 @@
 """The opening sentences and the methods paragraph must be true of the run."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -62,6 +63,8 @@ def test_pcor_states_its_counts_and_explains_a_pair(result):
         ({"shrinkage": "cv"}, "cross-validation", "analytically"),
         ({"transform": "rank", "directions": True}, "partial variances", "log2"),
         ({"time": np.arange(600)}, "span of time", "unequal"),
+        ({"time": np.arange(600)}, "allowed for serial correlation", "Empty cells"),
+        ({"blank_zero": True}, "Empty cells were taken as 0", "serial"),
         ({"covariates": np.arange(600.0)[:, None]}, "adjusted for", "missing"),
     ],
 )
@@ -69,6 +72,28 @@ def test_pcor_follows_its_options(table, options, said, unsaid):
     text = " ".join(words(unbraid.partial_correlation(table, **options)))
     assert said in text
     assert unsaid not in text
+
+
+def test_pcor_states_the_inflation_that_it_allowed_for(result):
+    network = result("pcor")
+    for inflation in (1, 1.5):
+        methods = words(replace(network, summary={**network.summary, "inflation": inflation}))[1]
+        assert (f"divided by {inflation:.2f}" in methods) == (inflation > 1)
+
+
+def test_without_edges_the_indirect_pairs_are_doubted(result):
+    network = result("pcor")
+    tables = {**network.tables, "edges": network.edges.clear()}
+    answer, _ = words(unbraid.Network(tables, {**network.summary, "n_edges": 0}))
+    assert "shown as indirect may yet be direct" in answer
+
+
+@pytest.mark.parametrize(("p", "is_least"), [(1 / 1001, True), (2 / 1001, False)])
+def test_the_least_p_value_of_a_simulation_is_called_so(result, p, is_least):
+    scored = result("score")
+    tables = {**scored.tables, "scores": scored.scores.with_columns(p_aupr=p)}
+    answer, _ = words(replace(scored, tables=tables))
+    assert ("the least that 1,000 random rankings" in answer) == is_least
 
 
 def test_a_transform_chosen_by_default_is_stated():
@@ -135,7 +160,8 @@ def test_the_intercept_is_read_against_its_error_and_the_inflation(intercept, me
 
 def test_rg_counts_its_verdicts_and_disclaims_causation_once(result):
     network = result("rg")
-    answer, _ = words(network)
+    answer, methods = words(network)
+    assert f"shared {network.rg['n_snps'].min():,}" in methods
     assert f"{(network.rg['q'] <= 0.05).sum()} are genetically correlated" in answer
     assert f"{len(network.edges)} are direct" in answer
     findings = findings_of(network)
@@ -156,7 +182,8 @@ def test_rg_follows_its_options(gwas):
 def test_rg_without_any_estimate_says_so_and_still_draws(gwas, tmp_path, n_traits):
     traits, ld = gwas
     whole = pl.read_csv(traits["a&b"], separator="\t")
-    apart = {f"part{k}": whole.slice(6_000 * k, 6_000) for k in range(n_traits)}
+    # Neighbours share ten SNPs, too few for an estimate.
+    apart = {f"part{k}": whole.slice(6_000 * k, 6_010) for k in range(n_traits)}
     network = unbraid.genetic_correlation(apart, ld=ld)
     assert network.rg["rg"].is_null().all()
     assert "be estimated" in words(network)[0]

@@ -51,7 +51,8 @@ def _read_cells(source: Any, names: pl.Series) -> tuple[str, list[str], pl.DataF
     """Return the table's name for messages, its columns' names, and its cells as text."""
     with open_sheet(source) as sheet:
         header = sheet.header
-        has_header = not sheet.may_lack_header or not names.is_in(header).any()
+        is_data = sheet.may_lack_header and header[0] != _KEY and names.is_in(header).any()
+        has_header = not is_data
         cells = sheet.columns({str(k): k for k in range(len(header))}, {}, has_header)
     if header[0] == _KEY:
         cells = pl.DataFrame([as_written(column) for column in cells])

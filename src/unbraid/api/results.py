@@ -111,11 +111,12 @@ class Network(Result):
         """Return the edges as a networkx graph, with every column as an attribute."""
         import networkx as nx
 
+        from unbraid.report.network_view import with_weight_and_sign
+
         shape = self.summary["network"]
         graph = nx.DiGraph() if shape["directed"] else nx.Graph()
         graph.add_nodes_from((row.pop("node"), row) for row in self.nodes.iter_rows(named=True))
-        signed = pl.col(shape["weight"])
-        edges = self.edges.with_columns(weight=signed.abs(), sign=signed.sign().cast(pl.Int8))
+        edges = with_weight_and_sign(self.edges, shape["weight"])
         graph.add_edges_from(
             (row.pop("source"), row.pop("target"), row) for row in edges.iter_rows(named=True)
         )

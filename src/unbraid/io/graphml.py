@@ -5,6 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
+from unbraid.io.frames import columns_by_name
+
 _ROWS_PER_BLOCK = 200_000
 
 # XML has no way to write most control characters, so they are spelled out, as in \x01.
@@ -59,7 +61,7 @@ def _elements(tag: str, table: pl.DataFrame, identity: Mapping[str, str]) -> pl.
     ]
     data = [
         pl.concat_str(pl.lit(f'<data key="{tag[0]}{index}">'), _as_xml(column), pl.lit("</data>"))
-        for index, column in enumerate(table.drop(identity.values()))
+        for index, column in enumerate(columns_by_name(table.drop(identity.values())).values())
     ]
     pieces = pl.lit(f"<{tag}"), *ends, pl.lit(">"), *data, pl.lit(f"</{tag}>")
     return pl.select(pl.concat_str(pieces, ignore_nulls=True))

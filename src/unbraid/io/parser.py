@@ -73,7 +73,7 @@ class Parser:
                 may_be_empty = all(column.has_nulls() for column in frame)
                 # Only a number column makes polars stumble over a repeated header.
                 may_repeat = not numbers and any(
-                    frame[name].str.ends_with(self.header[k]).any()
+                    frame[name].alias("").str.ends_with(self.header[k]).any()
                     for name, k in text.items()
                     if self.header[k]
                 )

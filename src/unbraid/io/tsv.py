@@ -1,10 +1,12 @@
 """The tab-separated tables that unbraid writes, and reading them back exactly."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO
 
 import polars as pl
+
+from unbraid.io.frames import columns_by_name
 
 # A spreadsheet would run such a cell as a formula, so an apostrophe goes before it.
 _FORMULA = r"'*[=+@-]"
@@ -35,7 +37,7 @@ def as_written(cells: pl.Series) -> pl.Series:
 
 def write_tsv(table: pl.DataFrame, target: Path | IO[bytes], missing: str = "") -> None:
     """Write a table with every digit of its numbers."""
-    guarded = [as_text(column) if column.dtype == pl.String else column for column in table]
+    guarded = _with_text(as_text, table)
     names = as_text(pl.Series(values=table.columns, dtype=pl.String))
     named = pl.DataFrame(dict(zip(names, guarded, strict=True)))
     named.write_csv(target, separator="\t", null_value=missing)
@@ -64,4 +66,13 @@ def read_tsv(path: Path, types: Mapping[str, str]) -> pl.DataFrame:
         glob=False,
         raise_if_empty=False,
     )
-    return table.with_columns(as_written(column) for column in table if column.dtype == pl.String)
+    return _with_text(as_written, table)
+
+
+def _with_text(change: Callable[[pl.Series], pl.Series], table: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            name: change(column) if column.dtype == pl.String else column
+            for name, column in columns_by_name(table).items()
+        }
+    )

@@ -3,6 +3,8 @@
 Each component is laid out by stress majorisation, so that distances on the page follow distances
 along the edges. A large one measures them to a sample of pivot nodes only (Ortmann, Klimenta and
 Brandes 2017), which keeps the cost in step with the size. Points are complex numbers throughout.
+
+scikit-network's Spring and ForceAtlas take many times longer, and draw real networks as one ball.
 """
 
 import numpy as np
@@ -60,7 +62,7 @@ def _matrix(pairs: Integers, values: Floats, n_nodes: int) -> csr_array:
 
 def _lay_out_linked(pairs: Integers, crosses: Mask, n_nodes: int) -> Points:
     # Hubs get room for their neighbours, and modules a gap between them.
-    lengths = np.sqrt(np.bincount(pairs.ravel())[pairs].sum(axis=1)) + 0.4
+    lengths = np.sqrt(np.bincount(pairs.ravel())[pairs].sum(axis=1)) + 0.9
     lengths[crosses] *= 2
     graph = _matrix(pairs, lengths, n_nodes)
     graph = graph + graph.T

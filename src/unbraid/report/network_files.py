@@ -6,6 +6,7 @@ import polars as pl
 
 from unbraid.io.graphml import write_graphml
 from unbraid.io.tsv import write_tsv
+from unbraid.report.network_view import with_weight_and_sign
 from unbraid.report.story import Findings
 
 # The default node of Cytoscape is 35 wide, and those of Gephi are smaller.
@@ -22,10 +23,7 @@ def write_network_files(findings: Findings, folder: Path) -> None:
     ours = {"label": network.nodes["node"], "x": pl.Series(x), "y": pl.Series(y)}
     renamed = {name: _unused(name, network.nodes.columns) for name in ours}
     nodes = network.nodes.rename(renamed, strict=False).with_columns(**ours)
-    signed = pl.col(network.weight)
-    edges = findings.tables["edges"].with_columns(
-        weight=signed.abs(), sign=pl.when(signed < 0).then(-1).otherwise(1)
-    )
+    edges = with_weight_and_sign(findings.tables["edges"], network.weight)
     write_graphml(nodes, edges, folder / "network.graphml", directed=network.directed)
 
 

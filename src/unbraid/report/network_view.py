@@ -19,6 +19,7 @@ MOST_DIRECT = 4_000
 MOST_INDIRECT = 3_000
 # Up to this many nodes are all drawn, with or without a link.
 _FEW_NODES = 60
+_HUB_DEGREE = 10
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,12 @@ class Picture:
     def degrees(self) -> Integers:
         """How many edges are drawn at each node."""
         return np.bincount(ends(self.pairs[: self.n_direct]).ravel(), minlength=len(self.nodes))
+
+    @property
+    def sizes(self) -> Floats:
+        """Each node's prominence, from 0 to 1. Where there is no hub, no node is drawn as one."""
+        sizes: Floats = np.sqrt(self.degrees / max(self.degrees.max(), _HUB_DEGREE))
+        return sizes
 
     @property
     def clear_sides(self) -> Floats:
@@ -153,6 +160,12 @@ class NetworkView:
 def ends(pairs: pl.DataFrame) -> Integers:
     """Return a row of two node numbers for each pair."""
     return pairs.select("source", "target").to_numpy()
+
+
+def with_weight_and_sign(edges: pl.DataFrame, weight: str) -> pl.DataFrame:
+    """Add a `weight` without its `sign`, since graph programs take weights to be positive."""
+    signed = pl.col(weight)
+    return edges.with_columns(weight=signed.abs(), sign=pl.when(signed < 0).then(-1).otherwise(1))
 
 
 def statistics_first(nodes: pl.DataFrame) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from unbraid.io.frames import columns_by_name
 from unbraid.network.edges import split_names
 from unbraid.report.colouring import Colouring, by_attribute, by_module
 from unbraid.report.network_view import NetworkView, Picture, statistics_first
@@ -53,7 +54,15 @@ def graph_of(network: NetworkView) -> dict[str, Any] | None:
     if picture.pairs.is_empty():
         return None
     x, y = picture.places.T
-    nodes = pl.DataFrame({"degree": picture.degrees, "x": x, "y": y, "side": picture.clear_sides})
+    nodes = pl.DataFrame(
+        {
+            "degree": picture.degrees,
+            "size": picture.sizes,
+            "x": x,
+            "y": y,
+            "side": picture.clear_sides,
+        }
+    )
     # Names are numbered: the drawn nodes, then those that are only named in an explanation.
     numbers = {name: index for index, name in enumerate(picture.nodes["node"])}
     pairs = _for_json(picture.pairs.drop("key", "via")).to_dicts()
@@ -87,9 +96,9 @@ def _colourings(picture: Picture, attributes: pl.DataFrame) -> list[dict[str, An
         choice("sign", Colouring([("", INK)], [0] * len(picture.nodes)), POSITIVE),
         choice("module", by_module(picture.nodes)),
         *(
-            choice(column.name, by_attribute(column))
-            for column in attributes
-            if column.name != "module" and column.n_unique() > 1
+            choice(name, by_attribute(column))
+            for name, column in columns_by_name(attributes).items()
+            if name != "module" and column.n_unique() > 1
         ),
     ]
 
@@ -100,24 +109,26 @@ def _cell_bytes(table: pl.DataFrame) -> Integers:
             return np.full(len(column), _BYTES_PER_NUMBER)
         return (column.str.len_bytes().fill_null(2) + len('"",')).to_numpy()
 
-    return np.column_stack([of(column) for column in table])
+    return np.column_stack([of(column) for column in columns_by_name(table).values()])
 
 
 def _for_json(table: pl.DataFrame) -> pl.DataFrame:
     """Return a table with its numbers rounded and finite, and its longest texts cut."""
-    return pl.DataFrame([_compact(column) for column in table])
+    return pl.DataFrame(
+        {name: _compact(name, column) for name, column in columns_by_name(table).items()}
+    )
 
 
-def _compact(column: pl.Series) -> pl.Series:
+def _compact(name: str, column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         finite = column.cast(pl.Float64).set(~column.is_finite().fill_null(False), None)
         # Through text, since scaling by a power of ten overflows for the smallest p-values.
         rounded = [value and float(f"{value:.5g}") for value in finite]
-        return pl.Series(column.name, rounded, pl.Float64)
+        return pl.Series(name, rounded, pl.Float64)
     if column.dtype.is_integer() or column.dtype == pl.Boolean:
         return column
     text = column.cast(pl.String)
-    if column.name in _NAME_LISTS:
+    if name in _NAME_LISTS:
         # A quoted name may have commas of its own.
         text = text.zip_with(text.str.contains('"'), text.str.replace_all(",", ", "))
     return text.str.head(_MOST_CHARACTERS)
@@ -126,4 +137,4 @@ def _compact(column: pl.Series) -> pl.Series:
 def _kind(column: pl.Series) -> str:
     if column.dtype.is_numeric():
         return "number count" if column.dtype.is_integer() else "number"
-    return "prose" if column.name in (*_NAME_LISTS, "reading") else "text"
+    return {"reading": "prose", **dict.fromkeys(_NAME_LISTS, "names")}.get(column.name, "text")

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
+from unbraid.io.frames import columns_by_name
 from unbraid.io.numbers import parse_numbers
 from unbraid.io.samples.layout import Grid, find_layout, heads_samples, text_columns
 from unbraid.io.samples.options import TableOptions
@@ -45,7 +46,7 @@ def as_columns(data: Any) -> Columns | None:
 
 
 def _polars_columns(frame: pl.DataFrame) -> Columns:
-    columns = frame.get_columns()
+    columns = list(columns_by_name(frame).values())
 
     def text(k: int) -> pl.Series:
         column = columns[k]
@@ -107,7 +108,9 @@ def read_frame(source: str, frame: Columns, options: TableOptions) -> Grid:
 
 def column_numbers(source: str, cells: pl.Series, mark: str | None = None) -> Floats:
     """Return a named column of text as numbers."""
-    return parse_numbers(cells, mark, lambda row: f"{source}, row {row + 1}, column {cells.name}")
+    return parse_numbers(
+        cells.alias(""), mark, lambda row: f"{source}, row {row + 1}, column {cells.name}"
+    )
 
 
 def read_array(source: str, data: Any, options: TableOptions) -> Grid:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
+from unbraid.io.frames import columns_by_name
 from unbraid.io.numbers import MISSING, is_number, parse_numbers
 from unbraid.io.samples.layout import folded, heads_names, heads_samples, text_columns
 from unbraid.io.samples.memory import as_columns
@@ -61,7 +62,7 @@ class Sheet:
             )
         design = {}
         for name in chosen or self.columns.columns:
-            cells = self.columns[name]
+            cells = self._cells(name)
             coded = _CATEGORY.fullmatch(folded(name)) and cells.str.contains(r"^\d+(\.0)?$").all()
             if name in (*categorical, *self.categorical) or coded or text_columns(cells, 1)[0]:
                 design[name] = self._indicators(name)
@@ -74,18 +75,21 @@ class Sheet:
                 design[name] = self._numbers(name)[:, None]
         return design
 
+    def _cells(self, name: str) -> pl.Series:
+        return columns_by_name(self.columns)[name]
+
     def _numbers(self, name: str) -> Floats:
         def place(row: int) -> str:
             return f"{self.source}, sample {self.samples[row]}, column {name}"
 
-        values = parse_numbers(self.columns[name], self.decimal_mark, place)
+        values = parse_numbers(self._cells(name), self.decimal_mark, place)
         self._refuse_gaps(name, np.isnan(values))
         if np.isinf(values).any():
             raise InputError(f"{place(int(np.isinf(values).argmax()))}: is infinite; correct it")
         return values
 
     def _indicators(self, name: str) -> Floats:
-        cells = self.columns[name].str.strip_chars()
+        cells = self._cells(name).str.strip_chars()
         self._refuse_gaps(
             name, cells.fill_null("").str.to_lowercase().is_in(list(MISSING)).to_numpy()
         )
@@ -133,7 +137,7 @@ def read_sheet(data: Any, what: str, table: SampleTable) -> Sheet:
     is_array = isinstance(data, np.ndarray | list | tuple | pl.Series)
     key = None if is_array else _name_column(columns, table)
     if key is not None and table.has_sample_names:
-        rows = _match(source, columns[key], table.sample_names, table.source)
+        rows = _match(source, columns_by_name(columns)[key], table.sample_names, table.source)
     elif len(columns) == len(kept):
         rows = np.flatnonzero(kept)
         journal.note(f"{source}: matched to the samples by position, as one side has no names")
@@ -143,7 +147,7 @@ def read_sheet(data: Any, what: str, table: SampleTable) -> Sheet:
             "to match; give one row for each sample, with its name in the first column"
         )
     # A column with no heading holds row numbers.
-    columns = columns.drop("", key or "", strict=False)
+    columns = columns[:, [name not in ("", key) for name in columns.columns]]
     if not columns.width:
         raise InputError(f"{source}: holds only sample names; add a column for the {what}")
     return replace(sheet, columns=columns[rows])
@@ -178,23 +182,23 @@ def _file_columns(table: TextTable, samples: pl.Series) -> pl.DataFrame:
     ]
     positions = {name: k for k, name in enumerate(make_unique(names))}
     columns = table.read(positions, {}, header_is_data=headless)
-    return columns.drop(column.name for column in columns[:, 1:] if column.is_null().all())
+    return columns[:, [not k or column.count() > 0 for k, column in enumerate(columns)]]
 
 
 def _name_column(columns: pl.DataFrame, table: SampleTable) -> str | None:
     """Return the heading of the sample names, even if none of them is in the table."""
     if columns.is_empty():
         return None
-    first = columns.to_series(0)
-    candidates = [column for column in columns if heads_samples(column.name) and _may_name(column)]
-    if heads_names(first.name) or (_may_name(first) and text_columns(first, 1)[0]):
+    cells, first = columns_by_name(columns), columns.columns[0]
+    candidates = [name for name in cells if heads_samples(name) and _may_name(cells[name])]
+    if heads_names(first) or (_may_name(cells[first]) and text_columns(cells[first], 1)[0]):
         candidates.append(first)
     if table.has_sample_names:
-        samples = table.sample_names
-        holding = [column for column in columns if samples.is_in(column.implode()).all()]
+        found = {name: table.sample_names.is_in(column.implode()) for name, column in cells.items()}
+        holding = [name for name in cells if found[name].all()]
         candidates += holding if columns.width > 1 else []
-        candidates.sort(key=lambda column: -samples.is_in(column.implode()).sum())
-    return candidates[0].name if candidates else None
+        candidates.sort(key=lambda name: -found[name].sum())
+    return candidates[0] if candidates else None
 
 
 def _may_name(column: pl.Series) -> bool:

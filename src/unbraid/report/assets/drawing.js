@@ -107,8 +107,7 @@ class Drawing {
 
   /** Returns a node's diameter on the screen. It grows more slowly than the zoom. */
   diameter(index) {
-    const share = this.graph.nodes[index].degree / (this.graph.nodes[this.byDegree[0]].degree || 1);
-    return this.scale * (5 + 7 * Math.sqrt(share));
+    return this.scale * (4 + 8 * this.graph.nodes[index].size);
   }
 
   /** Sizes are given in screen pixels, so they are functions of the zoom. */
@@ -116,7 +115,10 @@ class Drawing {
     const { colours, directed, pairs } = this.graph;
     const pixels = (size) => (item) => size(item.data("index")) / this.cy.zoom();
     const diameter = pixels((index) => this.diameter(index));
-    const width = (index) => this.scale * (0.4 + 1.4 * this.state.share(pairs[index]));
+    // Few lines can be bold, however far apart their nodes lie.
+    const boldness = Math.min(1.5, 30 / Math.sqrt(pairs.length));
+    const width = (index) =>
+      Math.max(this.scale, boldness) * (0.5 + 1.3 * this.state.share(pairs[index]));
     const colour = (pair) => this.state.pairColour(pairs[pair.data("index")]);
     const rules = {
       node: {
@@ -129,7 +131,7 @@ class Drawing {
       edge: {
         width: pixels(width),
         "line-color": colour,
-        "line-opacity": Math.min(0.9, 0.45 + 40 / pairs.length),
+        "line-opacity": Math.min(0.9, 0.4 + 200 / pairs.length),
         "curve-style": directed ? "bezier" : "straight",
         "control-point-step-size": pixels(() => 12),
         "target-arrow-shape": directed ? "triangle" : "none",

@@ -6,10 +6,10 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from unbraid.report.figures.style import PAGE, new_figure
-from unbraid.report.palette import CATEGORIES, INK, MUTED
+from unbraid.report.palette import CATEGORIES, MUTED
 from unbraid.report.wording import short
 
-MOST_CURVES = 14
+MOST_CURVES = 12
 
 
 def draw_curves(curves: pl.DataFrame, scores: pl.DataFrame, chance: float) -> Figure:
@@ -20,7 +20,7 @@ def draw_curves(curves: pl.DataFrame, scores: pl.DataFrame, chance: float) -> Fi
     right = figure.add_subplot(122, xlabel="False positive rate", ylabel="Recall", **limits)
     left.set_title("Precision-recall")
     right.set_title("ROC")
-    colours = (*CATEGORIES[:-1], INK)  # Yellow is too faint for a line.
+    colours = CATEGORIES[:-1]  # Yellow is too faint for a line.
     for index, (score, colour) in enumerate(zip(scores.iter_rows(named=True), cycle(colours))):
         own = curves.filter(pl.col("ranking") == score["ranking"])
         style = "-" if index < len(colours) else "--"

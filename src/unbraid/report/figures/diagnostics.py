@@ -20,10 +20,11 @@ def draw_strengths(network: NetworkView, observed: str, direct: str) -> Figure:
     figure, axes = single_panel(observed, direct)
     total = min(len(network.direct) + len(network.indirect), MOST_POINTS)
     size = float(np.clip(400 / np.sqrt(total), 3, 22))
-    axes.axhline(0, color=FAINT, lw=0.6, zorder=0)
+    for zero_line in (axes.axhline, axes.axvline):
+        zero_line(0, color=FAINT, lw=0.6, zorder=0)
     for pairs, label, colour, marker in (
-        (network.indirect, "indirect", INDIRECT, "^"),
         (network.direct, "direct", POSITIVE, "o"),
+        (network.indirect, "indirect", INDIRECT, "^"),
     ):
         if len(pairs):
             x, y = pairs.gather_every(-(-len(pairs) // MOST_POINTS)).select("observed", "weight")
@@ -57,6 +58,7 @@ def draw_histogram(values: pl.Series, quantity: str) -> Figure:
     figure, axes = single_panel(quantity, "Pairs")
     counts, edges = np.histogram(values.to_numpy(), _bins(values))
     axes.stairs(counts, edges, fill=True, color=POSITIVE, alpha=0.7)
+    axes.locator_params(axis="x", nbins=5)
     _count_pairs(axes)
     return figure
 
@@ -72,9 +74,13 @@ def draw_verdicts(ranking: pl.DataFrame) -> Figure:
     for status, colour in _VERDICTS.items():
         counts, _ = np.histogram(assessed.filter(status=status)["observed"].to_numpy(), edges)
         if counts.any():
-            axes.stairs(
-                below + counts, edges, baseline=below, fill=True, color=colour, label=status
+            # Weakened pairs are direct too, so the others need another name.
+            label = (
+                "unchanged"
+                if status == "direct" and (assessed["status"] == "weakened").any()
+                else status
             )
+            axes.stairs(below + counts, edges, baseline=below, fill=True, color=colour, label=label)
             below = below + counts
     _count_pairs(axes)
     legend_above(axes)

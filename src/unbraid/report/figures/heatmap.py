@@ -11,14 +11,14 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from unbraid.report.figures.style import new_figure
-from unbraid.report.palette import DIVERGING, INK
+from unbraid.report.palette import DIVERGING, INK, UNDEFINED
 from unbraid.report.wording import short
 from unbraid.runtime.arrays import Floats, Integers
 
 MOST_WITH_NUMBERS = 12
 MOST_NAMED = 60
 
-_COLOURS = LinearSegmentedColormap.from_list("rg", DIVERGING).with_extremes(bad="#c4c4c4")
+_COLOURS = LinearSegmentedColormap.from_list("rg", DIVERGING).with_extremes(bad=UNDEFINED)
 
 
 @dataclass(frozen=True)

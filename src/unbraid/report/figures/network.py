@@ -45,7 +45,9 @@ def draw_network(network: NetworkView) -> Figure:
     places, scale = _in_inches(picture.places, width, _TALLEST / rows)
     height = places[:, 1].max() + _BOTTOM
     zoom = float(np.clip((7.5 * scale) ** 0.75, 0.25, 1.2))
-    diameters = zoom * (3.5 + 4.5 * np.sqrt(picture.degrees / max(picture.degrees.max(), 1)))
+    diameters = zoom * (3.5 + 4.5 * picture.sizes)
+    # Few lines can be bold, however far apart their nodes lie.
+    boldness = max(zoom, min(1, 20 / np.sqrt(len(picture.pairs))))
 
     plain = Colouring([("", MUTED if picture.has_modules else INK)], [0] * len(places))
     colouring = by_module(picture.nodes) if picture.has_modules else plain
@@ -60,7 +62,7 @@ def draw_network(network: NetworkView) -> Figure:
         axes = figure.add_subplot(grid[index], xlim=(0, width), ylim=(height, 0))
         axes.set_axis_off()
         axes.text(0.05, 0.15, title, size=9, weight="bold")
-        _draw_pairs(axes, places, pairs, strength, positive, zoom)
+        _draw_pairs(axes, places, pairs, strength, positive, boldness)
         colours = (colouring if strength == "weight" else plain).colours
         axes.scatter(
             places[:, 0], places[:, 1], diameters**2, colours, lw=0.4 * zoom, ec="w", zorder=3
@@ -81,10 +83,11 @@ def _in_inches(places: Floats, width: float, tallest: float) -> tuple[Floats, fl
 
 
 def _draw_pairs(
-    axes: Axes, places: Floats, pairs: pl.DataFrame, strength: str, positive: str, zoom: float
+    axes: Axes, places: Floats, pairs: pl.DataFrame, strength: str, positive: str, boldness: float
 ) -> None:
     values = pairs[strength].fill_null(0).to_numpy()
-    widths = 0.25 + 0.85 * np.abs(values) / (np.abs(values).max(initial=0) or 1)
+    widths = 0.35 + 0.75 * np.abs(values) / (np.abs(values).max(initial=0) or 1)
+    alpha = min(0.9, 0.4 + 200 / len(pairs))
     segments, direct = places[ends(pairs)], pairs["direct"].to_numpy()
     for chosen, colour, style, share in (
         (direct & (values >= 0), positive, "-", 1),
@@ -92,11 +95,11 @@ def _draw_pairs(
         (~direct, INDIRECT, (0, (3, 1.5)), 0.8 if len(pairs) < 150 else 0.5),
     ):
         # A few classes of width, each one broken line, are many times quicker than a line a pair.
-        steps = np.round(widths * share, 1) * zoom
+        steps = np.round(widths * share, 1) * boldness
         for step in np.unique(steps[chosen]):
             group = segments[chosen & (steps == step)]
             x, y = np.pad(group, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2).T
-            axes.add_artist(Line2D(x, y, lw=step, ls=style, color=colour, alpha=0.85))
+            axes.add_artist(Line2D(x, y, lw=step, ls=style, color=colour, alpha=alpha))
 
 
 def _draw_arrowheads(

@@ -26,12 +26,13 @@ def tell(findings: Findings) -> Story:
     label = measure[0].upper() + measure[1:]
     pairs = counted(summary["n_pairs"], "pair")
     complete = summary["n_edges"] == summary["n_pairs"]
-    listed = f"the {pairs}" if complete else f"the strongest {summary['n_edges']:,} of {pairs}"
+    listed = f"the {pairs}" if complete else f"{summary['n_edges']:,} of the {pairs}"
     which = (
         "each regulator with every other variable"
         if summary["network"]["directed"]
         else "each pair"
     )
+    evidence = "" if findings.option("top") else ", and any others that deconvolution reads"
     draw = partial(draw_histogram, findings.tables["edges"]["weight"], label)
     return Story(
         title="Association network",
@@ -45,7 +46,7 @@ def tell(findings: Findings) -> Story:
             *samples.preparation(findings),
             f"For {samples.size_of_table(findings)}, the association of {which} was measured by "
             f"{in_full}, in unbraid {summary['version']}.",
-            "" if complete else f"Only {listed} were retained.",
+            "" if complete else f"Only {listed} were retained: the strongest{evidence}.",
             networks.modules_method(findings),
         ],
         charts=[

@@ -24,7 +24,7 @@ def tell(findings: Findings) -> Story:
     # The other methods only score the pairs, so they cannot call one wholly indirect.
     solved = findings.summary["method"] in ("idirect", "onestep")
     indirect = (
-        "Pairs that paths through the nodes under via explain, wholly or in part."
+        "Pairs that are explained, wholly or in part, by paths through the nodes in the column via."
         if solved
         else "Strong pairs that gave way to others, with the nodes that may carry them."
     )

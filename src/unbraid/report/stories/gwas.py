@@ -66,18 +66,23 @@ def reading(row: Mapping[str, Any]) -> str:
 
 def inputs(findings: Findings) -> list[str]:
     """Return what was read."""
-    traits = findings.tables["h2"]["trait"]
+    h2 = findings.tables["h2"]
     return [
-        f"{len(traits):,} GWAS: {in_words(traits, 8)}",
+        f"{len(h2):,} GWAS: {in_words(h2['trait'], 8)}, with {snp_range(h2)} in the regression",
         f"LD scores: {_file_names(findings.option('ld'))}",
     ]
+
+
+def snp_range(table: pl.DataFrame) -> str:
+    """Return how many SNPs are behind each row of a table."""
+    fewest, most = table["n_snps"].fill_null(0).sort()[[0, -1]]
+    return counted(most, "SNP") if fewest == most else f"{fewest:,} to {most:,} SNPs"
 
 
 def regression_methods(findings: Findings) -> list[str]:
     """Return the sentences on the reference, the intercept, the errors and the scale."""
     h2, weights = findings.tables["h2"], findings.option("weights")
-    fewest, most = h2["n_snps"].sort()[[0, -1]]
-    snps = counted(most, "SNP") if fewest == most else f"{fewest:,} to {most:,} SNPs for each trait"
+    snps = snp_range(h2) + (" for each trait" if len(h2) > 1 else "")
     chromosomes = findings.option("chromosomes")
     if isinstance(chromosomes, list):
         chromosomes = ", ".join(map(str, chromosomes))

@@ -16,13 +16,17 @@ from unbraid.stats.normal import two_sided_p
 _FDR = 0.05
 _MOST_TRAITS = 4
 _MOST_ANNOTATIONS = 30
+_COLUMNS = {
+    "enrichment": "Enrichment is the share of h² over the share of SNPs.",
+    "tau": "tau is an annotation's effect given all the others.",
+    "tau_star": "tau_star is the same for each standard deviation of the annotation.",
+}
 
 
 def tell(findings: Findings) -> Story:
     tables = findings.tables
-    caption = (
-        "Enrichment is the share of h² over the share of SNPs. tau is an annotation's effect given "
-        "all the others, and tau_star the same for each standard deviation of the annotation."
+    caption = " ".join(
+        text for name, text in _COLUMNS.items() if tables["enrichment"][name].count()
     )
     listings = [
         Listing("enrichment", "Annotations", caption, tables["enrichment"]),
@@ -116,7 +120,9 @@ def _annotation_charts(findings: Findings) -> list[Chart]:
     traits, remark = gwas.first_traits(findings, _MOST_TRAITS)
     table = findings.tables["enrichment"].filter(pl.col("trait").is_in(traits["trait"].implode()))
     enrichment, chosen = _clearest(table, "enrichment", "enrichment")
-    caption = f"Share of h² over share of SNPs, with 95% intervals.{chosen}{remark}"
+    caption = (
+        f"Share of h² over share of SNPs, with 95% intervals; the line is at 1.{chosen}{remark}"
+    )
     marks = f"q ≤ {_FDR:g}", f"q > {_FDR:g}"
     draw = partial(draw_forest, enrichment, "Enrichment", marks, null=1)
     charts = [Chart("enrichment", "Enrichment", caption, draw)] if len(enrichment) else []

@@ -14,10 +14,13 @@ from unbraid.runtime.journal import counted
 def tell(findings: Findings) -> Story:
     listings = networks.network_listings(
         findings,
-        "Strongest first. pcor is the shrunk partial correlation, and cor the plain correlation.",
-        "Strong correlations that the variables under via account for.",
+        "Strongest first. cor is the plain correlation, and pcor the shrunk partial one.",
+        "Strong correlations that fade once the variables in the column via are held fixed.",
     )
-    caption = "The pairs that came closest to being listed. They are leads, not edges."
+    caption = (
+        "The near misses or, if few edges passed, the strongest of the other "
+        "pairs. They are leads, not edges."
+    )
     listings.insert(1, Listing("candidates", "Candidates", caption, findings.tables["candidates"]))
     return Story(
         title="Partial correlation network",
@@ -30,7 +33,7 @@ def tell(findings: Findings) -> Story:
             networks.modules_method(findings),
         ],
         charts=[
-            *networks.network_charts(findings, "Correlation", "Partial correlation"),
+            *networks.network_charts(findings, "Correlation", "Shrunk partial correlation"),
             *_diagnostics(findings),
         ],
         listings=listings,
@@ -40,7 +43,7 @@ def tell(findings: Findings) -> Story:
 def _answer(findings: Findings) -> list[str]:
     summary = findings.summary
     table, n_edges = samples.size_of_table(findings), summary["n_edges"]
-    strongest = networks.strongest_edge(findings, "partial correlation")
+    strongest = networks.strongest_edge(findings, "shrunk partial correlation")
     if summary["selection"] in ("top", "all"):
         which = "all" if summary["selection"] == "all" else "the strongest"
         passing = f"Of all pairs, {agreeing(summary['n_significant'], 'passes', 'pass')} the test"
@@ -56,6 +59,9 @@ def _answer(findings: Findings) -> list[str]:
             f"No pair among {table} is called direct{reason or f' at {_level(summary)}'}.",
             "That does not show that there are no direct links; the strongest pairs are listed as "
             "candidates.",
+            "For the same reason, a pair that is shown as indirect may yet be direct."
+            if findings.has_rows("indirect")
+            else "",
         ]
     n_indirect = len(findings.tables["indirect"])
     return [
@@ -104,9 +110,14 @@ def _test(findings: Findings) -> list[str]:
         ]
     factors = f"{counted(n, 'hidden factor')} and " if (n := summary["n_factors"]) else ""
     return [
-        "Each pair was tested by the partial correlation of its normal scores given "
-        f"{factors}neighbours chosen by forward selection, with q-values over all pairs (Benjamini "
-        "and Hochberg 1995).",
+        "Each variable was tested against a shortlist of its likeliest partners, by the unshrunk "
+        f"partial correlation of their normal scores given {factors}neighbours chosen by forward "
+        "selection, with q-values over all pairs (Benjamini and Hochberg 1995).",
+        "The test allowed for serial correlation." if findings.option("time") is not None else "",
+        f"Degrees of freedom were divided by {summary['inflation']:.2f}, the measured inflation of "
+        "the null variance."
+        if round(summary["inflation"], 2) > 1
+        else "",
         "Pairs within dense modules were also tested module by module."
         if (edges["evidence"] == "module").any()
         else "",
@@ -125,8 +136,8 @@ def _diagnostics(findings: Findings) -> list[Chart]:
     quantity, caption = {
         "p": (
             "p-value",
-            "The smallest p-values. Any direct links make an excess at the left; the other bars "
-            "should not stand far above the line.",
+            "The smallest p-values. Direct links make an excess at the left. An excess that goes "
+            "on to the right means many links too weak to call, or a test that does not fit.",
         ),
         "pcor": (
             "Partial correlation",

@@ -104,11 +104,14 @@ def _methods(findings: Findings) -> list[str]:
         f"unbraid {summary['version']}, with weights that are a product of one factor for each "
         "trait.",
         *gwas.regression_methods(findings),
+        f"Pairs of traits shared {gwas.snp_range(findings.tables['rg'])}.",
         "Each pair had a free intercept, which allows for shared samples."
         if overlap is None
         else f"The intercept of each pair was fixed at {overlap:g}.",
-        f"A pair was called direct if both its genetic correlation and its partial correlation "
-        f"{conditions} differed from 0, at {rate(summary['fdr'])} (Benjamini and Hochberg 1995)."
+        "A pair was called direct if both its genetic correlation and its partial correlation "
+        f"{conditions} differed from 0, at {rate(summary['fdr'])} (Benjamini and Hochberg 1995). "
+        "Any other correlated pair was called indirect if conditioning removed over half of its "
+        "correlation."
         if summary["n_traits"] > 2
         else "",
         f"The heritability of {counted(len(weak), 'trait')} was too uncertain for this test."
@@ -134,8 +137,8 @@ def _listings(findings: Findings) -> list[Listing]:
     tables = findings.tables
     *verdicts, nodes = networks.network_listings(
         findings,
-        "pcor is the partial genetic correlation, with the traits under given held fixed.",
-        "Correlated pairs for which the traits under via remove at least half of rg.",
+        "pcor is the partial genetic correlation, with any traits in the column given held fixed.",
+        "Correlated pairs that lose over half of rg to other traits, chiefly those in via.",
     )
     by_p = tables["rg"].sort("p", nulls_last=True, maintain_order=True)
     every_pair = Listing("rg", "All pairs", "Smallest p first.", by_p)

@@ -23,6 +23,7 @@ def preparation(findings: Findings) -> list[str]:
     prevalence, most = findings.option("min_prevalence"), findings.option("most_variable")
     covariates = findings.summary["covariates"]
     return [
+        "Empty cells were taken as 0." if findings.option("blank_zero") else "",
         "Variables and samples with over 20% missing values were removed, and any other gaps "
         "filled with the variable's mean."
         if findings.option("missing") == "impute"

@@ -33,11 +33,14 @@ def _answer(findings: Findings, scores: pl.DataFrame, chance: float) -> list[str
     if len(scores) > 1:
         subject = f"The best of {len(scores):,} rankings by AUPR, {short(best['ranking'])},"
     against = "a random order" if findings.summary["null"] == "random" else "the DREAM5 null"
+    n_random = findings.option("n_random")
+    unbeaten = findings.summary["null"] == "random" and best["p_aupr"] * n_random < 1
+    floor = f", the least that {n_random:,} random rankings can show" if unbeaten else ""
     return [
         f"{subject} has an AUPR of {number(best['aupr'], 3)} and an AUROC of "
         f"{number(best['auroc'], 3)}, where chance gives about {number(chance, 3)} and 0.5.",
         f"Its AUPR is {'' if best['p_aupr'] < 0.05 else 'not '}significantly above that of "
-        f"{against} (p = {best['p_aupr']:.2g}).",
+        f"{against} (p = {best['p_aupr']:.2g}{floor}).",
         f"The lowest AUPR is {number(last['aupr'], 3)}, for {short(last['ranking'])}."
         if len(scores) > 1
         else "",
