@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from unbraid.errors import InputError, ResourceError
-from unbraid.ldsc.all_pairs import all_pairs, require_room
+from unbraid.ldsc.all_pairs import all_pairs, pair_sample_sizes, require_room
 from unbraid.ldsc.estimators import fit_heritability, fit_pair
 from unbraid.ldsc.ld import LD
 from unbraid.ldsc.trait import Trait
@@ -84,7 +84,8 @@ def test_every_pair_equals_its_own_regression(seed, fixed):
         assert_allclose([found.rg[i, j], found.rg_se[i, j]], [rg[0], jackknife(rg)], atol=1e-12)
         _, a, b = np.intersect1d(traits[i].rows, traits[j].rows, return_indices=True)
         assert found.n_snps[i, j] == len(a)
-        assert_allclose(found.n_pair[i, j], np.sqrt(traits[i].n[a] * traits[j].n[b]).mean())
+        sizes = pair_sample_sizes(traits, len(ld), None)
+        assert_allclose(sizes[i, j], np.sqrt(traits[i].n[a].mean() * traits[j].n[b].mean()))
 
 
 def test_the_diagonal_is_each_traits_own_h2():

@@ -45,7 +45,7 @@ from unbraid.io.ld_reference import Reference, read_alleles
 from unbraid.io.studies import Study
 from unbraid.io.text import PathLike
 from unbraid.io.trait_store import TraitFolder, is_stored
-from unbraid.ldsc.all_pairs import all_pairs, require_room
+from unbraid.ldsc.all_pairs import all_pairs, pair_sample_sizes, require_room
 from unbraid.ldsc.pair_solving import FEWEST_BLOCKS
 from unbraid.ldsc.regression import N_BLOCKS
 from unbraid.ldsc.trait import Trait
@@ -145,13 +145,9 @@ def genetic_correlation(
         fits, aligned = _fit_each(run, studies, reference, intercepts, n_blocks)
 
         models = [fitted.fit.weighted_by for fitted in fits]
+        alleles = read_alleles(reference)
         estimate = partial(
-            all_pairs,
-            aligned,
-            models,
-            reference.ld,
-            alleles=read_alleles(reference),
-            intercepts=fixed,
+            all_pairs, aligned, models, reference.ld, alleles=alleles, intercepts=fixed
         )
         estimates = estimate(n_blocks=n_blocks, pool=run.pool)
         require_overlap(studies, estimates)
@@ -171,7 +167,8 @@ def genetic_correlation(
         if genomic_sem:
             if (n_export := export_blocks(len(names))) != n_blocks:
                 estimates = estimate(n_blocks=n_export, pool=run.pool)
-            attachments = genomic_sem_attachment(names, estimates, factors)
+            n = pair_sample_sizes(aligned, len(reference.ld), alleles)
+            attachments = genomic_sem_attachment(names, estimates, n, factors)
         sizes = {"n_traits": len(names), "n_blocks": n_blocks, "m": estimates.m}
         return Network(tables, run.summary(**sizes | findings), attachments)
 

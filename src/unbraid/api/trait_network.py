@@ -89,7 +89,7 @@ def export_blocks(n_traits: int) -> int:
 
 
 def genomic_sem_attachment(
-    names: Sequence[str], estimates: PairEstimates, liability_factors: Floats
+    names: Sequence[str], estimates: PairEstimates, n: Floats, liability_factors: Floats
 ) -> dict[str, str]:
     """Return the export by its file name. A trait on the observed scale has the factor 1."""
     if awkward := [name for name in names if not re.fullmatch(r"[^\W\d_][\w.]*", name)]:
@@ -99,7 +99,7 @@ def genomic_sem_attachment(
         )
     if np.isnan(estimates.covariance).any():
         journal.warn(f"{FILE_NAME} has NA for pairs with too little overlap; no model can use them")
-    return {FILE_NAME: genomic_sem_text(names, estimates, np.asarray(liability_factors))}
+    return {FILE_NAME: genomic_sem_text(names, estimates, n, liability_factors)}
 
 
 def _warn_of_limits(network: TraitNetwork, names: pl.Series, n_traits: int, is_given: bool) -> None:

@@ -12,7 +12,9 @@ from unbraid.stats.jackknife import covariance
 FILE_NAME = "genomicsem.R"
 
 
-def genomic_sem_text(names: Sequence[str], estimates: PairEstimates, factors: Floats) -> str:
+def genomic_sem_text(
+    names: Sequence[str], estimates: PairEstimates, n: Floats, factors: Floats
+) -> str:
     """Return list(V, S, I, N, m). `factors` take each h² to the liability scale, or are 1."""
     # The upper triangle by rows is GenomicSEM's order: the lower triangle by columns.
     first, second = cells = np.triu_indices(len(names))
@@ -25,7 +27,7 @@ def genomic_sem_text(names: Sequence[str], estimates: PairEstimates, factors: Fl
         f"V = {_matrix(covariance(delete_values))},\n"
         f"S = {_matrix(estimates.covariance * scale, labels)},\n"
         f"I = {_matrix(estimates.intercept, labels)},\n"
-        f"N = {_matrix(estimates.n_pair[cells][None])},\n"
+        f"N = {_matrix(n[cells][None])},\n"
         f"m = {estimates.m!r}\n"
         ")\n"
     )

@@ -22,6 +22,7 @@ WEAK_Z = 4
 """A trait whose h² is under this many standard errors has unreliable correlations."""
 
 _MOST_BYTES_IN_MEMORY = 300_000_000
+_SNPS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class PairEstimates:
         (n_blocks, n_traits, n_traits) the same without each block.
     intercept_se
         0 where the intercept was fixed.
-    n_pair
-        The mean of sqrt(N₁N₂) over the pair's `n_snps` shared SNPs.
+    n_snps
+        How many SNPs each pair shares.
     """
 
     covariance: Floats
@@ -49,7 +50,6 @@ class PairEstimates:
     intercept_se: Floats
     rg: Floats
     rg_se: Floats
-    n_pair: Floats
     n_snps: Integers
     m: float
 
@@ -99,6 +99,24 @@ def all_pairs(
     matrices, delete = solve_pairs(sums, fixed, folder, pool)
     n_snps = matrices.pop("n_snps").astype(np.int64)
     return PairEstimates(**matrices, covariance_delete=delete, n_snps=n_snps, m=float(ld.m.sum()))
+
+
+def pair_sample_sizes(traits: Sequence[Trait], n_snps: int, alleles: Codes | None) -> Floats:
+    """Return the geometric mean of each pair's two mean N, over the SNPs that the pair shares."""
+    alleles = usable_alleles(traits, n_snps, alleles, Pool())
+    totals, counts = np.zeros((2, len(traits), len(traits)))
+    for start in range(0, n_snps, _SNPS_AT_ONCE):
+        n = np.zeros((len(traits), _SNPS_AT_ONCE))
+        for own, trait in zip(n, traits, strict=True):
+            window = np.array([start, start + _SNPS_AT_ONCE], trait.rows.dtype)
+            part = trait.part(*np.searchsorted(trait.rows, window))
+            usable = (part.alleles != 0) & (np.abs(part.alleles) == alleles[part.rows])
+            own[part.rows - start] = part.n * usable
+        present = np.sign(n)
+        totals += n @ present.T
+        counts += present @ present.T
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.sqrt(totals * totals.T) / counts)
 
 
 def _spill_folder(n_traits: int, n_blocks: int, pool: Pool) -> Path | None:

@@ -46,7 +46,7 @@ class Recipe:
         if "effect" not in rows:
             return size
         # An effect that was rounded to -0.000 still has its sign.
-        return np.copysign(size, rows["effect"].to_numpy() - self.is_ratio)
+        return np.asarray(np.copysign(size, rows["effect"].to_numpy() - self.is_ratio))
 
     def wald(self, rows: pl.DataFrame) -> Floats:
         """Return effect / standard error, NaN where that is not a finite number."""

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from unbraid.ldsc.pair_sums import COUNT, ROOT_N, WEIGHT, WX, WXX, WXY, WY, handed_over, pair_order
+from unbraid.ldsc.pair_sums import COUNT, WEIGHT, WX, WXX, WXY, WY, handed_over, pair_order
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.stats.jackknife import leave_one_out, standard_error
@@ -52,16 +52,10 @@ class _Solver:
             covariance = (sums[WXY] - intercept * sums[WX]) / sums[WXX]
             root = _root(covariance) if self.root_h2 is None else self.root_h2.get()
             rg = covariance / (root[:, band.first] * root[:, band.second])
-            found = {"n_snps": total[COUNT], "n_pair": sums[ROOT_N, 0] / total[COUNT]}
-            for name, values in {
-                "covariance": covariance,
-                "intercept": intercept,
-                "rg": rg,
-            }.items():
-                found |= {
-                    name: values[0].copy(),
-                    f"{name}_se": standard_error(values[1:] - values[0]),
-                }
+            found = {"n_snps": total[COUNT]}
+            for name, values in ("covariance", covariance), ("intercept", intercept), ("rg", rg):
+                found[name] = values[0].copy()
+                found[f"{name}_se"] = standard_error(values[1:] - values[0])
         return found, handed_over(covariance[1:], self.folder)
 
 

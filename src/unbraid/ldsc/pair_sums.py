@@ -21,8 +21,8 @@ from unbraid.ldsc.trait import Trait
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
 
-N_SUMS = 7
-WEIGHT, WY, WX, WXY, WXX, COUNT, ROOT_N = range(N_SUMS)
+N_SUMS = 6
+WEIGHT, WY, WX, WXY, WXX, COUNT = range(N_SUMS)
 
 # Blocks are summed together up to this many cells: few numpy calls, on arrays that fit a cache.
 _CELLS = 80_000
@@ -173,8 +173,8 @@ def _fill_factors(factors: Floats, z: Floats, n: Floats, root_x: Floats) -> None
     """Fill in each trait's factor of each sum, given 1 / c in the place of c."""
     np.greater(n, 0, out=factors[COUNT])
     np.divide(factors[COUNT], factors[WEIGHT], out=factors[WEIGHT])
-    np.sqrt(n, out=factors[ROOT_N])
-    np.multiply(factors[ROOT_N], root_x, out=factors[WXX])
+    np.sqrt(n, out=factors[WXX])
+    factors[WXX] *= root_x
     np.multiply(factors[WEIGHT], factors[WXX], out=factors[WX])
     np.multiply(factors[WEIGHT], z, out=factors[WY])
     np.multiply(factors[WX], z, out=factors[WXY])
