@@ -48,3 +48,9 @@ def test_refusals(tmp_path, text, message):
 def test_a_row_can_be_commented_out(tmp_path):
     studies = manifest(tmp_path, "file,name\na.gz,A\n#b.gz,B\nc.gz,#children\n")
     assert [study.name for study in studies] == ["A", "#children"]
+
+
+def test_a_manifest_of_one_column_keeps_the_spaces_in_its_paths(tmp_path):
+    (tmp_path / "list.csv").write_text('File\nmy height.gz\n"bmi, adjusted.gz"\n')
+    studies = read_manifest(tmp_path / "list.csv", MungeOptions())
+    assert [study.name for study in studies] == ["my height", "bmi, adjusted"]

@@ -11,7 +11,7 @@ import polars as pl
 from unbraid.errors import InputError
 from unbraid.io.gwas.options import MungeOptions
 from unbraid.io.table import TextTable
-from unbraid.io.text import PathLike
+from unbraid.io.text import PathLike, read_lines
 from unbraid.runtime import journal
 
 _SUFFIXES = re.compile(
@@ -63,10 +63,13 @@ def trait_name(path: PathLike) -> str:
 
 def read_manifest(path: PathLike, munging: MungeOptions) -> list[Study]:
     """Read a table with the column `file`, and perhaps `name`, `N` and the two prevalences."""
+    folder = Path(path).expanduser().parent
+    if paths := _bare_list(path):
+        return [_study({"file": line}, folder, munging) for line in paths]
     with TextTable(path, _is_header) as table:
         columns = _columns(table)
         numbers = {field: columns[field] for field in _NUMBERS if field in columns}
-        folder, studies = Path(path).expanduser().parent, []
+        studies = []
         for block in table.blocks():
             cells = table.parser.cells(block)
             text = {field: cells.text(column) for field, column in columns.items()}
@@ -82,6 +85,13 @@ def read_manifest(path: PathLike, munging: MungeOptions) -> list[Study]:
     if not studies:
         raise InputError(f"{table.name}: lists no file; add one row for each GWAS")
     return studies
+
+
+def _bare_list(path: PathLike) -> list[str]:
+    """Return the paths under a lone heading `file`. Their spaces and commas separate nothing."""
+    lines = read_lines(path) if Path(path).is_file() else []
+    cells = [cell for line in lines if (cell := line.strip('",;'))]
+    return cells[1:] if cells and _field(cells[0]) == "file" and cells[0].isidentifier() else []
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -11,6 +11,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -109,8 +110,8 @@ class Pool:
 @contextmanager
 def open_pool(threads: int | None = None, scheduler: Any = None) -> Iterator[Pool]:
     """Start threads, or reach the cluster at `scheduler`: an address or a Dask client."""
-    if threads is not None and threads < 1:
-        raise InputError(f"--threads (threads=) must be at least 1, not {threads}")
+    if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
+        raise InputError(f"--threads (threads=) must be a whole number from 1, not {threads!r}")
     # Once a block this large is freed, glibc keeps smaller ones for reuse. Otherwise each
     # temporary array goes back to the system, and its page faults cost a third of a short run.
     np.empty(30 << 20, np.uint8)
