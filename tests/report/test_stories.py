@@ -58,6 +58,7 @@ def test_pcor_states_its_counts_and_explains_a_pair(result):
         ({"top": 4}, "strongest 4 pairs", "Edges were called"),
         ({"all_pairs": True}, "all 45 pairs", "Edges were called"),
         ({"test": "genenet", "local_fdr": 0.2}, "local false discovery rate of 20%", "Hochberg"),
+        ({"test": "genenet", "fdr": 0.99}, "indirect pairs can pass too", "shortlist"),
         ({"shrinkage": 0.3}, "λ = 0.3, set by hand", "analytically"),
         ({"shrinkage": 1}, "λ = 1", "analytically"),
         ({"shrinkage": "cv"}, "cross-validation", "analytically"),
@@ -119,6 +120,13 @@ def test_deconvolve_follows_its_options(result, options, said, unsaid):
     text = " ".join(words(unbraid.deconvolve(pairs, **options)))
     assert said in text
     assert unsaid not in text
+
+
+def test_a_network_of_mere_signs_is_not_called_direct():
+    signs = pl.DataFrame({"source": list("aab"), "target": list("bcc"), "weight": [1, -1, 1]})
+    answer, _ = words(unbraid.deconvolve(signs))
+    assert "cannot be told from indirect ones" in answer
+    assert "keep a direct link" not in answer
 
 
 @pytest.mark.parametrize(

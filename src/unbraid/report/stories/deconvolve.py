@@ -43,6 +43,12 @@ def tell(findings: Findings) -> Story:
 
 def _answer_of_strengths(findings: Findings) -> list[str]:
     summary = findings.summary
+    if (findings.tables["ranking"]["observed"].abs() == 1).all():
+        return [
+            f"Each of {_assessed(summary)} has a weight of 1 or −1, so direct links cannot be told "
+            "from indirect ones, and all were kept.",
+            "To separate them, give the strength of each association.",
+        ]
     counts = {"wholly explain": summary["n_removed"], "weaken": summary["n_weakened"]}
     effects = [f"{verb} {counted(count, 'pair')}" for verb, count in counts.items() if count]
     return [

@@ -43,6 +43,11 @@ def tell(findings: Findings) -> Story:
 def _answer(findings: Findings) -> list[str]:
     summary = findings.summary
     table, n_edges = samples.size_of_table(findings), summary["n_edges"]
+    caveat = (
+        " by GeneNet's test, which indirect pairs can pass too"
+        if summary["test"] == "genenet"
+        else ""
+    )
     strongest = networks.strongest_edge(findings, "shrunk partial correlation")
     if summary["selection"] in ("top", "all"):
         which = "all" if summary["selection"] == "all" else "the strongest"
@@ -66,7 +71,7 @@ def _answer(findings: Findings) -> list[str]:
     n_indirect = len(findings.tables["indirect"])
     return [
         f"Among {table}, {agreeing(n_edges, 'pair is', 'pairs are')} called direct at "
-        f"{_level(summary)}{strongest}.",
+        f"{_level(summary)}{caveat}{strongest}.",
         f"Other variables account for {n_indirect:,} of the strongest correlations."
         if n_indirect
         else "None of the strongest correlations was traced to other variables.",
