@@ -17,11 +17,12 @@ _JOBS = {
     "small": [("pearson", 100, None)],
     "usual": [
         ("pearson", 1000, None),
+        ("spearman", 2000, 100_000),
         ("spearman", 5000, 100_000),
         ("mi", 4500, 100_000),
         ("context-likelihood", 4500, 100_000),
     ],
-    "large": [("spearman", 15_000, 100_000), ("mi", 14_000, 100_000)],
+    "large": [("spearman", 15_000, 100_000)],
 }
 
 

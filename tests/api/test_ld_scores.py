@@ -9,7 +9,7 @@ from bed_reader import open_bed, to_bed
 from polars.testing import assert_frame_equal
 
 import unbraid
-from unbraid.io.ld_reference import read_reference
+from unbraid.io.ld.reference import read_reference
 from unbraid.simulate.gwas_panel import write_panel
 
 BIM = ["CHR", "SNP", "CM", "BP", "A1", "A2"]

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from unbraid.errors import InputError
-from unbraid.io.ld_reference import read_reference
-from unbraid.io.sumstats import read_munged
+from unbraid.io.gwas.sumstats import read_munged
+from unbraid.io.ld.reference import read_reference
 from unbraid.ldsc.estimators import fit_heritability, fit_pair, lambda_gc
 from unbraid.ldsc.ld import LD
 from unbraid.ldsc.liability import liability_factor

@@ -15,13 +15,13 @@ from unbraid.api.panel import as_list, as_names, output_stems, require_path
 from unbraid.api.results import Result
 from unbraid.api.run import Run, start_run
 from unbraid.errors import InputError
-from unbraid.io import regions as region_files
-from unbraid.io.annotations import SNP_COLUMNS, refuse_repeated
 from unbraid.io.atomic import refuse_existing
 from unbraid.io.downloads import resolve_reference
-from unbraid.io.ld_files import Chromosomes, parse_chromosomes
-from unbraid.io.ld_writer import new_outputs
-from unbraid.io.plink import find_filesets, read_bim
+from unbraid.io.ld.annotations import SNP_COLUMNS, refuse_repeated
+from unbraid.io.ld.files import Chromosomes, parse_chromosomes
+from unbraid.io.ld.writer import new_outputs
+from unbraid.io.panel import regions as region_files
+from unbraid.io.panel.plink import find_filesets, read_bim
 from unbraid.io.text import PathLike
 from unbraid.ldsc.annotations import BASE, count_regions, widen
 from unbraid.runtime import journal

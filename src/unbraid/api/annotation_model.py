@@ -12,9 +12,9 @@ import polars as pl
 from unbraid.api.run import Run
 from unbraid.errors import InputError
 from unbraid.io.downloads import resolve_reference
-from unbraid.io.ld_files import Chromosomes, ScoreFiles, find_scores, split_references
-from unbraid.io.ld_reference import Reference
-from unbraid.io.overlap import Files, beside, frequency_files, read_overlap
+from unbraid.io.ld.files import Chromosomes, ScoreFiles, find_scores, split_references
+from unbraid.io.ld.overlap import Files, beside, frequency_files, read_overlap
+from unbraid.io.ld.reference import Reference
 from unbraid.io.text import PathLike
 from unbraid.ldsc.annotations import BASE, COMMON_MAF
 from unbraid.ldsc.collinearity import Dependence

@@ -10,9 +10,9 @@ import polars as pl
 
 from unbraid.api.annotation_model import category_names
 from unbraid.api.run import Run
-from unbraid.io.cell_types import AlignedScores, locate, read_aligned, read_ldcts
-from unbraid.io.ld_files import Chromosomes, ScoreFiles, find_scores
-from unbraid.io.ld_reference import Reference
+from unbraid.io.ld.cell_types import AlignedScores, locate, read_aligned, read_ldcts
+from unbraid.io.ld.files import Chromosomes, ScoreFiles, find_scores
+from unbraid.io.ld.reference import Reference
 from unbraid.io.text import PathLike
 from unbraid.ldsc.annotations import BASE
 from unbraid.ldsc.cell_types import WIDE, Baseline, one_sided_p, refit

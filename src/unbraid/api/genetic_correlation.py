@@ -40,11 +40,11 @@ from unbraid.api.trait_network import (
 )
 from unbraid.errors import InputError
 from unbraid.io.gwas.options import MungeOptions
-from unbraid.io.ld_files import Chromosomes
-from unbraid.io.ld_reference import Reference, read_alleles
-from unbraid.io.studies import Study
+from unbraid.io.gwas.studies import Study
+from unbraid.io.gwas.trait_store import TraitFolder, is_stored
+from unbraid.io.ld.files import Chromosomes
+from unbraid.io.ld.reference import Reference, read_alleles
 from unbraid.io.text import PathLike
-from unbraid.io.trait_store import TraitFolder, is_stored
 from unbraid.ldsc.all_pairs import all_pairs, pair_sample_sizes, require_room
 from unbraid.ldsc.pair_solving import FEWEST_BLOCKS
 from unbraid.ldsc.regression import N_BLOCKS

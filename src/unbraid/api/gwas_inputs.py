@@ -15,11 +15,11 @@ from unbraid.errors import InputError
 from unbraid.io.downloads import resolve_reference
 from unbraid.io.gwas.options import MungeOptions
 from unbraid.io.gwas.sample_size import SampleSize
-from unbraid.io.ld_files import Chromosomes, split_references
-from unbraid.io.ld_reference import Reference, read_reference
-from unbraid.io.studies import Study, read_manifest, trait_name
+from unbraid.io.gwas.studies import Study, read_manifest, trait_name
+from unbraid.io.gwas.trait_store import check_study
+from unbraid.io.ld.files import Chromosomes, split_references
+from unbraid.io.ld.reference import Reference, read_reference
 from unbraid.io.text import PathLike
-from unbraid.io.trait_store import check_study
 from unbraid.ldsc.liability import liability_factor
 from unbraid.runtime import journal
 from unbraid.runtime.pool import Pool

@@ -23,7 +23,7 @@ from unbraid.api.trait_fits import (
 )
 from unbraid.errors import InputError
 from unbraid.io.gwas.options import MungeOptions
-from unbraid.io.ld_files import Chromosomes
+from unbraid.io.ld.files import Chromosomes
 from unbraid.io.text import PathLike
 from unbraid.ldsc.regression import N_BLOCKS
 

@@ -21,14 +21,14 @@ from unbraid.api.panel import (
 from unbraid.api.results import Result
 from unbraid.api.run import Run, start_run
 from unbraid.errors import InputError
-from unbraid.io.annotations import SNP_COLUMNS
 from unbraid.io.atomic import refuse_existing
-from unbraid.io.bed import Bed
 from unbraid.io.downloads import resolve_reference
-from unbraid.io.ld_files import AUTOSOMES, Chromosomes, parse_chromosomes
-from unbraid.io.ld_writer import SCORE_SUFFIXES, Outputs, new_outputs, score_frames, score_names
-from unbraid.io.lists import is_listed, listed_samples
-from unbraid.io.plink import find_filesets, open_bed, read_bim, read_fam
+from unbraid.io.ld.annotations import SNP_COLUMNS
+from unbraid.io.ld.files import AUTOSOMES, Chromosomes, parse_chromosomes
+from unbraid.io.ld.writer import SCORE_SUFFIXES, Outputs, new_outputs, score_frames, score_names
+from unbraid.io.panel.bed import Bed
+from unbraid.io.panel.lists import is_listed, listed_samples
+from unbraid.io.panel.plink import find_filesets, open_bed, read_bim, read_fam
 from unbraid.io.text import PathLike
 from unbraid.ldsc.annotations import annotation_sizes
 from unbraid.ldsc.ld_scores import ld_score_blocks

@@ -7,7 +7,7 @@ import polars as pl
 
 from unbraid.api.trait_fits import TraitFit
 from unbraid.errors import InputError
-from unbraid.io.studies import Study
+from unbraid.io.gwas.studies import Study
 from unbraid.ldsc.all_pairs import WEAK_Z, PairEstimates
 from unbraid.ldsc.pair_solving import FEWEST_BLOCKS
 from unbraid.runtime import journal

@@ -10,7 +10,8 @@ import polars as pl
 
 from unbraid.api.results import Result
 from unbraid.errors import InputError
-from unbraid.io.annotations import (
+from unbraid.io.downloads import resolve_reference
+from unbraid.io.ld.annotations import (
     SNP_COLUMNS,
     find_tables,
     in_panel_order,
@@ -18,10 +19,9 @@ from unbraid.io.annotations import (
     read_snp_column,
     refuse_repeated,
 )
-from unbraid.io.downloads import resolve_reference
-from unbraid.io.ld_files import AUTOSOMES, Chromosomes, chromosome_stem, find_scores
-from unbraid.io.lists import read_ids
-from unbraid.io.plink import as_prefix, refuse_gaps
+from unbraid.io.ld.files import AUTOSOMES, Chromosomes, chromosome_stem, find_scores
+from unbraid.io.panel.lists import read_ids
+from unbraid.io.panel.plink import as_prefix, refuse_gaps
 from unbraid.io.text import PathLike
 from unbraid.ldsc.annotations import BASE, base_annotation
 

@@ -10,9 +10,9 @@ import polars as pl
 from unbraid.api.gwas_inputs import PerTrait, liability_scale, per_trait, record, refuse_all
 from unbraid.api.run import Run
 from unbraid.errors import InputError
-from unbraid.io.ld_reference import Reference
-from unbraid.io.studies import Study
-from unbraid.io.trait_store import TraitFolder, load_trait
+from unbraid.io.gwas.studies import Study
+from unbraid.io.gwas.trait_store import TraitFolder, load_trait
+from unbraid.io.ld.reference import Reference
 from unbraid.ldsc.diagnostics import ld_bins, quantiles
 from unbraid.ldsc.estimators import fit_heritability
 from unbraid.ldsc.regression import Fit

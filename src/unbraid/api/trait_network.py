@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.genomicsem import FILE_NAME, genomic_sem_text
+from unbraid.io.gwas.genomicsem import FILE_NAME, genomic_sem_text
 from unbraid.ldsc.all_pairs import PairEstimates
 from unbraid.ldsc.regression import N_BLOCKS
 from unbraid.ldsc.trait_network import DUPLICATE_RG, TraitNetwork

@@ -9,8 +9,8 @@ from unbraid.cli.compat.common import Log, expanded
 from unbraid.cli.compat.estimates import write_results
 from unbraid.cli.compat.inputs import by_chromosome, intercepts, open_inputs
 from unbraid.errors import InputError
-from unbraid.io.cell_types import read_aligned, read_ldcts
-from unbraid.io.ld_files import find_scores
+from unbraid.io.ld.cell_types import read_aligned, read_ldcts
+from unbraid.io.ld.files import find_scores
 from unbraid.ldsc.cell_types import fit_in_front, one_sided_p
 from unbraid.ldsc.classic import Categories
 

@@ -61,7 +61,7 @@ def run(flags: argparse.Namespace, log: Log) -> None:
 
 
 def _overlap(inputs: Inputs) -> Overlap:
-    from unbraid.io.overlap import frequency_files, read_overlap
+    from unbraid.io.ld.overlap import frequency_files, read_overlap
 
     frequencies = None
     if not inputs.flags.not_M_5_50:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from unbraid.cli.compat.common import Log, expanded
 from unbraid.errors import InputError
-from unbraid.io.ld_reference import Reference, read_reference
-from unbraid.io.sumstats import UNKNOWN, read_munged
+from unbraid.io.gwas.sumstats import UNKNOWN, read_munged
+from unbraid.io.ld.reference import Reference, read_reference
 from unbraid.ldsc.ld import LD
 from unbraid.ldsc.liability import liability_factor
 from unbraid.ldsc.partition import chi2_limit

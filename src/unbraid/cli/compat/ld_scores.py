@@ -8,10 +8,10 @@ import polars as pl
 
 from unbraid.cli.compat.common import Log
 from unbraid.errors import InputError
-from unbraid.io import lists, plink
-from unbraid.io.annotations import in_panel_order, read_annotations, read_snp_values
-from unbraid.io.bed import Bed
-from unbraid.io.ld_writer import new_outputs, score_frames, score_names
+from unbraid.io.ld.annotations import in_panel_order, read_annotations, read_snp_values
+from unbraid.io.ld.writer import new_outputs, score_frames, score_names
+from unbraid.io.panel import lists, plink
+from unbraid.io.panel.bed import Bed
 from unbraid.ldsc import annotations as annotating
 from unbraid.ldsc.ld_scores import ld_score_blocks
 from unbraid.ldsc.ld_windows import Window, widen_to_chunks

@@ -21,9 +21,9 @@ def _add_flags(parser: Flags) -> None:
 def _run(flags: argparse.Namespace) -> None:
     import polars as pl
 
-    from unbraid.io.ld_writer import new_outputs
-    from unbraid.io.plink import read_bim
-    from unbraid.io.regions import GeneTable, read_bed, read_gene_list
+    from unbraid.io.ld.writer import new_outputs
+    from unbraid.io.panel.plink import read_bim
+    from unbraid.io.panel.regions import GeneTable, read_bed, read_gene_list
     from unbraid.ldsc.annotations import count_regions, widen
 
     if flags.gene_set_file:

@@ -1,1 +1,1 @@
-"""Raw GWAS summary statistics: their layouts, and reading them into munged rows."""
+"""GWAS summary statistics, raw and munged: layouts, readers, and the store of aligned traits."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from unbraid.io.plain_cells import NotPlainError, spelt_numbers
+from unbraid.io.gwas.plain_cells import NotPlainError, spelt_numbers
 from unbraid.runtime.arrays import Integers
 
 # Small enough for the work on a stretch of lines to stay in the processor's cache.

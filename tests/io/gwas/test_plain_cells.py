@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from unbraid.io.plain_cells import NotPlainError, PlainCells
+from unbraid.io.gwas.plain_cells import NotPlainError, PlainCells
 
 
 def cells_of(column):

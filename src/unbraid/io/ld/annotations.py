@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.ld_files import chromosome_stem, existing
+from unbraid.io.ld.files import chromosome_stem, existing
+from unbraid.io.ld.wide import parse_wide
 from unbraid.io.numbers import is_number
+from unbraid.io.panel.plink import as_prefix, refuse_gaps
 from unbraid.io.parser import Block, Parser
-from unbraid.io.plink import as_prefix, refuse_gaps
 from unbraid.io.table import TextTable
 from unbraid.io.text import PathLike
-from unbraid.io.wide import parse_wide
 from unbraid.runtime.arrays import Floats
 
 SNP_COLUMNS = ("CHR", "BP", "SNP", "CM")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from unbraid.errors import InputError
 from unbraid.io.cache import Entry, cached, fingerprint, size_limit, trim
-from unbraid.io.ld_files import (
+from unbraid.io.ld.files import (
     Chromosomes,
     ScoreFiles,
     find_allele_list,
@@ -19,7 +19,7 @@ from unbraid.io.ld_files import (
     parse_chromosomes,
     split_references,
 )
-from unbraid.io.ld_score_set import check_chromosomes, parse_scores, read_m
+from unbraid.io.ld.score_set import check_chromosomes, parse_scores, read_m
 from unbraid.io.snp_ids import SnpIndex, allele_codes, snp_keys
 from unbraid.io.table import TextTable
 from unbraid.io.text import PathLike

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 
 from tests.gwas_files import draw_scores, write_scores, write_table
 from unbraid.errors import InputError
-from unbraid.io import sumstats
-from unbraid.io.ld_reference import read_reference
-from unbraid.io.plain_cells import NotPlainError
-from unbraid.io.sumstats import read_munged
+from unbraid.io.gwas import sumstats
+from unbraid.io.gwas.plain_cells import NotPlainError
+from unbraid.io.gwas.sumstats import read_munged
+from unbraid.io.ld.reference import read_reference
 from unbraid.io.table import TextTable
 from unbraid.runtime.pool import open_pool
 
-CASES = Path(__file__).parents[1] / "cases"
+CASES = Path(__file__).parents[2] / "cases"
 HEADER = "SNP\tA1\tA2\tZ\tN\n"
 
 

@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unbraid.errors import InputError
-from unbraid.io import annotations, lists, plink, regions
-from unbraid.io.cell_types import CellType, read_ldcts
+from unbraid.io.ld import annotations
+from unbraid.io.ld.cell_types import CellType, read_ldcts
+from unbraid.io.panel import lists, plink, regions
 
 SAMPLES = {
     plink.read_bim: "1\trs1\t0.5\t100\tA\tG\n1\trs2\t0.7\t200\tC\tT\n",

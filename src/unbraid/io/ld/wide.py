@@ -36,7 +36,7 @@ def parse_wide(
     are_last = list(columns) == list(range(first, len(parser.header)))
     if not (is_plain and are_last and len(columns) >= FEWEST_COLUMNS):
         return None
-    from unbraid.io.wide_kernel import split_rows
+    from unbraid.io.ld.wide_kernel import split_rows
 
     values = np.empty((count_byte(data, "\n"), len(columns)), dtype)
     leading = np.empty(len(data), np.uint8)

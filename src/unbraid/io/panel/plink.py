@@ -8,11 +8,11 @@ from pathlib import Path
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.bed import Bed
 from unbraid.io.chromosomes import chromosome_numbers
-from unbraid.io.ld_files import AUTOSOMES, chromosome_stem, format_chromosomes
-from unbraid.io.lists import read_rows
+from unbraid.io.ld.files import AUTOSOMES, chromosome_stem, format_chromosomes
 from unbraid.io.numbers import is_number
+from unbraid.io.panel.bed import Bed
+from unbraid.io.panel.lists import read_rows
 from unbraid.io.table import TextTable
 from unbraid.io.text import PathLike
 from unbraid.runtime.arrays import Integers

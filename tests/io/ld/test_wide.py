@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from unbraid.io.ld.wide import FEWEST_COLUMNS, parse_wide
 from unbraid.io.parser import Block, Parser
-from unbraid.io.wide import FEWEST_COLUMNS, parse_wide
 
 WIDTH = FEWEST_COLUMNS
 PARSER = Parser("file", ("CHR", "SNP", *map(str, range(WIDTH))), "\t", ".", "NA")

@@ -6,8 +6,8 @@ import pytest
 
 from tests.gwas_files import draw_scores, write_scores, write_table
 from unbraid.errors import InputError
-from unbraid.io.ld_files import parse_chromosomes
-from unbraid.io.ld_reference import read_alleles, read_reference
+from unbraid.io.ld.files import parse_chromosomes
+from unbraid.io.ld.reference import read_alleles, read_reference
 
 SCORES = draw_scores()
 TWO = SCORES[:20]

@@ -10,12 +10,12 @@ from typing import Any
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io import sumstats
 from unbraid.io.cache import SCRATCH, Entry, cached, entry_path, map_entry, write_entry
+from unbraid.io.gwas import sumstats
 from unbraid.io.gwas.layouts import is_header, is_munged, is_parquet
 from unbraid.io.gwas.sample_size import EFFECTIVE, SampleSize
-from unbraid.io.ld_reference import Reference
-from unbraid.io.studies import Study
+from unbraid.io.gwas.studies import Study
+from unbraid.io.ld.reference import Reference
 from unbraid.io.table import TextTable
 from unbraid.io.text import checksum
 from unbraid.ldsc.trait import Trait

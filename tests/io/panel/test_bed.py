@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unbraid.errors import InputError
-from unbraid.io.plink import open_bed
+from unbraid.io.panel.plink import open_bed
 from unbraid.runtime.pool import Pool
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from unbraid.errors import InputError
 from unbraid.io.gwas.options import MungeOptions
-from unbraid.io.studies import read_manifest
+from unbraid.io.gwas.studies import read_manifest
 
 
 def manifest(folder, text):

@@ -12,9 +12,9 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.chromosomes import chromosome_numbers
-from unbraid.io.lists import read_ids, read_rows
 from unbraid.io.numbers import is_number
-from unbraid.io.plink import refuse_damaged_start, refuse_gaps
+from unbraid.io.panel.lists import read_ids, read_rows
+from unbraid.io.panel.plink import refuse_damaged_start, refuse_gaps
 from unbraid.io.table import TextTable
 from unbraid.io.text import PathLike, read_lines
 

@@ -8,10 +8,15 @@ from pathlib import Path
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.annotations import find_tables, in_panel_order, read_annotations, read_frequencies
 from unbraid.io.cache import Entry, cached
-from unbraid.io.ld_files import ScoreFiles, existing
-from unbraid.io.ld_reference import Reference
+from unbraid.io.ld.annotations import (
+    find_tables,
+    in_panel_order,
+    read_annotations,
+    read_frequencies,
+)
+from unbraid.io.ld.files import ScoreFiles, existing
+from unbraid.io.ld.reference import Reference
 from unbraid.io.text import PathLike
 from unbraid.ldsc.annotations import COMMON_MAF, base_annotation
 from unbraid.ldsc.partition import Overlap

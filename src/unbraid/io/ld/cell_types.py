@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from unbraid.errors import InputError
 from unbraid.io.cache import Entry, cached
-from unbraid.io.ld_files import Chromosomes, ScoreFiles, find_scores
-from unbraid.io.ld_reference import Reference
-from unbraid.io.ld_score_set import parse_scores, read_m
+from unbraid.io.ld.files import Chromosomes, ScoreFiles, find_scores
+from unbraid.io.ld.reference import Reference
+from unbraid.io.ld.score_set import parse_scores, read_m
 from unbraid.io.text import PathLike, read_lines
 from unbraid.ldsc.ld import expand, narrowed
 from unbraid.runtime.arrays import Floats, Integers, Mask

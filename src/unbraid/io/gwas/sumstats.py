@@ -11,9 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from unbraid.errors import InputError
-from unbraid.io.ld_reference import Reference
+from unbraid.io.gwas.plain_cells import NotPlainError, PlainCells
+from unbraid.io.ld.reference import Reference
 from unbraid.io.parser import Block, Parser
-from unbraid.io.plain_cells import NotPlainError, PlainCells
 from unbraid.io.snp_ids import SnpIndex, allele_codes, snp_keys
 from unbraid.io.table import TextTable
 from unbraid.io.text import PathLike

@@ -1,0 +1,1 @@
+"""LD scores and annotations: finding, reading, caching and writing them."""

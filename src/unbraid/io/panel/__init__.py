@@ -1,0 +1,1 @@
+"""A PLINK panel, and the regions and lists that choose from it."""
