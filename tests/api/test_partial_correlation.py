@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.datasets import load_breast_cancer
 
 import unbraid
 from unbraid.simulate.graphs import FAMILIES
@@ -139,6 +140,29 @@ def test_no_edge_is_called_where_the_table_cannot_tell(x, options, cause):
 def test_small_tables_work(p):
     edges = analyse(sample("chain", 300, p), fdr=0.001).edges
     assert by_pair(edges).keys() == {frozenset([f"v{k}", f"v{k + 1}"]) for k in range(p - 1)}
+
+
+def test_copies_of_a_variable_are_linked_and_each_keeps_its_edges():
+    x = sample("chain", 300, 4)
+    edges = analyse(np.column_stack([x, x[:, 1], -2 * x[:, 1]]), fdr=0.001).edges
+    links = ["01", "04", "05", "12", "24", "25", "14", "15", "45", "23"]
+    assert by_pair(edges).keys() == {frozenset([f"v{i}", f"v{j}"]) for i, j in links}
+
+
+def test_the_leaves_of_a_hub_seen_with_noise_are_not_a_module():
+    rng = np.random.default_rng(0)
+    spreads = np.tile([0.3, *[1.3] * 9], 10)
+    x = rng.standard_normal((400, 10)).repeat(10, axis=1) + rng.normal(0, spreads, (400, 100))
+    edges = analyse(x).edges
+    assert set(edges["evidence"]) == {"pair"}
+    assert 90 <= len(edges) < 110
+
+
+def test_a_dense_real_network_is_not_taken_for_dependent_samples():
+    network = analyse(load_breast_cancer().data)
+    radius_and_area = frozenset(["v0", "v3"])
+    assert radius_and_area in by_pair(network.edges)
+    assert network.inflation < 6
 
 
 def test_a_covariate_is_taken_out_of_the_weights_and_the_test():

@@ -11,6 +11,7 @@ from unbraid.pcor.selection import Model, Regressions
 from unbraid.runtime.arrays import Floats
 
 CLEARLY_INFLATED = 1.25
+_MOST_SOAKED_UP = 1.5
 _SAMPLED_VARIABLES = 512
 _MEDIAN_CHI2 = float(chdtri(1, 0.5))
 
@@ -30,8 +31,9 @@ def measured_inflation(model: Model, fit: Regressions, residuals: Floats, rest: 
     if inflation < CLEARLY_INFLATED:
         return inflation
     # Among dependent samples, chance neighbours soak up much of the excess. Plain correlations
-    # show all of it, but also the network itself, so they count only now.
-    return max(inflation, _dispersion((rest[:m] @ rest[:m].T)[unlinked], model.freedom))
+    # show all of it, but also the network itself, so they count only now and only so far.
+    plain = _dispersion((rest[:m] @ rest[:m].T)[unlinked], model.freedom)
+    return float(np.clip(plain, inflation, _MOST_SOAKED_UP * inflation))
 
 
 def _dispersion(correlations: Floats, freedom: int) -> float:

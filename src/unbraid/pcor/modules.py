@@ -18,6 +18,7 @@ SMALLEST, LARGEST = 5, 40
 _MISFIT_LEVEL = 0.01
 _LEAST_GAIN_OVER_HUB = 16.0
 _LARGEST_ERROR = 0.75
+_MOST_LEAD = 2.0
 _PAIRS_AT_ONCE = 4096
 
 
@@ -117,9 +118,12 @@ def _fit(units: Floats, groups: Integers, freedom: int) -> _Fits:
     precisions = loadings**2 / (1 - loadings**2)
     shares = precisions / (1 + precisions.sum(axis=1, keepdims=True))
     full_misfit = spare * samples * np.exp(2 * np.log(shares + 1e-12).mean(axis=1))
+    # A member that follows the source far more closely than any other is a hub, seen with noise.
+    runner_up, best = np.sort(precisions, axis=1)[:, -2:].T
     kept = (
         (misfit < chdtri(spare, _MISFIT_LEVEL))
         & (samples * (one_hub - one_source) > _LEAST_GAIN_OVER_HUB)
+        & (best < _MOST_LEAD * runner_up)
         & (np.sqrt(2 * spare) < _LARGEST_ERROR * full_misfit)
     )
     roots = (np.sign(loadings) * np.sqrt(shares / (1 - shares)))[kept]

@@ -198,17 +198,26 @@ def _regress_batch(batch: _Batch) -> Regressions:
     )
 
 
+def _copies(grams: Floats, owner: Integers, place: Integers) -> Mask:
+    """Mark, in each owner's Gram matrix, the member at `place` and all that are copies of it."""
+    variances = grams.diagonal(axis1=1, axis2=2)[owner]
+    bound = variances * grams[owner, place, place][:, None]
+    return np.asarray(grams[owner, place] ** 2 > (1 - 1e-9) * bound)
+
+
 def _examine_batch(batch: _Batch) -> Sides:
     grams = _grams(batch)[0]
-    places, r, freedom = _select(batch, grams, np.arange(len(grams)), batch.usable)
+    each = np.arange(len(grams))
+    # Given a copy of either variable, nothing would be left of a pair.
+    allowed = batch.usable & ~_copies(grams, each, np.zeros_like(each))
+    places, r, freedom = _select(batch, grams, each, allowed)
     freedom = freedom[:, None].repeat(r.shape[1], axis=1)
     # Leaving out a variable that was not chosen changes nothing, so only the chosen need new runs.
     owner, step = np.nonzero(places)
-    each, left_out = np.arange(len(owner)), places[owner, step]
-    allowed = batch.usable[owner]
-    allowed[each, left_out] = False
-    rerun = _select(batch, grams, owner, allowed)
-    r[owner, left_out], freedom[owner, left_out] = rerun.r[each, left_out], rerun.freedom
+    left_out = _copies(grams, owner, places[owner, step])
+    rerun = _select(batch, grams, owner, allowed[owner] & ~left_out)
+    run, place = np.nonzero(left_out)
+    r[owner[run], place], freedom[owner[run], place] = rerun.r[run, place], rerun.freedom[run]
     r *= batch.usable
     p = correlation_p(without_lumps(r**2, batch.lumpiness, freedom), freedom / batch.inflation)
     return Sides(r[:, 1:], p[:, 1:])
