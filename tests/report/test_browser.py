@@ -11,6 +11,12 @@ from unbraid.network.edges import split_names
 COMMANDS = ["pcor", "associate", "deconvolve", "score", "h2", "rg", "partition", "cell types"]
 # Cytoscape.js keeps its instance on the container.
 GRAPH = "document.getElementById('graph')._cyreg.cy"
+# Read in one call, since the page writes its labels anew once the view has settled.
+LABELS = "[...document.querySelectorAll('#labels span')]"
+
+
+def label_texts(page):
+    return page.evaluate(f"{LABELS}.map(span => span.textContent)")
 
 
 def drawn(page, selector):
@@ -54,9 +60,11 @@ def test_both_views_share_one_layout(visit, folder, result):
 
 
 def test_every_node_of_a_small_network_is_named_without_overlap(visit, folder, awkward):
-    labels = visit(folder("pcor")).locator("#labels span")
-    assert {name[:20] for name in labels.all_text_contents()} == {name[:20] for name in awkward}
-    boxes = [label.bounding_box() for label in labels.all()]
+    page = visit(folder("pcor"))
+    labels = label_texts(page)
+    assert {name[:20] for name in labels} == {name[:20] for name in awkward}
+    boxes = page.evaluate(f"{LABELS}.map(span => span.getBoundingClientRect().toJSON())")
+    assert len(boxes) == len(awkward)
     for index, a in enumerate(boxes):
         for b in boxes[:index]:
             beside = a["x"] >= b["x"] + b["width"] or b["x"] >= a["x"] + a["width"]
@@ -76,7 +84,7 @@ def test_search_selects_a_node_and_its_neighbours(visit, folder):
     page = visit(folder("pcor"))
     page.locator("#search").fill("A&B")
     expect(page.locator("#details h3").first).to_have_text("a&b")
-    assert sorted(page.locator("#labels span").all_text_contents()) == ["$x$", "</script>", "a&b"]
+    assert sorted(label_texts(page)) == ["$x$", "</script>", "a&b"]
     page.locator("#search").fill("<nobody>")
     expect(page.locator("#details")).to_contain_text("No drawn node is named “<nobody>”")
 

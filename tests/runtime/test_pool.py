@@ -43,7 +43,9 @@ def test_a_failing_piece_stops_the_job():
 
 def test_blas_is_serial_inside_pieces_and_restored_after():
     def blas_threads(_):
-        return {library["num_threads"] for library in threadpool_info()}
+        return {
+            library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"
+        }
 
     np.ones((2, 2)) @ np.ones(2)
     before = blas_threads(None)

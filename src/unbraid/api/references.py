@@ -40,10 +40,5 @@ def get_reference(name: str, *, force: bool = False) -> str:
     -------
     str
         The prefix of its files, as ldsc's `--ref-ld-chr` takes it, or the path of its one file.
-
-    Examples
-    --------
-    >>> get_reference("eur")  # doctest: +SKIP
-    '.../references/eur/'
     """
     return fetch(name, force=force)
