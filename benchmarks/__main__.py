@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks import jobs
-from benchmarks.job import ROOT, SIZES, Inputs, Job, Peer
+from benchmarks.job import ROOT, SIZES, UNBRAID, Inputs, Job, Peer
 from benchmarks.measure import Cost, Rates, machine_rates, measure
 
 PAGE = ROOT / "docs" / "benchmarks.md"
@@ -20,22 +20,25 @@ HEADER = [
     "| Share of the machine's limit | Target |",
     "|---|---|--:|--:|--:|---|--:|--:|--:|---|",
 ]
-UNBRAID = Path(sys.executable).with_name("unbraid")
 
 
 @cache
-def _peer_cost(command: tuple[object, ...]) -> Cost:
-    return measure(command)
+def _peer_cost(command: tuple[object, ...], warm_up: tuple[object, ...]) -> Cost:
+    return measure(command, [UNBRAID, *warm_up] if warm_up else None)
 
 
 def peer_seconds(peer: Peer) -> float:
-    return peer.extrapolate(*(_peer_cost(tuple(command)).seconds for command in peer.commands))
+    costs = (_peer_cost(tuple(command), tuple(peer.warm_up or ())) for command in peer.commands)
+    return peer.extrapolate(*(cost.seconds for cost in costs))
 
 
-def verdict(job: Job, ratio: float | None, gb: float) -> str:
+def verdict(job: Job, seconds: float, ratio: float | None, gb: float) -> str:
     targets = []
-    if job.times_as_fast and ratio:
-        targets.append((f"{job.times_as_fast:,.4g} times", ratio >= job.times_as_fast))
+    if (wanted := job.times_as_fast) and ratio:
+        label = f"{wanted:,g} times" if wanted > 1 else f"{1 / wanted:g} times the peer's time"
+        targets.append((label, ratio >= wanted))
+    if job.most_seconds:
+        targets.append((f"{job.most_seconds:g} s", seconds <= job.most_seconds))
     if job.most_gb:
         targets.append((f"{job.most_gb:g} GB", gb <= job.most_gb))
     return "; ".join(f"{target}: {'met' if met else '**missed**'}" for target, met in targets)
@@ -61,7 +64,7 @@ def run(job: Job, size: str, rates: Rates, with_peer: bool) -> str:
     )
     cells = [job.name, size, figure(cli and cli.seconds), figure(api.seconds), f"{gb:.2f}"]
     cells += [job.peer.name if job.peer else "", figure(theirs), figure(ratio)]
-    cells += [f"{least / ours:.0%}" if least else "", verdict(job, ratio, gb)]
+    cells += [f"{least / ours:.0%}" if least else "", verdict(job, ours, ratio, gb)]
     return f"| {' | '.join(cells)} |"
 
 

@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("UNBRAID_TEST_DATA", ROOT.parent / "shared" / "data"))
+UNBRAID = Path(sys.executable).with_name("unbraid")
 SIZES = ("small", "usual", "large")
 
 Arguments = Sequence[object]
@@ -29,6 +31,8 @@ class Peer:
     name: str
     commands: Sequence[Arguments]
     extrapolate: Callable[..., float] = lambda seconds: seconds
+    warm_up: Arguments | None = None
+    """As for a job, where the peer is another of our own commands."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,19 @@ class Job:
     times_as_fast: float | None = None
     """The target for the peer's time over ours. "At most 5 times the baseline" is 1 / 5."""
     most_gb: float | None = None
+    most_seconds: float | None = None
     inflated_bytes: float = 0
     """What the job must unpack and, below, multiply: the least that the machine needs for it."""
     flops: float = 0
     single_flops: float = 0
+
+
+def compat_job(name: str, arguments: Arguments, native: Job) -> Job:
+    """Return one of ldsc's own command lines, beside the native command for the same job."""
+    cli = ["compat", *map(str, arguments)]
+    api = f"from unbraid.cli.main import run; raise SystemExit(run({cli!r}))"
+    peer = Peer("the native command", [[UNBRAID, *(native.cli or ())]], warm_up=native.warm_up)
+    return Job(name, cli, api, peer, native.warm_up, times_as_fast=1 / 1.5)
 
 
 @dataclass(frozen=True)

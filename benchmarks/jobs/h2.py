@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.job import DATA, Arguments, Inputs, Job, Peer, peer_program
+from benchmarks.job import DATA, Arguments, Inputs, Job, Peer, compat_job, peer_program
 from unbraid.io.text import read_blocks
 from unbraid.simulate.gwas_genome import genome_from_scores, synthetic_genome, write_reference
 from unbraid.simulate.gwas_traits import draw_study, write_traits
@@ -54,13 +54,6 @@ def h2_job(name: str, gwas: Path, ld: Path, **settings) -> Job:
     return Job(name, ["h2", gwas, "--ld", ld, *OUT], api, **settings)
 
 
-def compat_job(name: str, analysis: str, files: list[Path], warm_up: Arguments) -> Job:
-    """Return ldsc's own command line, run by `unbraid compat`."""
-    arguments = ["compat", "ldsc", *map(str, ldsc_flags(analysis, files, EUR))]
-    api = f"from unbraid.cli.main import run; raise SystemExit(run({arguments!r}))"
-    return Job(name, arguments, api, Peer("ldsc", [ldsc(analysis, files, EUR)]), warm_up)
-
-
 def jobs(inputs: Inputs, size: str) -> Iterator[Job]:
     if size == "small":
         (gwas, other), ld = synthetic_traits(inputs, 2, 100_000)
@@ -79,8 +72,13 @@ def jobs(inputs: Inputs, size: str) -> Iterator[Job]:
         times_as_fast=8,
         inflated_bytes=n_bytes + unpacked_bytes(list(EUR.glob("*.gz"))),
     )
-    yield usual(
+    warm = usual(
         "h2, 1.2M SNPs, reference cached", warm_up=warm_up, times_as_fast=18, inflated_bytes=n_bytes
     )
+    yield warm
     yield usual("h2, 1.2M SNPs, run again", warm_up=["h2", gwas, "--ld", EUR])
-    yield compat_job("compat ldsc --h2, 1.2M SNPs, reference cached", "h2", [gwas], warm_up)
+    yield compat_job(
+        "compat ldsc --h2, 1.2M SNPs, reference cached",
+        ["ldsc", *ldsc_flags("h2", [gwas], EUR)],
+        warm,
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.job import Inputs, Job, Peer, peer_program
+from benchmarks.job import Inputs, Job, Peer, compat_job, peer_program
 from benchmarks.jobs.h2 import unpacked_bytes
 from unbraid.simulate.gwas_genome import synthetic_genome, write_table
 from unbraid.simulate.gwas_raw import write_raw_gwas
@@ -51,10 +51,10 @@ def jobs(inputs: Inputs, size: str) -> Iterator[Job]:
         return
     peer = Peer("pyldsc", [pyldsc(raw, alleles)])
     settings = {"most_gb": 1, "inflated_bytes": unpacked_bytes([raw])}
-    yield munge_job(
+    listed = munge_job(
         "munge, 8M rows, allele list", raw, alleles, peer=peer, times_as_fast=12, **settings
     )
+    yield listed
     yield munge_job("munge, 8M rows, no list", raw, None, **settings)
-    compat = ["compat", "munge_sumstats", *ldsc_flags(raw, alleles)]
-    api = f"from unbraid.cli.main import run; raise SystemExit(run({compat!r}))"
-    yield Job("compat munge_sumstats, 8M rows, allele list", compat, api, peer, **settings)
+    arguments = ["munge_sumstats", *ldsc_flags(raw, alleles)]
+    yield compat_job("compat munge_sumstats, 8M rows, allele list", arguments, listed)

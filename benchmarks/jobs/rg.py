@@ -5,13 +5,13 @@ from dataclasses import replace
 from math import comb
 from pathlib import Path
 
-from benchmarks.job import Inputs, Job, Peer
+from benchmarks.job import Inputs, Job, Peer, compat_job
 from benchmarks.jobs.h2 import (
     EUR,
     OUT,
-    compat_job,
     european_traits,
     ldsc,
+    ldsc_flags,
     synthetic_traits,
     unpacked_bytes,
 )
@@ -53,7 +53,7 @@ def jobs(inputs: Inputs, size: str) -> Iterator[Job]:
     elif size == "usual":
         *pair, other = european_traits(inputs, 3)
         warm_up = ["h2", other, "--ld", EUR]
-        yield rg_job(
+        warm = rg_job(
             "rg, one pair, reference cached",
             pair,
             EUR,
@@ -61,8 +61,13 @@ def jobs(inputs: Inputs, size: str) -> Iterator[Job]:
             times_as_fast=20,
             inflated_bytes=unpacked_bytes(pair),
         )
+        yield warm
         yield rg_job("rg, one pair, run again", pair, EUR, warm_up=["h2", *pair, "--ld", EUR])
-        yield compat_job("compat ldsc --rg, one pair, reference cached", "rg", pair, warm_up)
+        yield compat_job(
+            "compat ldsc --rg, one pair, reference cached",
+            ["ldsc", *ldsc_flags("rg", pair, EUR)],
+            warm,
+        )
         yield many_traits(inputs, 100, times_as_fast=1000, most_gb=3)
     else:
         # At minutes a run, once is enough: the command line adds nothing that would show.
