@@ -4,6 +4,7 @@
 
 The test was designed on the families in DESIGNED_ON. Those in HELD_OUT played no part in that.
 The group "coarse" is over the limits: a hub that is mostly zeros cannot block its leaves' paths.
+So is "large-hubs": a hub that moves most of a small table cannot be told from a factor.
 """
 
 import argparse
@@ -131,6 +132,11 @@ GROUPS = {
     "log-ratios": grid(
         STRESSED, [(400, 10), (400, 20), (100, 30), (400, 30), (400, 100)], [log_ratios]
     ),
+    "large-hubs": [
+        *grid(["star"], [(400, 30), (400, 50), (400, 100)], [factors(1)]),
+        *grid(["star"], [(400, 50), (100, 100), (400, 100), (200, 500)], [factors(3)]),
+        *grid(["star"], [(100, 30), (400, 100)], [log_ratios]),
+    ],
     "time": grid(("hub", "scale_free"), [(100, 100)], DEPENDENT)
     + grid(("block", "patchy_block"), [(400, 100)], [serial(None)]),
     "weights": grid(STRESSED, [(200, 100)], [arbitrary_weights, precision_weights, covariates]),

@@ -158,6 +158,33 @@ def test_the_leaves_of_a_hub_seen_with_noise_are_not_a_module():
     assert 90 <= len(edges) < 110
 
 
+def test_hubs_keep_their_links_beside_a_factor_that_raises_everything():
+    rng = np.random.default_rng(0)
+    truth = {frozenset([f"v{k - k % 10}", f"v{k}"]) for k in range(30) if k % 10}
+    right = wrong = 0
+    for _ in range(10):
+        x = rng.standard_normal((200, 3)).repeat(10, axis=1)
+        x += rng.normal(0, np.tile([0, *[1.4] * 9], 3), x.shape)
+        x = x / x.std(axis=0) + rng.standard_normal((200, 1)) * rng.uniform(0.5, 1, 30)
+        called = by_pair(analyse(x).edges).keys()
+        right, wrong = right + len(called & truth), wrong + len(called - truth)
+    assert right > 0.8 * 270
+    assert wrong < 0.1 * (right + wrong)
+
+
+def test_no_edge_is_called_where_large_hubs_pass_for_factors():
+    network = analyse(with_factors(sample("star", 400, 50)))
+    assert network.edges.is_empty()
+    assert "the hubs v0" in network.withheld
+    assert "v25" in network.withheld
+
+
+def test_a_shrinkage_of_1_is_said_to_leave_nothing_to_rank():
+    network = analyse(sample("chain", 50, 5), shrinkage=1, top=2)
+    assert network.edges["pcor"].to_list() == [0, 0]
+    assert "every pcor is 0" in json.dumps(network.summary)
+
+
 def test_a_dense_real_network_is_not_taken_for_dependent_samples():
     network = analyse(load_breast_cancer().data)
     radius_and_area = frozenset(["v0", "v3"])

@@ -1,4 +1,4 @@
-"""Run the chosen test on a table, and say when its edges cannot be trusted or are few."""
+"""Run the default test on a table, and say when its edges cannot be trusted or are few."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from unbraid.pcor.scores import prepare_scores
 from unbraid.pcor.shrinkage import weighted_residuals
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats
-from unbraid.runtime.journal import counted
+from unbraid.runtime.journal import counted, listing
 from unbraid.runtime.pool import Pool
 from unbraid.runtime.resources import require_memory
 from unbraid.stats.standardise import normalise
@@ -43,7 +43,7 @@ def run_neighbourhood_test(table: Samples, pool: Pool) -> tuple[NeighbourhoodTes
             f"{table.source}: the samples are unequal or not independent, so the test counts "
             f"them as about {n / inflation:,.0f}, not {n:,}"
         )
-    return test, _reason_to_withhold(n, p, n_factors, log_spreads is not None)
+    return test, _reason_to_withhold(table, test, log_spreads is not None)
 
 
 def why_few_edges(table: Samples, n_edges: int, fdr: float, findings: dict[str, Any]) -> str:
@@ -52,8 +52,8 @@ def why_few_edges(table: Samples, n_edges: int, fdr: float, findings: dict[str, 
     level = fdr * max(n_edges, 1) / (p * (p - 1))
     freedom = (n - 2 - table.covariates.shape[1]) / findings.get("inflation", 1)
     cause = (
-        f"with {n:,} samples of {p:,} variables, a link shows only if its partial correlation is "
-        f"above about {critical_correlation(level, freedom):.2f}"
+        f"with {n:,} samples of {p:,} variables, a link shows only if its unshrunk partial "
+        f"correlation is above about {critical_correlation(level, freedom):.2f}"
     )
     if findings.get("eta0") == 1:
         cause = "GeneNet's null fits all the pairs (η0 = 1), which makes every q-value 1"
@@ -80,18 +80,24 @@ def _log_ratio_spreads(table: Samples) -> Floats | None:
     return np.asarray(np.maximum(spreads, 0.01 * spreads.max() or 1))
 
 
-def _reason_to_withhold(n: int, p: int, n_factors: int, is_shares: bool) -> str | None:
+def _reason_to_withhold(table: Samples, test: NeighbourhoodTest, is_shares: bool) -> str | None:
+    (n, p), n_factors = table.values.shape, test.findings["n_factors"]
+    factors = f"the {counted(n_factors, 'hidden factor')} moving most of them"
     needed = _VARIABLES_PER_FACTOR * (n_factors + (1.5 if is_shares else 0.5))
     needed = round(needed * max(1, _AMPLE_SAMPLES / n) ** 0.5)
-    if p >= needed or not (n_factors or is_shares):
-        return None
-    if n_factors:
-        cause = f"the {counted(n_factors, 'hidden factor')} moving most of them"
-        remedy = "give the causes as --covariates"
+    takes = f"with {n:,} samples that takes {needed}"
+    remedy = "give the causes as --covariates"
+    if p < needed and n_factors:
+        task = f"direct links from {factors}; {takes}"
+    elif p < needed and is_shares:
+        task = f"direct links from the way that shares crowd each other out; {takes}"
+        remedy = "use absolute amounts"
+    elif n_factors and len(test.doubtful_hubs) > 1:
+        # With one such hub its own links are missed, but the rate holds.
+        task = f"the hubs {listing(table.names.gather(test.doubtful_hubs))} from {factors}"
     else:
-        cause, remedy = "the way that shares crowd each other out", "use absolute amounts"
+        return None
     return (
-        f"no edge is called: {p} variables are too few to tell direct links from {cause}; with "
-        f"{n:,} samples that takes {needed}. Add variables, or {remedy}. The strongest pairs are "
-        "in candidates.tsv"
+        f"no edge is called: {p} variables are too few to tell {task}. Add variables, or {remedy}. "
+        "The strongest pairs are in candidates.tsv"
     )

@@ -94,9 +94,10 @@ def estimate_table(table: Samples, shrinkage: float | str | None) -> Shrinkage:
         )
     except InputError as error:
         raise InputError(f"{table.source}: {error}") from None
-    if fit.shrinkage == 1 and shrinkage is None:
+    if fit.shrinkage == 1:
+        cause = "taken together the correlations are no larger than their noise, so "
         journal.warn(
-            f"{table.source}: taken together the correlations are no larger than their noise, so "
-            "the shrinkage is 1 and every pcor is 0; set --shrinkage below 1 to rank pairs anyway"
+            f"{table.source}: {cause if shrinkage is None else ''}the shrinkage is 1 and every "
+            "pcor is 0; set --shrinkage below 1 to rank pairs"
         )
     return fit

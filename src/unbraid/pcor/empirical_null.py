@@ -25,7 +25,7 @@ class CorrelationNull:
     @classmethod
     def with_quartile(cls, size: float) -> "CorrelationNull":
         """Return the null in which half of the sizes lie below `size`."""
-        return cls(_minimum(lambda kappa: abs(cls(kappa).size_at(0.5) - size), *cls.limits))
+        return cls(_minimum(lambda kappa: abs(float(cls(kappa).size_at(0.5)) - size), *cls.limits))
 
     def tail(self, size: Floats | float) -> Floats:
         """Return the two-sided p-value."""
@@ -139,7 +139,7 @@ class Rates:
 
 def _cutoff(guess: Null, sizes: Floats) -> float:
     """Return the size below which hardly any pair is other than null."""
-    levels = np.arange(19) * 0.05
+    levels = np.arange(19, dtype=np.float64) * 0.05
     shares = np.searchsorted(sizes, guess.size_at(levels), "right") / len(sizes)
     null_share = float(np.quantile(np.minimum(1, shares / (1 - levels)), 0.1))
 

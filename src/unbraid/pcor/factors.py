@@ -15,7 +15,7 @@ from unbraid.pcor.selection import Model, Regressions, entry_bar
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.stats.nearest import nearest
-from unbraid.stats.standardise import normalise
+from unbraid.stats.standardise import normalise, orthonormal_basis
 from unbraid.stats.tiles import bands, pair_products
 
 SHORTLIST = 20
@@ -23,6 +23,8 @@ MOST_FACTORS = 20
 FEW_VARIABLES = 150
 """Up to here a factor's eigenvalue is no larger than a hub's, so it is judged by its fit."""
 _SAMPLED_VARIABLES = 512
+_FEWEST_LEAVES = 4
+_MOST_OF_A_FACTOR = 0.7
 
 
 class Fitted(NamedTuple):
@@ -51,6 +53,13 @@ def without_factors(units: Floats, weights: Floats) -> Floats:
     rest += units
     normalise(rest.T)
     return rest
+
+
+def hubs_taken_for_factors(weights: Floats) -> Integers:
+    """Return the variables that each make up most of a factor's weights, in a small table."""
+    if not weights.size or len(weights) > FEW_VARIABLES:
+        return np.empty(0, np.intp)
+    return np.flatnonzero(np.square(orthonormal_basis(weights)).sum(axis=1) > _MOST_OF_A_FACTOR)
 
 
 def _clear_factors(units: Floats, known: Floats, null: PairNull, most: int, pool: Pool) -> Floats:
@@ -134,8 +143,7 @@ def _settle(
         )
         measured = measured_inflation(model, fit, residuals, rest) if inflates else 1
         inflation = max(null.inflation, measured)
-        implied = fit.factor_coefficients / np.maximum(fit.residual_variance, 0.01)[:, None]
-        weights = _with_unit_scores(implied, units)
+        weights = _with_unit_scores(_implied_weights(model, fit), units)
         overlap = (weights.T @ units) @ (model.factor_weights.T @ units).T
         moved = (len(overlap) - np.vdot(overlap, overlap)) * null.freedom
         is_settled = moved < 0.1 and abs(inflation / model.null.inflation - 1) < 0.05
@@ -143,6 +151,28 @@ def _settle(
         if is_settled and (done or not weights.size):
             break
     return Fitted(model, fit)
+
+
+def _implied_weights(model: Model, fit: Regressions) -> Floats:
+    """Return each variable's coefficients on the factors, over its residual variance.
+
+    Forward selection finds few of a hub's leaves, and lets the factors stand in for the rest, until
+    a factor is little but the hub. So a hub is refitted with all the variables that chose it.
+    """
+    units, weights = model.units.get(), model.factor_weights
+    if not weights.size:
+        return weights
+    coefficients, variances = fit.factor_coefficients.copy(), fit.residual_variance.copy()
+    choosers, places = np.nonzero(fit.coefficients)
+    chosen = fit.neighbours[choosers, places]
+    counts, scores = np.bincount(chosen), weights.T @ units
+    for hub in np.flatnonzero((counts >= _FEWEST_LEAVES) & (counts < model.freedom // 2)):
+        linked = np.union1d(choosers[chosen == hub], chosen[choosers == hub])
+        given = np.vstack([scores - np.outer(weights[hub], units[hub]), units[linked]])
+        solved = np.linalg.solve(given @ given.T + 1e-9 * np.eye(len(given)), given @ units[hub])
+        coefficients[hub] = solved[: len(scores)]
+        variances[hub] = np.sum((units[hub] - solved @ given) ** 2)
+    return np.asarray(coefficients / np.maximum(variances, 0.01)[:, None])
 
 
 def _noise_edge(p: int, null: PairNull) -> float:

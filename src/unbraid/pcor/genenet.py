@@ -191,7 +191,7 @@ def _count_band(tiles: Callable[[range], Iterator[Singles]], band: range) -> Int
     counts = np.zeros(_BINS + 2, np.int64)
     bins = np.empty(TILE * TILE, np.intp)
     for place, tile in enumerate(tiles(band)):
-        values = tile.ravel() if place else tile[~np.tri(*tile.shape, dtype=bool)]
+        values = tile.ravel() if place else tile[~np.tri(*tile.shape, dtype=np.bool)]
         values += _BINS // 2 + 1
         bins[: len(values)] = np.clip(values, 0, _BINS + 1, out=values)
         np.add.at(counts, bins[: len(values)], 1)

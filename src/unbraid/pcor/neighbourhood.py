@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from unbraid.pcor.factors import fit_model, without_factors
+from unbraid.pcor.factors import fit_model, hubs_taken_for_factors, without_factors
 from unbraid.pcor.modules import Modules, dense_modules
 from unbraid.pcor.scores import Scores
 from unbraid.pcor.selection import Model
@@ -27,11 +27,13 @@ class NeighbourhoodTest:
     """The pairs that were tested; all others have p = q = 1.
 
     `tested` has the columns `key`, `first`, `second`, `p`, `q`, `r` and `evidence`.
+    `doubtful_hubs` are the positions of the variables that could not be told from a factor.
     """
 
     tested: pl.DataFrame
     diagnostics: pl.DataFrame
     findings: dict[str, Any]
+    doubtful_hubs: Integers
 
     def passing(self, fdr: float) -> tuple[Integers, Integers]:
         """Return the positions of the pairs with q below `fdr`."""
@@ -72,7 +74,8 @@ def neighbourhood_test(scores: Scores, pool: Pool, log_spreads: Floats | None) -
         "inflation": model.null.inflation,
         "mean_neighbours": np.count_nonzero(regressions.coefficients) / len(units),
     }
-    return NeighbourhoodTest(tested, diagnostics, findings)
+    hubs = np.sort(scores.order[hubs_taken_for_factors(model.factor_weights)])
+    return NeighbourhoodTest(tested, diagnostics, findings, hubs)
 
 
 def _pair_by_pair(model: Model, order: Integers, pool: Pool) -> pl.DataFrame:

@@ -167,7 +167,7 @@ def _products(rows: Floats, scales: Floats | float, sign: int, diagonal: Floats 
     )
     scaled = rows * np.reshape(scales, (-1, 1))
     # Two distinct arrays: numpy's symmetric product mirrors its triangle slower than it multiplies.
-    matrix = scaled @ (sign * scaled).T
+    matrix: Floats = scaled @ (sign * scaled).T
     np.fill_diagonal(matrix, diagonal)
     return matrix
 
@@ -175,7 +175,7 @@ def _products(rows: Floats, scales: Floats | float, sign: int, diagonal: Floats 
 def _inverse_root(matrix: Floats) -> Floats:
     """Return L⁻¹, where LLᵀ is the matrix."""
     try:
-        root = np.linalg.cholesky(matrix)
+        root = np.asarray(np.linalg.cholesky(matrix), np.float64)
         if root.diagonal().min() > 1e-6:
             return _invert_triangle(root)
     except np.linalg.LinAlgError:

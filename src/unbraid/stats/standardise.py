@@ -10,7 +10,7 @@ _RANKED_CELLS = 1 << 15
 def centred(x: Floats, weights: Floats | None = None) -> Floats:
     """Return the columns less their means. Weights, one for each row, sum to 1."""
     # Taking a row off first is exact for nearby numbers, so a large offset costs no digits.
-    shifted = x - x[0]
+    shifted: Floats = x - x[0]
     shifted -= shifted.mean(axis=0) if weights is None else weights @ shifted
     return shifted
 

@@ -64,7 +64,7 @@ def pair_products(vectors: Floats, first: Integers, second: Integers) -> Floats:
 def shortened(vectors: Floats) -> Floats:
     """Return vectors with the same products, at most twice as long as they are many."""
     if vectors.shape[1] > 2 * len(vectors):
-        vectors = np.linalg.qr(vectors.T, mode="r").T
+        vectors = np.asarray(np.linalg.qr(vectors.T, mode="r")).T
     return np.ascontiguousarray(vectors)
 
 
@@ -77,7 +77,7 @@ def all_pairs(vectors: Floats) -> Pairs:
     for start in range(0, p, TILE):
         band = vectors[start : start + TILE] @ vectors[start:].T
         upper = positions[start:] > positions[start : start + TILE, None]
-        part = slice(done, done := done + np.count_nonzero(upper))
+        part = slice(done, done := done + int(np.count_nonzero(upper)))
         second[part] = np.broadcast_to(positions[start:], band.shape)[upper]
         value[part] = band[upper]
     return Pairs(positions.repeat(positions[::-1]), second, value)
@@ -153,7 +153,7 @@ def _search_band(
     def candidates(start: int, tile: Singles) -> Pairs:
         sizes = np.abs(tile, out=tile)
         if start == band.start:
-            sizes[np.tri(*sizes.shape, dtype=bool)] = -np.inf
+            sizes[np.tri(*sizes.shape, dtype=np.bool)] = -np.inf
         cells = np.flatnonzero(sizes >= floor)
         if len(cells) > k > 0:
             found = sizes.take(cells)
