@@ -58,3 +58,11 @@ def test_scratch_goes_with_the_pool():
     with open_pool(1) as pool:
         (pool.scratch / "file").touch()
     assert not pool.scratch.exists()
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_chore_is_done_by_the_time_the_pool_closes(threads):
+    done = []
+    with open_pool(threads) as pool:
+        pool.meanwhile(lambda: (time.sleep(0.05), done.append(True)))
+    assert done

@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ from unbraid.errors import InputError
 from unbraid.io.atomic import new_file
 from unbraid.io.snp_ids import KEY_SCHEME
 from unbraid.io.text import reading
-from unbraid.runtime.pool import SCRATCH_SUFFIX
+from unbraid.runtime.pool import SCRATCH_SUFFIX, Pool
 from unbraid.runtime.resources import cache_folder
 
 KINDS = ("ld", "traits")
@@ -56,8 +57,12 @@ def cached(
     settings: object,
     build: Callable[[], Entry],
     root: Path | None = None,
+    pool: Pool | None = None,
 ) -> Entry:
-    """Return what `build` makes of `files` under `settings`, from the cache if it is there."""
+    """Return what `build` makes of `files` under `settings`, from the cache if it is there.
+
+    With a `pool`, a new entry is written while the work goes on, and so has no path yet.
+    """
     path = entry_path(kind, files, settings, root or cache_folder())
     with suppress(OSError, ValueError):
         entry = map_entry(path, verify=True)
@@ -65,6 +70,13 @@ def cached(
             os.utime(path)  # The time of last use decides what `trim` removes.
         return entry
     entry = build()
+    if pool is None:
+        return _keep(path, entry)
+    pool.meanwhile(partial(_keep, path, entry))
+    return entry
+
+
+def _keep(path: Path, entry: Entry) -> Entry:
     with suppress(OSError):
         return write_entry(path, entry)
     return entry

@@ -84,6 +84,13 @@ class Pool:
             for future in pending:
                 future.cancel()
 
+    def meanwhile(self, chore: Callable[[], object]) -> None:
+        """Do a chore by the time the pool closes: on a thread if there is one, else at once."""
+        if self.executor is None or self.remote:
+            chore()
+        else:
+            self.cleanup.callback(self.executor.submit(chore).result)
+
     def share(self, array: NDArray[Any]) -> SharedArray:
         """Return a handle through which pieces can read `array`."""
         if not self.remote:

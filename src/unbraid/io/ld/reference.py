@@ -118,7 +118,7 @@ def _open(
     distinct = sets if weights.paths == sets[0].paths else [*sets, weights]
     paths = [path for files in distinct for path in files.paths.values()]
     identity = fingerprint(paths, [len(sets), *(len(files.paths) for files in distinct)])
-    entry = cached("ld", [], identity, partial(_build, sets, weights, pool or Pool()), cache)
+    entry = cached("ld", [], identity, partial(_build, sets, weights, pool or Pool()), cache, pool)
     arrays, facts = entry.arrays, entry.facts
     check_chromosomes(sets[0], facts["chromosomes"], chromosomes)
     kept = np.array(facts["kept"])

@@ -27,6 +27,9 @@ from unbraid.ldsc.ld import compact, expand
 from unbraid.runtime.arrays import Floats
 from unbraid.runtime.pool import Pool
 
+# A usual block holds so few rows of a hundred scores that its fixed costs would show.
+_BLOCK_BYTES = 1 << 23
+
 
 class _Rows(NamedTuple):
     keys: NDArray[np.int64]
@@ -114,7 +117,7 @@ def _extended(table: NDArray[Any], blocks: list[NDArray[Any]]) -> NDArray[Any]:
 
 
 def _parse_file(path: Path) -> tuple[_File, list[NDArray[Any]]]:
-    with TextTable(path, _is_header) as table:
+    with TextTable(path, _is_header, _BLOCK_BYTES) as table:
         located = {name: table.find(name) for name in ("CHR", "SNP", "BP")}
         columns = {name: column for name, column in located.items() if column is not None}
         # Old files also hold these two, which alone could be annotations.
