@@ -17,10 +17,10 @@ from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.runtime.resources import require_memory
 
-PIECE_SNPS = 4096
+PIECE_SNPS = 6144
 # A rectangle with this many cells outside the band costs about as much as splitting it would.
-MOST_WASTED_CELLS = 60_000
-_MOST_CELLS = 2_000_000
+MOST_WASTED_CELLS = 30_000
+_MOST_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,11 @@ class Genotypes:
     def __getitem__(self, rows: slice | Integers) -> "Genotypes":
         return Genotypes(self.dosages[rows], self.means[rows], self.lengths[rows])
 
-    def correlations(self, other: "Genotypes") -> NDArray[Any]:
-        """Return r between each of these SNPs and each of the other's."""
+    def covariances(self, other: "Genotypes") -> NDArray[Any]:
+        """Return r times both lengths, between each of these SNPs and each of the other's."""
         dtype, n_samples = self.dosages.dtype, self.dosages.shape[1]
         cells: NDArray[Any] = self.dosages @ other.dosages.T
         cells -= np.outer((n_samples * self.means).astype(dtype), other.means.astype(dtype))
-        cells *= (1 / self.lengths).astype(dtype)[:, None]
-        cells *= (1 / other.lengths).astype(dtype)
         return cells
 
 
@@ -124,26 +122,52 @@ def _score_piece(
     genotypes = read(piece.snps)
     n_snps, n_samples = genotypes.dosages.shape
     by_annotation = [column.get()[piece.offset :][:n_snps] for column in annotations]
-    weights = np.array(by_annotation, genotypes.dosages.dtype).T.copy()
+    weights = np.array(by_annotation, np.float64).T.copy()
     own = slice(int(piece.targets[0]), None) if mirrored else piece.targets
-    targets, weights_own = genotypes[own], weights[own]
-    sums = np.zeros((n_snps if mirrored else len(weights_own), weights.shape[1]))
-    sums_own = sums[-len(weights_own) :]
-    # r² - (1 - r²)/d = (r² - 1/(d + 1)) · (d + 1)/d
+    sums = _squared_correlation_sums(genotypes, weights, own, mirrored, piece)
+    sums_own = sums[-len(piece.targets) :]
+    # r² - (1 - r²)/d = (r² - 1/(d + 1)) · (d + 1)/d, and the constant needs no pass over the band.
     d = n_samples - 2 if n_samples > 2 else n_samples
-    whole = slice(0, len(weights_own)), slice(0, n_snps)
-    for rows, columns in _rectangles(piece.low, piece.high, *whole):
-        cells = targets[rows].correlations(genotypes[columns])
-        cells *= cells
-        cells -= 1 / (d + 1)
-        _clear_outside(cells, piece.low[rows] - columns.start, piece.high[rows] - columns.start)
-        sums_own[rows] += cells @ weights[columns]
-        if mirrored:
-            sums[columns] += cells.T @ weights_own[rows]
+    sums_own -= _span_sums(weights, piece.low, piece.high) / (d + 1)
+    if mirrored:
+        columns = np.arange(n_snps)
+        first, stop = (
+            np.searchsorted(bound, columns, "right") for bound in (piece.high, piece.low)
+        )
+        sums -= _span_sums(weights[own], first, stop) / (d + 1)
     sums *= (d + 1) / d
     if mirrored:
-        sums_own += weights_own
+        sums_own += weights[own]
     return sums
+
+
+def _squared_correlation_sums(
+    genotypes: Genotypes, weights: Floats, own: slice | Integers, mirrored: bool, piece: _Piece
+) -> Floats:
+    """Sum r² times the weights along the band's rows and, if `mirrored`, along its columns too."""
+    # The lengths go into the weights and the sums, which are far smaller than the band.
+    scales = genotypes.lengths[:, None] ** -2.0
+    scaled = (weights * scales).astype(genotypes.dosages.dtype)
+    targets, scaled_own = genotypes[own], scaled[own]
+    sums = np.zeros((len(scaled if mirrored else scaled_own), weights.shape[1]))
+    sums_own = sums[-len(scaled_own) :]
+    whole = slice(0, len(scaled_own)), slice(0, len(scaled))
+    for rows, columns in _rectangles(piece.low, piece.high, *whole):
+        cells = targets[rows].covariances(genotypes[columns])
+        cells *= cells
+        _clear_outside(cells, piece.low[rows] - columns.start, piece.high[rows] - columns.start)
+        sums_own[rows] += cells @ scaled[columns]
+        if mirrored:
+            sums[columns] += cells.T @ scaled_own[rows]
+    sums *= scales if mirrored else scales[own]
+    return sums
+
+
+def _span_sums(values: Floats, low: Integers, high: Integers) -> Floats:
+    """Return the sum of the rows [low, high) of `values`, for each pair of bounds."""
+    before = np.zeros((len(values) + 1, values.shape[1]))
+    np.cumsum(values, axis=0, out=before[1:])
+    return np.asarray(before[high] - before[low])
 
 
 def _rectangles(

@@ -29,7 +29,8 @@ def test_decoding_equals_another_library(tmp_path_factory, seed, n_samples, subs
     centred = (chosen[snps].mean(axis=1)[:, None] - chosen[snps]).filled(0)
     found = bed.genotypes(np.float64, snps)
     np.testing.assert_allclose(found.dosages - found.means[:, None], centred, atol=1e-12)
-    np.testing.assert_allclose(found.correlations(found), np.corrcoef(centred), atol=1e-12)
+    correlations = found.covariances(found) / np.outer(found.lengths, found.lengths)
+    np.testing.assert_allclose(correlations, np.corrcoef(centred), atol=1e-12)
 
 
 @pytest.mark.parametrize(
