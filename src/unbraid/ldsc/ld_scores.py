@@ -17,10 +17,10 @@ from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.runtime.resources import require_memory
 
-PIECE_SNPS = 6144
+PIECE_SNPS = 4096
 # A rectangle with this many cells outside the band costs about as much as splitting it would.
-MOST_WASTED_CELLS = 30_000
-_MOST_CELLS = 4_000_000
+MOST_WASTED_CELLS = 60_000
+_MOST_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
