@@ -4,7 +4,7 @@
 
 The test was designed on the families in DESIGNED_ON. Those in HELD_OUT played no part in that.
 The group "coarse" is over the limits: a hub that is mostly zeros cannot block its leaves' paths.
-So is "large-hubs": a hub that moves most of a small table cannot be told from a factor.
+So is "large-hubs": in log ratios, a hub of most of a small table passes for the samples' shift.
 """
 
 import argparse

@@ -172,6 +172,14 @@ def test_hubs_keep_their_links_beside_a_factor_that_raises_everything():
     assert wrong < 0.1 * (right + wrong)
 
 
+def test_a_hub_of_most_variables_is_tested_only_without_a_factor():
+    x = sample("star", 400, 30)
+    assert len(analyse(x).edges) >= 24
+    rng = np.random.default_rng(3)
+    runs = [analyse(x + rng.normal(size=(400, 1)) * rng.normal(0, 0.4, 30)) for _ in range(5)]
+    assert any("the hub v0 " in (run.withheld or "") and run.edges.is_empty() for run in runs)
+
+
 def test_no_edge_is_called_where_large_hubs_pass_for_factors():
     network = analyse(with_factors(sample("star", 400, 50)))
     assert network.edges.is_empty()

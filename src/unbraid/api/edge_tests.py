@@ -92,9 +92,9 @@ def _reason_to_withhold(table: Samples, test: NeighbourhoodTest, is_shares: bool
     elif p < needed and is_shares:
         task = f"direct links from the way that shares crowd each other out; {takes}"
         remedy = "use absolute amounts"
-    elif n_factors and len(test.doubtful_hubs) > 1:
-        # With one such hub its own links are missed, but the rate holds.
-        task = f"the hubs {listing(table.names.gather(test.doubtful_hubs))} from {factors}"
+    elif n_factors and (n_hubs := len(test.doubtful_hubs)):
+        hubs = listing(table.names.gather(test.doubtful_hubs))
+        task = f"the {'hub' if n_hubs == 1 else 'hubs'} {hubs} from {factors}"
     else:
         return None
     return (

@@ -55,11 +55,18 @@ def without_factors(units: Floats, weights: Floats) -> Floats:
     return rest
 
 
-def hubs_taken_for_factors(weights: Floats) -> Integers:
-    """Return the variables that each make up most of a factor's weights, in a small table."""
+def hubs_like_factors(fitted: Fitted) -> Integers:
+    """Return the hubs of a small table that cannot be told from its factors.
+
+    Those are a hub that most variables chose as a neighbour, or two or more that each make up most
+    of a factor's weights. With one of the latter its own links are missed, but the rate holds.
+    """
+    weights, fit = fitted.model.factor_weights, fitted.regressions
     if not weights.size or len(weights) > FEW_VARIABLES:
         return np.empty(0, np.intp)
-    return np.flatnonzero(np.square(orthonormal_basis(weights)).sum(axis=1) > _MOST_OF_A_FACTOR)
+    n_choosers = np.bincount(fit.neighbours[fit.coefficients != 0], minlength=len(weights))
+    is_factor = np.square(orthonormal_basis(weights)).sum(axis=1) > _MOST_OF_A_FACTOR
+    return np.flatnonzero((2 * n_choosers > len(weights)) | (is_factor & (is_factor.sum() > 1)))
 
 
 def _clear_factors(units: Floats, known: Floats, null: PairNull, most: int, pool: Pool) -> Floats:

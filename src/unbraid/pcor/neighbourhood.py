@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from unbraid.pcor.factors import fit_model, hubs_taken_for_factors, without_factors
+from unbraid.pcor.factors import fit_model, hubs_like_factors, without_factors
 from unbraid.pcor.modules import Modules, dense_modules
 from unbraid.pcor.scores import Scores
 from unbraid.pcor.selection import Model
@@ -60,7 +60,7 @@ def neighbourhood_test(scores: Scores, pool: Pool, log_spreads: Floats | None) -
         known = 1 / log_spreads[scores.order, None]
         units = np.hstack([units, _SHIFT_SPREAD * known / known.mean()])
         null = replace(null, freedom=null.freedom + 1)
-    model, regressions = fit_model(pool.share(units), known, null, pool)
+    model, regressions = fitted = fit_model(pool.share(units), known, null, pool)
     tested = _pair_by_pair(model, scores.order, pool)
     rest = without_factors(units, model.factor_weights)
     modules = dense_modules(rest, model.shortlists, model.freedom)
@@ -74,7 +74,7 @@ def neighbourhood_test(scores: Scores, pool: Pool, log_spreads: Floats | None) -
         "inflation": model.null.inflation,
         "mean_neighbours": np.count_nonzero(regressions.coefficients) / len(units),
     }
-    hubs = np.sort(scores.order[hubs_taken_for_factors(model.factor_weights)])
+    hubs = np.sort(scores.order[hubs_like_factors(fitted)])
     return NeighbourhoodTest(tested, diagnostics, findings, hubs)
 
 
