@@ -69,11 +69,17 @@ def run(job: Job, size: str, rates: Rates, with_peer: bool) -> str:
 
 
 def write_row(row: str) -> None:
-    """Replace the job's row in the manual's table, or add it at the end."""
+    """Replace the job's row in the manual's table, or add it beside those of its command."""
     above, _, rest = PAGE.read_text().partition("\n".join(HEADER))
     table, _, below = rest.partition("\n\n")
     rows = {line.split("|")[1]: line for line in [*table.strip().splitlines(), row]}
-    PAGE.write_text(above + "\n".join([*HEADER, *rows.values()]) + "\n\n" + below)
+    ordered = sorted(rows.values(), key=_command_and_size)
+    PAGE.write_text(above + "\n".join([*HEADER, *ordered]) + "\n\n" + below)
+
+
+def _command_and_size(row: str) -> tuple[str, int]:
+    _, name, size, *_ = row.split("|")
+    return name.split(",")[0], SIZES.index(size.strip())
 
 
 def main() -> None:
