@@ -141,7 +141,7 @@ def read_anndata(source: str, data: Any, options: TableOptions) -> Grid:
     if data.X is None if options.layer is None else options.layer not in data.layers:
         raise InputError(
             f"{source}: has no layer {options.layer or 'X'}; "
-            f"--layer (layer=) can be {listing(data.layers) or 'left out'}"
+            f"--layer (layer=) can be {listing(filter(None, data.layers)) or 'left out'}"
         )
     matrix = data.X if options.layer is None else data.layers[options.layer]
     var = _pandas_columns(data.var.rename_axis("node"))
