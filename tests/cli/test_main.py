@@ -2,6 +2,7 @@ import os
 import pty
 import subprocess
 import sys
+from contextlib import suppress
 
 import click
 import pytest
@@ -77,3 +78,32 @@ def test_progress_shows_on_a_terminal_and_not_in_a_log():
     os.close(screen)
     assert "Counting" in shown
     assert "50%" in shown
+
+
+TABLE_AFTER_WORK = """
+import time
+import polars as pl
+import unbraid.io.tsv, unbraid.report.preview
+from unbraid.cli import terminal
+from unbraid.cli.options import print_table
+from unbraid.runtime.progress import stage
+terminal.QUIET_SECONDS = 0
+with terminal.attached_to_terminal():
+    with stage("Counting", 2):
+        time.sleep(1)
+    print_table(pl.DataFrame({"heading": [1]}))
+"""
+
+
+def test_the_bar_is_erased_before_the_table_is_printed():
+    screen, terminal = pty.openpty()
+    python(TABLE_AFTER_WORK, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"})
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError):  # Linux ends a terminal's output with an error.
+        while chunk := os.read(screen, 1 << 16):
+            shown += chunk
+    os.close(screen)
+    before, after = shown.split(b"heading")
+    assert b"Counting" in before
+    assert after.split() == [b"1"]

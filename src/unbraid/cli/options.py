@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from unbraid.cli.terminal import wait_for_clear_screen
 from unbraid.runtime.progress import stage
 
 if TYPE_CHECKING:
@@ -88,6 +89,7 @@ def print_table(table: "pl.DataFrame") -> None:
     from unbraid.io.tsv import write_tsv
     from unbraid.report.preview import as_aligned_text
 
+    wait_for_clear_screen()
     if sys.stdout.isatty():
         click.echo(as_aligned_text(table))
     else:

@@ -5,6 +5,7 @@ import sys
 import click
 
 from unbraid.cli.options import print_table
+from unbraid.cli.terminal import wait_for_clear_screen
 
 
 @click.group("reference", epilog="Example: unbraid reference get eur")
@@ -31,4 +32,6 @@ def get_command(names: tuple[str, ...], force: bool) -> None:
     from unbraid.api.references import get_reference
 
     for name in names:
-        click.echo(get_reference(name, force=force))
+        path = get_reference(name, force=force)
+        wait_for_clear_screen()
+        click.echo(path)

@@ -11,6 +11,8 @@ from unbraid.runtime.journal import LOGGER
 
 QUIET_SECONDS = 2.0
 
+_bar_on_screen = threading.Lock()
+
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
@@ -40,25 +42,35 @@ def attached_to_terminal() -> Iterator[None]:
         LOGGER.setLevel(level)
 
 
+def wait_for_clear_screen() -> None:
+    """Let the bar of finished work be erased, or standard output would start on its line."""
+    if not progress.open_stages:
+        with _bar_on_screen:
+            pass
+
+
 def _show_progress(finished: threading.Event) -> None:
     if finished.wait(QUIET_SECONDS):
         return
+    while not finished.wait(0.1):
+        with _bar_on_screen:
+            if progress.open_stages:
+                _draw_bar(finished)
+
+
+def _draw_bar(finished: threading.Event) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-    while not finished.wait(0.1):
-        if not progress.open_stages:
-            continue
-        console = Console(stderr=True)
-        bar = Progress(
-            *columns, TimeElapsedColumn(), console=console, transient=True, redirect_stdout=False
-        )
-        with bar:
-            shown, task = None, bar.add_task("", visible=False)
-            while (stages := progress.open_stages[-1:]) and not finished.is_set():
-                if stages[0] is not shown:
-                    bar.remove_task(task)
-                    shown, task = stages[0], bar.add_task(stages[0].label, total=stages[0].total)
-                bar.update(task, completed=stages[0].done)
-                finished.wait(0.1)
+    console = Console(stderr=True)
+    with Progress(
+        *columns, TimeElapsedColumn(), console=console, transient=True, redirect_stdout=False
+    ) as bar:
+        shown, task = None, bar.add_task("", visible=False)
+        while (stages := progress.open_stages[-1:]) and not finished.is_set():
+            if stages[0] is not shown:
+                bar.remove_task(task)
+                shown, task = stages[0], bar.add_task(stages[0].label, total=stages[0].total)
+            bar.update(task, completed=stages[0].done)
+            finished.wait(0.1)

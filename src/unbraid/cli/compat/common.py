@@ -13,6 +13,7 @@ import click
 
 from unbraid import __version__
 from unbraid.cli.options import cap_threads
+from unbraid.cli.terminal import wait_for_clear_screen
 from unbraid.errors import InputError, UnbraidError
 
 
@@ -80,6 +81,7 @@ class Log:
     def __call__(self, *lines: str) -> None:
         text = "\n".join(lines)
         print(text, file=self.file, flush=True)
+        wait_for_clear_screen()
         print(text, flush=True)
 
 
