@@ -1,5 +1,7 @@
 import json
+import os
 import pickle
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -115,3 +117,23 @@ def test_a_table_without_rows_opens(tmp_path):
     empty = result().main.clear().drop("count")
     Result({"main": empty}, {"command": "test"}).save(tmp_path, report=False)
     assert_frame_equal(unbraid.load(tmp_path).main, empty)
+
+
+def test_without_pandas_the_message_names_the_way_out(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(ImportError, match="install it, or use to_polars"):
+        result().to_pandas()
+
+
+def test_a_folder_whose_name_is_not_utf8_is_replaced_and_opens(tmp_path):
+    folder = tmp_path / os.fsdecode("résultat".encode("latin-1"))
+    result().save(folder, report=False)
+    result(2.0).save(folder, force=True, report=False)
+    assert_frame_equal(unbraid.load(folder).main, result(2.0).main, check_dtypes=False)
+
+
+def test_a_link_to_itself_is_refused_and_nothing_is_left(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(OSError, match="loop"):
+        result().save(tmp_path / "loop", report=False)
+    assert [path.name for path in tmp_path.iterdir()] == ["loop"]

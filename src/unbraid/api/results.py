@@ -42,7 +42,10 @@ class Result:
 
     def to_pandas(self, table: str | None = None) -> Any:
         """Return the main table, or the one named, as a pandas frame."""
-        import pandas as pd
+        try:
+            import pandas as pd
+        except ImportError as error:
+            raise ImportError("to_pandas needs pandas; install it, or use to_polars") from error
 
         # Column by column, since polars' own conversion needs pyarrow.
         return pd.DataFrame({column.name: column.to_numpy() for column in self.to_polars(table)})

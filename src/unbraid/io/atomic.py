@@ -36,7 +36,7 @@ def new_files(folder: Path, replacing: Iterable[str] = (), last: str = "") -> It
     The files named in `replacing` go. The one named `last` marks the set as whole, so it is the
     first to go and the last to come.
     """
-    folder = folder.resolve()
+    folder = Path(os.path.realpath(folder))  # `resolve` raises RuntimeError on a loop of links.
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     staging = existing / _hidden_name("unfinished")
     try:

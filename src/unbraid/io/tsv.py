@@ -1,6 +1,7 @@
 """The tab-separated tables that unbraid writes, and reading them back exactly."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -40,7 +41,9 @@ def write_tsv(table: pl.DataFrame, target: Path | IO[bytes], missing: str = "") 
     guarded = _with_text(as_text, table)
     names = as_text(pl.Series(values=table.columns, dtype=pl.String))
     named = pl.DataFrame(dict(zip(names, guarded, strict=True)))
-    named.write_csv(target, separator="\t", null_value=missing)
+    # polars cannot open a path that is not UTF-8.
+    with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
+        named.write_csv(file, separator="\t", null_value=missing)
 
 
 def column_types(table: pl.DataFrame) -> dict[str, str]:
@@ -57,15 +60,10 @@ def column_types(table: pl.DataFrame) -> dict[str, str]:
 def read_tsv(path: Path, types: Mapping[str, str]) -> pl.DataFrame:
     """Read back what `write_tsv` wrote."""
     schema = {name: _TYPES[kind] for name, kind in types.items()}
-    table = pl.read_csv(
-        path,
-        separator="\t",
-        schema=schema,
-        has_header=False,
-        skip_rows=1,
-        glob=False,
-        raise_if_empty=False,
-    )
+    with path.open("rb") as file:
+        table = pl.read_csv(
+            file, separator="\t", schema=schema, has_header=False, skip_rows=1, raise_if_empty=False
+        )
     return _with_text(as_written, table)
 
 
