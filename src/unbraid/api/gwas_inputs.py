@@ -3,7 +3,7 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
@@ -22,7 +22,7 @@ from unbraid.io.ld.reference import Reference, read_reference
 from unbraid.io.text import PathLike
 from unbraid.ldsc.liability import liability_factor
 from unbraid.runtime import journal
-from unbraid.runtime.pool import Pool
+from unbraid.runtime.pool import Answer, Piece, Pool
 
 PerTrait = float | Sequence[float | None] | None
 """One number, or one for each GWAS with None where there is none."""
@@ -129,17 +129,21 @@ def prepare_studies(
     studies = [replace(s, munging=replace(s.munging, variants=variants)) for s in studies]
     if len(studies) > 1:
         # This is mostly Python, which threads would only slow down.
-        refuse_all(list(Pool().map(partial(_fault, alleles), studies, "Checking the files")))
+        try_all(Pool(), partial(check_study, alleles=alleles), studies, "Checking the files")
     return studies
 
 
-def refuse_all(outcomes: Sequence[object]) -> None:
-    """Raise one error that lists every InputError among the outcomes of reading files."""
+def try_all(
+    pool: Pool, work: Callable[[Piece], Answer], pieces: Sequence[Piece], label: str
+) -> list[Answer]:
+    """Do the work for every GWAS, and only then refuse all that failed, in one error."""
+    outcomes = list(pool.map(partial(_attempt, work), pieces, label))
     errors = [str(outcome) for outcome in outcomes if isinstance(outcome, InputError)]
     if len(errors) > 1:
         raise InputError(f"{len(errors)} GWAS cannot be used: " + " | ".join(errors))
     if errors:
         raise InputError(errors[0])
+    return [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
 
 
 def record(run: Run, study: Study, facts: Mapping[str, Any], n_snps: int) -> None:
@@ -223,9 +227,8 @@ def _named_apart(studies: list[Study]) -> list[Study]:
     return studies
 
 
-def _fault(alleles: bool, study: Study) -> InputError | None:
+def _attempt(work: Callable[[Piece], Answer], piece: Piece) -> Answer | InputError:
     try:
-        check_study(study, alleles=alleles)
+        return work(piece)
     except InputError as error:
-        return error
-    return None
+        return InputError(str(error))  # Its traceback would hold the file's arrays.

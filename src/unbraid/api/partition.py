@@ -153,11 +153,8 @@ class _Fitter:
         n_fits = 1 if run.pool.remote else min(len(studies), run.pool.n_workers)
         n_bytes = 40 * n_fits * self.n_blocks * (len(self.repeated) + 100) ** 2
         require_memory(n_bytes, "the jackknife", "use fewer --blocks or annotations")
-        # A lone piece runs in this thread, which leaves the workers free for its blocks.
-        fitter = replace(self, pool=run.pool) if len(studies) == 1 and not run.pool.remote else self
-        outcomes = list(run.pool.map(fitter._attempt, studies, "Reading and fitting each GWAS"))
-        gwas_inputs.refuse_all(outcomes)
-        fits = [outcome for outcome in outcomes if isinstance(outcome, _TraitFit)]
+        fit = replace(self, pool=run.pool.spare(len(studies)))._fit_or_name
+        fits = gwas_inputs.try_all(run.pool, fit, studies, "Reading and fitting each GWAS")
         for study, fitted in zip(studies, fits, strict=True):
             journal.dropped(
                 fitted.n_over_limit, "SNP", "at or above --chi2-max", source=study.label
@@ -165,12 +162,12 @@ class _Fitter:
             gwas_inputs.record(run, study, fitted.facts, fitted.fit.n_snps)
         return fits
 
-    def _attempt(self, study: Study) -> _TraitFit | InputError:
+    def _fit_or_name(self, study: Study) -> _TraitFit:
         try:
             return self._fit(study)
         except InputError as error:
             named = study.label in str(error)
-            return InputError(str(error) if named else f"{study.label}: {error}")
+            raise InputError(str(error) if named else f"{study.label}: {error}") from None
 
     def _fit(self, study: Study) -> _TraitFit:
         trait = load_trait(study, self.reference, self.pool)

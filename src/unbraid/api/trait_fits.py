@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
-from unbraid.api.gwas_inputs import PerTrait, liability_scale, per_trait, record, refuse_all
+from unbraid.api.gwas_inputs import PerTrait, liability_scale, per_trait, record, try_all
 from unbraid.api.run import Run
 from unbraid.errors import InputError
 from unbraid.io.gwas.studies import Study
@@ -65,25 +65,17 @@ class Fitter:
         self, run: Run, studies: Sequence[Study], intercepts: Sequence[float | None]
     ) -> list[TraitFit]:
         """Fit every study, and only then refuse those that failed, so that the rest are stored."""
-        # A lone piece runs in this thread, which leaves the workers free to parse its file.
-        fitter = replace(self, pool=run.pool) if len(studies) == 1 and not run.pool.remote else self
+        fitter = replace(self, pool=run.pool.spare(len(studies)))
         pieces = list(zip(range(len(studies)), studies, intercepts, strict=True))
-        outcomes = list(run.pool.map(fitter._attempt, pieces, "Reading and fitting each GWAS"))
-        refuse_all(outcomes)
-        fits = [outcome for outcome in outcomes if isinstance(outcome, TraitFit)]
+        fits = try_all(run.pool, fitter._fit, pieces, "Reading and fitting each GWAS")
         for study, fitted in zip(studies, fits, strict=True):
             record(run, study, fitted.facts, fitted.fit.n_snps)
             if (h2 := fitted.fit.total) - 3 * fitted.fit.total_se > 1:
                 journal.warn(f"{study.label}: an h² of {h2:.3g} is impossible; check N and --ld")
         return fits
 
-    def _attempt(self, piece: tuple[int, Study, float | None]) -> TraitFit | InputError:
-        try:
-            return self._fit(*piece)
-        except InputError as error:
-            return InputError(str(error))  # Its traceback would hold the file's arrays.
-
-    def _fit(self, position: int, study: Study, intercept: float | None) -> TraitFit:
+    def _fit(self, piece: tuple[int, Study, float | None]) -> TraitFit:
+        position, study, intercept = piece
         trait = load_trait(study, self.reference, self.pool)
         if self.folder:
             self.folder.put(position, trait)

@@ -84,6 +84,10 @@ class Pool:
             for future in pending:
                 future.cancel()
 
+    def spare(self, n_pieces: int) -> "Pool | None":
+        """Return this pool if a piece may use it too: a lone one runs in the calling thread."""
+        return self if n_pieces == 1 and not self.remote else None
+
     def meanwhile(self, chore: Callable[[], object]) -> None:
         """Do a chore by the time the pool closes: on a thread if there is one, else at once."""
         if self.executor is None or self.remote:
