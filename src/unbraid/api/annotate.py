@@ -1,7 +1,6 @@
 """Annotations of a panel's SNPs from regions and from sets of genes."""
 
 import math
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
@@ -22,7 +21,7 @@ from unbraid.io.ld.files import Chromosomes, parse_chromosomes
 from unbraid.io.ld.writer import new_outputs
 from unbraid.io.panel import regions as region_files
 from unbraid.io.panel.plink import find_filesets, read_bim
-from unbraid.io.text import PathLike
+from unbraid.io.text import PathLike, is_path
 from unbraid.ldsc.annotations import BASE, count_regions, widen
 from unbraid.runtime import journal
 from unbraid.runtime.resources import require_memory
@@ -132,14 +131,14 @@ def _gene_regions(run: Run, sources: Any, genes: Any, margin: int) -> Iterator[_
     if genes is None:
         raise InputError("a gene set needs --genes (genes=): a table with GENE CHR START END")
     run.add_input(genes)
-    if isinstance(genes, str | os.PathLike):
+    if is_path(genes):
         table = region_files.GeneTable.read(genes)
     else:
         from unbraid.io.gwas.source import as_polars
 
         table, genes = region_files.GeneTable.of(as_polars(genes, "genes"), "genes"), "genes"
     for source in as_list(sources):
-        if isinstance(source, str | os.PathLike):
+        if is_path(source):
             label, sets = str(source), region_files.read_gene_sets(source, table)
             run.add_input(source)
         elif isinstance(source, Mapping):

@@ -14,8 +14,7 @@ from unbraid.api.samples import Samples, load_samples
 from unbraid.deconvolution.cuts import PAIRS_PER_NODE
 from unbraid.errors import InputError
 from unbraid.io.samples.names import read_names, respelled
-from unbraid.io.samples.read import is_path
-from unbraid.io.text import display_name
+from unbraid.io.text import display_name, is_path
 from unbraid.network import association
 from unbraid.network.edges import named_pairs
 from unbraid.runtime import journal

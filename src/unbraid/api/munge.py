@@ -1,6 +1,5 @@
 """Raw GWAS files into the rows that LD score regression needs."""
 
-import os
 from dataclasses import asdict
 from functools import partial
 from io import TextIOBase
@@ -17,7 +16,7 @@ from unbraid.io.gwas.options import MungeOptions
 from unbraid.io.gwas.raw import Munging, munging
 from unbraid.io.gwas.source import open_source
 from unbraid.io.gwas.writer import write_rows
-from unbraid.io.text import PathLike
+from unbraid.io.text import PathLike, is_path
 from unbraid.ldsc.munging_rules import Reason
 from unbraid.ldsc.munging_whole import Batch
 from unbraid.runtime import journal
@@ -64,11 +63,11 @@ def munge(
     [('rs1', 'A', 'G', 1.96, 20000.0), ('rs2', 'C', 'T', -2.576, 20000.0)]
     """
     settings = MungeOptions.of(options)
-    if not isinstance(out, str | os.PathLike | None) and (
+    if not (out is None or is_path(out)) and (
         isinstance(out, TextIOBase) or not hasattr(out, "write")
     ):
         raise InputError("out= must be a path, or a file opened in binary mode")
-    target = _checked(Path(out), gwas, force) if isinstance(out, str | os.PathLike) else out
+    target = _checked(Path(out), gwas, force) if is_path(out) else out
     with start_run("munge", asdict(settings), threads) as run:
         settings = settings.with_variants_of()
         with open_source(gwas) as source, munging(source, settings, run.pool) as done:
@@ -99,7 +98,7 @@ def munge(
 
 def _checked(out: Path, gwas: Any, force: bool) -> Path:
     out = out.expanduser()
-    if isinstance(gwas, str | os.PathLike) and Path(gwas).expanduser().resolve() == out.resolve():
+    if is_path(gwas) and Path(gwas).expanduser().resolve() == out.resolve():
         raise InputError(f"{out}: is the raw file itself; choose another --out")
     refuse_existing([out], force)
     return out

@@ -1,6 +1,5 @@
 """What every public function shares: its workers, and the record of how its result came about."""
 
-import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from typing import Any
 
 from unbraid import __version__
 from unbraid.io.folder import plain
-from unbraid.io.text import checksum
+from unbraid.io.text import checksum, is_path
 from unbraid.runtime.journal import Journal, recording
 from unbraid.runtime.pool import Pool, open_pool
 
@@ -28,7 +27,7 @@ class Run:
 
     def add_input(self, source: object, sha256: str | None = None) -> None:
         """Record a file's checksum. Data in memory, pipes and None are passed over."""
-        if isinstance(source, str | os.PathLike) and (sha256 or Path(source).is_file()):
+        if is_path(source) and (sha256 or Path(source).is_file()):
             self.inputs.append({"path": str(source), "sha256": sha256 or checksum(source)})
 
     def summary(self, **findings: Any) -> dict[str, Any]:

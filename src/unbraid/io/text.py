@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import webencodings
 from isal import isal_zlib
@@ -17,11 +18,19 @@ from xopen import xopen
 from unbraid.errors import InputError
 from unbraid.runtime.resources import size
 
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
 PathLike = str | os.PathLike[str]
 
 BLOCK_BYTES = 1 << 21
 MAX_LINE_BYTES = 64_000_000
 MAX_UNPACKED_BYTES = 200_000_000_000
+
+
+def is_path(data: object) -> "TypeIs[PathLike]":
+    """Say whether `data` names a file, rather than holding data itself."""
+    return isinstance(data, str | os.PathLike)
 
 
 def display_name(path: PathLike) -> str:

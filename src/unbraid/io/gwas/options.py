@@ -1,7 +1,6 @@
 """What a user can say about a raw GWAS file."""
 
 import math
-import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
@@ -12,7 +11,7 @@ from unbraid.errors import InputError
 from unbraid.io.downloads import resolve_reference
 from unbraid.io.gwas.layouts import FIELDS
 from unbraid.io.table import TextTable
-from unbraid.io.text import PathLike
+from unbraid.io.text import PathLike, is_path
 from unbraid.ldsc.munging_rules import Rules
 
 
@@ -67,7 +66,7 @@ class MungeOptions:
             raise InputError("--n-cases and --n-controls (n_cases=, n_controls=) go together")
         if sum(n is not None for n in (self.n, self.n_cases, self.n_effective)) > 1:
             raise InputError("give only one of --n, --n-effective and --n-cases with --n-controls")
-        if not isinstance(self.variants, str | os.PathLike | None):
+        if not (self.variants is None or is_path(self.variants)):
             raise InputError("variants= must be the path of a variant list, or the name hm3")
         if not isinstance(self.columns, Mapping):
             raise InputError('columns= must map fields to headings, as in {"p": "P_BOLT_LMM"}')

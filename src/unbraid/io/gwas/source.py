@@ -1,6 +1,5 @@
 """A GWAS as a header and chunks of rows, whether it is text, Parquet or a frame in memory."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from unbraid.io.parser import Block, Parser
 from unbraid.io.samples.memory import as_columns
 from unbraid.io.snp_ids import snp_keys
 from unbraid.io.table import TextTable
+from unbraid.io.text import is_path
 from unbraid.runtime.arrays import Integers
 
 # Text is unpacked and checked in blocks that fit the processor's cache, and parsed in larger ones.
@@ -84,7 +84,7 @@ class Source:
 @contextmanager
 def open_source(gwas: Any, name: str | None = None) -> Iterator[Source]:
     """Open a path or a data frame. `name` stands for a frame in messages."""
-    if not isinstance(gwas, str | os.PathLike):
+    if not is_path(gwas):
         name = name or "the data frame"
         yield _frame_source(as_polars(gwas, name).lazy(), name)
     elif is_parquet(gwas):

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from unbraid.errors import InputError
-from unbraid.io.text import PathLike
+from unbraid.io.text import PathLike, is_path
 from unbraid.runtime.journal import listing
 
 AUTOSOMES = tuple(range(1, 23))
@@ -81,7 +81,7 @@ class ScoreFiles:
 
 def split_references(references: PathLike | Iterable[PathLike]) -> list[str]:
     """Return the members of a list, or of a comma list, of references."""
-    if not isinstance(references, str | os.PathLike):
+    if not is_path(references):
         return [os.fspath(reference) for reference in references]
     text = os.fspath(references)
     folder, name = os.path.split(text)

@@ -11,7 +11,8 @@ import polars as pl
 from unbraid.errors import InputError
 from unbraid.io.networks.pairs import Pairs
 from unbraid.io.networks.sources import read_pairs
-from unbraid.io.samples.read import is_path, make_unique
+from unbraid.io.samples.read import make_unique
+from unbraid.io.text import is_path
 from unbraid.network.scoring import Ranking
 from unbraid.network.truth import Truth, pair_keys
 from unbraid.runtime import journal

@@ -1,6 +1,5 @@
 """One view of a text file, a workbook or a data frame, so that each layout is recognised once."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -11,6 +10,7 @@ import polars as pl
 from unbraid.errors import InputError
 from unbraid.io.samples.memory import Columns, as_columns, column_numbers
 from unbraid.io.table import TextTable
+from unbraid.io.text import is_path
 from unbraid.io.workbook import open_table
 from unbraid.runtime.arrays import Floats
 
@@ -83,7 +83,7 @@ Sheet = TextSheet | FrameSheet
 @contextmanager
 def open_sheet(source: Any) -> Iterator[Sheet]:
     """Open a path ("-" is standard input), or a pandas, polars or other data frame."""
-    if isinstance(source, str | os.PathLike):
+    if is_path(source):
         with open_table(source) as table:
             yield TextSheet(table)
         return

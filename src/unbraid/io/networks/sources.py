@@ -1,6 +1,5 @@
 """Hand each kind of source to its reader."""
 
-import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,6 +16,7 @@ from unbraid.io.networks.matrices import is_matrix, matrix_pairs, read_matrix
 from unbraid.io.networks.pairs import Pairs, pairs_by_name
 from unbraid.io.networks.sheets import TextSheet, open_sheet
 from unbraid.io.networks.triangles import is_triangle, read_triangle
+from unbraid.io.text import PathLike, is_path
 
 
 def read_pairs(source: Any, weight: str | None = None) -> Pairs:
@@ -27,7 +27,7 @@ def read_pairs(source: Any, weight: str | None = None) -> Pairs:
     """
     if not isinstance(weight, str | None):
         raise InputError(f"--weight (weight=) must be the name of a column, not {weight!r}")
-    if isinstance(source, str | os.PathLike):
+    if is_path(source):
         return _read_path(source, weight)
     if hasattr(type(source), "to_networkx") and hasattr(source, "summary"):
         return _result_pairs("the result", source.tables, source.summary, weight)
@@ -42,7 +42,7 @@ def read_pairs(source: Any, weight: str | None = None) -> Pairs:
     return _read_sheet(source, weight)
 
 
-def _read_path(source: str | os.PathLike[str], weight: str | None) -> Pairs:
+def _read_path(source: PathLike, weight: str | None) -> Pairs:
     path = Path(source).expanduser()
     if source != "-" and path.is_dir():
         tables, summary, _ = read_folder(path)

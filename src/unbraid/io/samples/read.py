@@ -1,7 +1,6 @@
 """Any table of samples and variables, turned so that samples are rows, with unique names."""
 
 import json
-import os
 import re
 import warnings
 from collections.abc import Sequence
@@ -17,7 +16,7 @@ from unbraid.io.samples.delimited import read_delimited
 from unbraid.io.samples.layout import Grid, is_commented_header
 from unbraid.io.samples.memory import as_columns, read_anndata, read_array, read_frame
 from unbraid.io.samples.options import TableOptions
-from unbraid.io.text import PathLike, display_name, reading
+from unbraid.io.text import PathLike, display_name, is_path, reading
 from unbraid.io.workbook import open_table
 from unbraid.network.nodes import STATISTICS
 from unbraid.runtime import journal
@@ -72,11 +71,6 @@ class SampleTable:
         kept, left = self.kept_samples.copy(), self.sample_names.filter(~unwanted)
         kept[self.kept_samples] = ~unwanted
         return replace(self, values=self.values[~unwanted], sample_names=left, kept_samples=kept)
-
-
-def is_path(data: object) -> bool:
-    """Say whether `data` names a file."""
-    return isinstance(data, str | os.PathLike)
 
 
 def read_samples(data: Any, options: TableOptions, pool: Pool) -> SampleTable:

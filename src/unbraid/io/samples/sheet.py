@@ -14,9 +14,9 @@ from unbraid.io.numbers import MISSING, is_number, parse_numbers
 from unbraid.io.samples.layout import folded, heads_names, heads_samples, text_columns
 from unbraid.io.samples.memory import as_columns
 from unbraid.io.samples.names import loosely, respelled
-from unbraid.io.samples.read import SampleTable, is_path, load_binary, make_unique
+from unbraid.io.samples.read import SampleTable, load_binary, make_unique
 from unbraid.io.table import TextTable
-from unbraid.io.text import display_name
+from unbraid.io.text import display_name, is_path
 from unbraid.io.workbook import open_table
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Integers, Mask
