@@ -98,6 +98,13 @@ def test_counts_give_no_network_of_library_size_by_default(counts):
     assert any("logcpm" in note for note in load(counts)[1].notes)
 
 
+@pytest.mark.parametrize("n", [12, 20, 200])
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_counts_of_even_depth_are_counts(n, noise):
+    levels = np.geomspace(10, 1e5, 300) * np.exp(noise * normal(n, 300))
+    assert load(np.random.default_rng(0).poisson(levels))[0].transform == "logcpm"
+
+
 def test_a_chosen_transform_is_all_that_is_done():
     table, journal = load(null_counts(0), transform="clr")
     assert table.covariates.shape[1] == 0
@@ -119,10 +126,14 @@ def test_a_chosen_transform_is_all_that_is_done():
         np.c_[np.arange(20, 70), np.exp(10 + normal(50, 1)).round(), np.arange(50) % 4],
         normal(50, 40) + normal(50, 1) + 9,
         normal(50, 40) + normal(50, 1) + 1000,
+        (20 + 21 * normal(200, 31)[:, 1:] + 21 * normal(200, 31)[:, :1]).clip(0, 100).round(),
+        np.c_[np.digitize(normal(60, 30) + normal(60, 1), [-1, 0, 1, 2]), np.arange(20, 80)],
+        (np.geomspace(10, 1e5, 300) * (1 + 0.15 * normal(100, 300))).round(),
     ],
     ids=[
         *("genotypes", "steady", "clinical", "ages", "marks", "scores with an ability"),
         *("genotypes and age", "survey", "logarithms", "offset"),
+        *("ratings out of 100", "items and age", "many scales"),
     ],
 )
 def test_other_tables_are_left_alone(values):

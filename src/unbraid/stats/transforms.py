@@ -12,6 +12,8 @@ from unbraid.stats.standardise import unit_columns
 _HIGHEST_RATING = 10
 # Logarithms stay below this.
 _HIGHEST_LOGARITHM = 50
+_TIES = 4
+_MANY_SAMPLES = 20
 _MANY_VARIABLES = 20
 _VERY_MANY_VARIABLES = 200
 _VARIABLES_TO_INSPECT = 2000
@@ -62,13 +64,15 @@ def depth_covariates(depths: Floats) -> Floats:
 def looks_like_counts(values: Floats) -> bool:
     """Say whether values that are not negative are counts, whole or estimated.
 
-    Ages, scores and genotypes are whole too, but neither follow a library size nor are spread as
-    abundances are.
+    Ages, scores and genotypes are whole too, but have a ceiling, or neither follow a library size
+    nor are spread as abundances are.
     """
     largest, part = np.nanmax(values), _inspected(values)
     # Counting leaves a variance of at least the mean, which ages and heights do not have.
     too_steady = _variation(part) ** 2 * part.mean(axis=0) < 0.5
     if largest <= _HIGHEST_RATING or part.shape[1] < 2 or too_steady.mean() > 0.25:
+        return False
+    if _share_a_ceiling(part):
         return False
     if (part != part.round()).any():
         is_wide = part.shape[1] >= _MANY_VARIABLES
@@ -81,8 +85,7 @@ def is_strongly_skewed(values: Floats) -> bool:
     part = _inspected(values)
     if not part.size or (part == part.round()).all():
         return False
-    scores = unit_columns(part) * np.sqrt(len(part))
-    return bool(np.median((scores * scores * scores).mean(axis=0)) > 1.5)
+    return bool(np.median(_skewness(part)) > 1.5)
 
 
 def _inspected(values: Floats) -> Floats:
@@ -99,12 +102,32 @@ def _variation(part: Floats) -> Floats:
     return np.asarray((part / part.mean(axis=0)).std(axis=0))
 
 
+def _skewness(part: Floats) -> Floats:
+    scores = unit_columns(part) * np.sqrt(len(part))
+    return np.asarray((scores * scores * scores).mean(axis=0))
+
+
+def _share_a_ceiling(part: Floats) -> bool:
+    """Say whether several variables stop at the highest value, or most at one, as ratings do."""
+    _, n_tied = np.unique(part[:, :_MANY_VARIABLES].max(axis=0), return_counts=True)
+    return bool(n_tied[-1] >= _TIES or n_tied.max() >= max(_TIES, n_tied.sum() / 2))
+
+
+def _are_symmetric(part: Floats) -> bool:
+    """Say whether enough samples show a lack of the skew of counts, which is sd / mean or more."""
+    if len(part) < _MANY_SAMPLES or not (totals := part.sum(axis=1, keepdims=True)).all():
+        return False
+    shares = part / totals
+    highest = _skewness(shares).mean() + 2 * np.sqrt(6 / part.size)
+    return bool(highest < 0.7 * np.median(_variation(shares)))
+
+
 def _are_abundances(part: Floats) -> bool:
     """Say whether the variables span orders of magnitude: each one, or very many between them."""
     if (part[:, :_MANY_VARIABLES].max(axis=0) <= _HIGHEST_RATING).mean() > 0.25:
         return False
     if part.shape[1] >= _VERY_MANY_VARIABLES and np.log(part.mean(axis=0)).std() > 0.5:
-        return True
+        return not _are_symmetric(part)
     return bool(np.quantile(_variation(part), 0.25) > 0.75)
 
 
