@@ -119,6 +119,39 @@ def test_totals_are_dropped_only_if_they_are_sums(read_text):
     assert read_text("sample|a|total", *BODY).names.to_list() == ["a", "total"]
 
 
+MEASURED = [[1, 20, 7], [4, 25, 1], [2, 31, 9], [8, 12, 5], [3, 17, 6], [11, 14, 13]]
+SUMMARIES = [
+    [["Mean", 4.8, 19.8, 6.8]],
+    [["Average", 5, 20, ""], ["SD", 3.87, 7.14, 4.02], ["Grand total", 29, 119, 41]],
+    [["median", 3.5, 18.5, 6.5], ["Max", 11, 31, 13]],
+    [["Summe", 29, 119, 41]],
+    [["", 4.8333, 19.8333, 6.8333]],
+]
+
+
+@pytest.mark.parametrize("corner", ["sample", "gene"])
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("summaries", SUMMARIES)
+def test_summaries_are_known_by_their_values(read_text, summaries, turned, corner):
+    rows = [[corner, *"abc"], *([f"r{k}", *row] for k, row in enumerate(MEASURED)), *summaries]
+    rows = zip(*rows, strict=True) if turned else rows
+    values = read_text(*("|".join(map(str, row)) for row in rows)).values
+    assert_array_equal(values if turned == (corner == "gene") else values.T, MEASURED)
+
+
+@pytest.mark.parametrize("last", ["Mean|5.5|19.8|6.8", "r6|5|20|7"])
+def test_a_sample_near_the_mean_stays(read_text, last):
+    rows = [f"r{k}|{a}|{b}|{c}" for k, (a, b, c) in enumerate(MEASURED)]
+    assert len(read_text("sample|a|b|c", *rows, last).values) == 7
+
+
+def test_genes_named_in_the_last_column(read_text):
+    rows = ["s1|s2|s3|gene", "1|2|3|g1", "4|5|6|g2"]
+    with pytest.raises(InputError, match="last column, gene, could name the rows"):
+        read_text(*rows)
+    assert read_text(*rows, samples="columns").names.to_list() == ["g1", "g2"]
+
+
 def test_points_that_may_group_thousands_are_refused(read_text):
     with pytest.raises(InputError, match=r"column b: the point in 1\.204"):
         read_text("gene|a|b", "g1|5|812", "g2|7|1.204")

@@ -34,7 +34,8 @@ _VARIABLE_ANNOTATION = re.compile(
 # mothur writes these before the counts, with the sample's name under "Group".
 _MOTHUR = ["label", "group", "numotus"]
 _NUMBER = re.compile(
-    r"(?i)^[-+−]?([.,]?\d+([.,' \xa0\u202f]\d{3})*([.,]\d*)?(e[-+]?\d+)?|inf(inity)?)$"
+    r"(?i)^[-+−\uff0d]?([.,]?\d+([.,' \xa0\u202f]\d{3})*([.,\uff0e]\d*)?(e[-+]?\d+)?"
+    r"|inf(inity)?)$"
 )
 _LEAST_SHARE_OF_NUMBERS = 0.2
 
@@ -140,6 +141,14 @@ def find_layout(
     names, side = _name_column(header, described, is_text[0], first_column), options.samples
     if [folded(heading) for heading in header[:3]] == _MOTHUR:
         described[:3], names, side = True, 1, side or "rows"
+    elif names is None and is_text[-1] and _VARIABLE.fullmatch(folded(header[-1])):
+        # It names the rows, or else says of each sample which gene was knocked out.
+        if not side:
+            raise InputError(
+                f"{source}: its last column, {header[-1]}, could name the rows or describe "
+                "samples; add --samples columns or --samples rows (samples=)"
+            )
+        names = len(header) - 1 if side == "columns" else None
     elif names is not None:
         side = side or _side_of_samples(header, names)
     if side == "columns":

@@ -1,7 +1,6 @@
 """Any table of samples and variables, turned so that samples are rows, with unique names."""
 
 import json
-import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from unbraid.io.samples.delimited import read_delimited
 from unbraid.io.samples.layout import Grid, is_commented_header
 from unbraid.io.samples.memory import as_columns, read_anndata, read_array, read_frame
 from unbraid.io.samples.options import TableOptions
+from unbraid.io.samples.summaries import find_summaries, is_summary_name
 from unbraid.io.text import PathLike, display_name, is_path, reading
 from unbraid.io.workbook import open_table
 from unbraid.network.nodes import STATISTICS
@@ -30,7 +30,6 @@ _UNASSIGNED = (
     "^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
     "|N_(unmapped|multimapping|noFeature|ambiguous))$"
 )
-_TOTAL = re.compile(r"(grand )?(total|sum)s?:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -88,20 +87,22 @@ def read_samples(data: Any, options: TableOptions, pool: Pool) -> SampleTable:
             f"{source}: its {n_rows:,} rows could be samples or variables, which is ambiguous; "
             "add --samples rows or --samples columns (samples=)"
         )
-    table = _turned(source, grid)
-    table = table.without_variables(_is_total(table.names, table.values.T), "a total")
-    table = table.without_samples(_is_total(table.sample_names, table.values), "a total")
+    table = _without_summaries(_turned(source, grid), any_name=is_path(data))
     return table.without_variables(table.names.str.contains(_UNASSIGNED).to_numpy(), "not a gene")
 
 
-def _is_total(names: pl.Series, rows: Floats) -> Mask:
-    """Mark the last row if it is called a total and holds the sums of the others."""
-    marked = np.zeros(len(rows), bool)
-    if len(rows) > 1 and _TOTAL.fullmatch(names[-1]):
-        with np.errstate(all="ignore"):
-            agrees = np.isclose(rows[-1], np.nansum(rows[:-1], axis=0), rtol=1e-3)
-        marked[-1] = (agrees | np.isnan(rows[-1])).all()
-    return marked
+def _without_summaries(table: SampleTable, any_name: bool) -> SampleTable:
+    """Drop totals, means and the like, whether they stand as variables or as samples."""
+    values, samples, reason = table.values, table.sample_names, "sums up the others"
+    as_variables = find_summaries(values.T, table.names, samples, any_name=any_name)
+    as_samples = find_summaries(values, samples, table.names, any_name=any_name)
+    table = table.without_variables(as_variables, reason).without_samples(as_samples, reason)
+    if len(kept := samples.filter(is_summary_name(samples) & ~as_samples)):
+        journal.warn(
+            f"{table.source}: {journal.listing(kept)} does not sum up the other samples, so it is "
+            "kept as one; remove it if it is none"
+        )
+    return table
 
 
 def _read_grid(source: str, data: Any, options: TableOptions, pool: Pool) -> Grid:
