@@ -1,5 +1,7 @@
 import bz2
+import csv
 import gzip
+import io
 import pickle
 
 import numpy as np
@@ -51,6 +53,9 @@ SAVED = {
     "grouped": CLEAN.replace("1200", "1,200"),
     "grouped by points": lines(";").replace(".", ",").replace("1200", "1.200"),
     "typeset minus": CLEAN.replace("\t-", "\t−"),
+    "full-width digits": CLEAN.replace("-1.234", "\uff0d\uff11\uff0e\uff12\uff13\uff14"),
+    "code fence": f"```tsv\n{CLEAN}```\n",
+    "line breaks in quotes": lines(",").replace("\n", ',"a, ""b""\n\n# c\nd"\n'),
     "other missing mark": CLEAN.replace("\tNA", "\t#n/a"),
     "empty cell": CLEAN.replace("\tNA", "\t"),
     "trimmed row": CLEAN.replace("\tNA", ""),
@@ -99,9 +104,9 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, form, block_b
         (lines(" ").replace(" 45", ""), "line 4: 2 cells .* write NA"),
         (lines(",").replace("café", "a,b"), "line 3: 4 cells"),
         (lines(",").replace("45,NA", "45").replace("café", "1,2"), "line 3: 4 cells"),
-        (CLEAN.replace("café", '"two\nlines"'), "line 3: .* line break"),
-        (CLEAN.replace("count", '"count\n(n)"'), "line 1: .* line break"),
-        (CLEAN * 30 + 'a\t1\t"2\n3"\t4\t5\n', "line 151: .* line break"),
+        (CLEAN.replace("café", '"café').replace("\nx", '\nx"'), "line 3: .* stray .* line 5"),
+        (CLEAN * 30 + 'a\t1\t"2\nb\t3\t4"\n', "line 151: .* stray"),
+        (CLEAN.replace("café", '"two\nlines"').replace("45", "?"), "line 5, column count"),
         (CLEAN.replace("café", '"café'), "line 3: .* quote is left open"),
         (CLEAN.replace("45", "4,5"), "'4,5' has a decimal comma, but other numbers have points"),
         (CLEAN.encode("latin-1"), "save it as UTF-8"),
@@ -125,6 +130,22 @@ def test_damaged_archives_are_refused(tmp_path, suffix):
     for damaged in whole[:-12], whole[:20] + b"\xff" * 20 + whole[40:]:
         with pytest.raises(InputError, match="damaged"):
             read(tmp_path, damaged, path.name)
+
+
+@given(
+    st.lists(st.text('ab"#\n', min_size=1, max_size=8), min_size=1, max_size=9), st.integers(1, 99)
+)
+def test_a_line_break_in_a_cell_is_a_space(tmp_path_factory, notes, block_bytes):
+    names = [f"g{note}s" for note in notes]
+    text = io.StringIO()
+    csv.writer(text).writerows([["count", "name", "value"], *([1, name, 2] for name in names)])
+    rows = read(tmp_path_factory.getbasetemp(), text.getvalue(), block_bytes=block_bytes)
+    assert rows == [(name.replace("\n", " "), 1, 2) for name in names]
+
+
+def test_a_late_number_shows_that_points_group_thousands(tmp_path):
+    content = "name\tcount\tvalue\n" + "a\t752.566\t1\n" * 200 + "b\t1.234.567\t1\n"
+    assert {row[1] for row in read(tmp_path, content)} == {752_566, 1_234_567}
 
 
 def test_a_missing_file_is_named(tmp_path):

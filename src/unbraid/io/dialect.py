@@ -4,22 +4,19 @@ import csv
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Sequence
 
-from unbraid.errors import InputError
 from unbraid.io.numbers import is_missing, is_number
-from unbraid.io.text import MAX_LINE_BYTES
+from unbraid.io.text import CODE_FENCE, MAX_LINE_BYTES
 
 SPACES = " "
 """Stands for any run of spaces and tabs."""
 
-_SEPARATORS = ("\t", ";", ",", "|")
+SEPARATORS = ("\t", ";", ",", "|")
 # VCF and GEO put long runs of such lines above the table.
 METADATA = ("##", "!")
 
-_BLANK = re.compile(r'[\s,;|"]*')
-_LINES_IN_A_CELL = 20
+_BLANK = re.compile(rf'({CODE_FENCE}\w*)?[\s,;|"]*')
 
 HeaderTest = Callable[[list[str]], bool]
 
@@ -40,17 +37,8 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def is_blank(line: str) -> bool:
-    """Say whether a line is empty but for the separators that a spreadsheet pads it with."""
+    """Say whether a line is empty but for a code fence, or the separators that pad it."""
     return _BLANK.fullmatch(line) is not None
-
-
-def refuse_line_breaks(name: str, lines: Iterable[tuple[int, str]], separator: str) -> None:
-    """Refuse a quoted cell that runs over numbered lines, whose halves would pass for rows."""
-    unpaired = [(number, line) for number, line in lines if line.count('"') % 2 and line[0] != "#"]
-    for (number, line), (later, _) in pairwise(unpaired):
-        opens_cell = line.replace('""', "").rpartition('"')[0][-1:] in ("", separator)
-        if opens_cell and later - number <= _LINES_IN_A_CELL:
-            raise InputError(f"{name}, line {number}: a quoted cell holds a line break; remove it")
 
 
 def find_header(lines: Sequence[str], is_header: HeaderTest | None = None) -> tuple[str, int]:
@@ -60,7 +48,7 @@ def find_header(lines: Sequence[str], is_header: HeaderTest | None = None) -> tu
     """
     if is_header:
         for position, line in enumerate(lines):
-            for separator in (*_SEPARATORS, SPACES):
+            for separator in (*SEPARATORS, SPACES):
                 if len(cells := split_line(line, separator)) > 1 and is_header(cells):
                     return separator, position
     separator = _choose_separator([line for line in lines if line[0] != "#"] or lines)
@@ -83,7 +71,7 @@ def _choose_separator(lines: Sequence[str]) -> str:
         # Ties come from lists within cells, such as a taxonomy, and no cell holds a tab.
         return sum(fits[mark]), mark == "\t" or any(map(is_number, split_line(lines[-1], mark)))
 
-    marks = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    marks = [mark for mark in SEPARATORS if any(mark in line for line in lines)]
     if _has_decimal_commas(lines[-1]):
         marks.remove(",")
     fits = {mark: fitting(mark) for mark in marks}

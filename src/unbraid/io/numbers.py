@@ -10,7 +10,10 @@ from unbraid.runtime.arrays import Floats
 
 MISSING = frozenset(["", ".", "na", "n/a", "#n/a", "#na", "nan", "null"])
 
-_NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+# The typeset minus, and the full-width characters of East Asian keyboards.
+_PLAIN = {"−": "-"} | {chr(ord(character) + 0xFEE0): character for character in "0123456789+-.,"}
+_TO_PLAIN = str.maketrans(_PLAIN)
+_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 # 1.234 and 1,234 each mean two things; other spellings show which mark is the decimal one.
 _AMBIGUOUS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _GROUPED = {
@@ -22,7 +25,16 @@ _DECIMAL = {".": r"^[-+]?\d*\.\d+([eE][-+]?\d+)?$", ",": r"^[-+]?\d*,\d+([eE][-+
 
 def is_number(cell: str) -> bool:
     """Say whether a trimmed cell is written as a number, with either decimal mark."""
-    return _NUMBER.fullmatch(cell) is not None
+    return _NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_TO_PLAIN)) is not None
+
+
+def plain_digits(cells: pl.Series) -> pl.Series:
+    """Return cells with their digits and signs in ASCII.
+
+    >>> plain_digits(pl.Series(["−1", "\uff12"])).to_list()
+    ['-1', '2']
+    """
+    return cells.str.replace_many(_PLAIN)
 
 
 def is_missing(cell: str) -> bool:
@@ -49,12 +61,13 @@ def parse_numbers(cells: pl.Series, mark: str | None, place: Callable[[int], str
     """
     values = cells.cast(pl.Float64, strict=False)
     doubtful = values.is_null()
+    if mark is None and doubtful.any():
+        mark = decimal_mark(cells.filter(cells.str.contains("[.,]")).head(100_000))
     if mark == ",":
         doubtful |= cells.str.contains(".", literal=True).fill_null(False)
     if doubtful.any():
         rows = doubtful.arg_true()
-        text = cells.gather(rows).fill_null("").str.replace("−", "-", literal=True)
-        mark = mark or decimal_mark(cells.filter(cells.str.contains("[.,]")).head(100_000))
+        text = plain_digits(cells.gather(rows).fill_null(""))
         repaired = _respell(text, mark).cast(pl.Float64, strict=False)
         bad = repaired.is_null() & ~text.str.to_lowercase().is_in(list(MISSING))
         if bad.any():
@@ -62,6 +75,14 @@ def parse_numbers(cells: pl.Series, mark: str | None, place: Callable[[int], str
             raise InputError(f"{place(row)}: {_complaint(cells[row])}")
         values = values.scatter(rows, repaired)
     return values.to_numpy()
+
+
+def refuse_fractions(positions: pl.Series, source: object) -> None:
+    """Refuse positions that are not whole, as they are if points group their thousands."""
+    if len(fractions := positions.filter(positions > positions.floor())):
+        raise InputError(
+            f"{source}: {fractions[0]:.3f} is no position; write whole bases, with no grouping"
+        )
 
 
 def _respell(text: pl.Series, mark: str | None) -> pl.Series:

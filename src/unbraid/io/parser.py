@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.dialect import SPACES, is_blank, refuse_line_breaks, split_line
+from unbraid.io.dialect import SPACES, is_blank, split_line
+from unbraid.io.line_breaks import refuse_line_breaks
 from unbraid.io.numbers import is_number, parse_numbers
 from unbraid.runtime.arrays import Floats, Integers
 
@@ -160,7 +161,7 @@ class Parser:
         # A row of data may equal a header such as 0, 1, 2.
         skip_header = block.skip_header and not all(map(is_number, names))
         lines = block.data.decode().split("\n")
-        refuse_line_breaks(self.name, enumerate(lines, block.first_line), self.separator)
+        refuse_line_breaks(self.name, enumerate(lines, block.first_line))
         for offset, line in enumerate(lines):
             if is_blank(line):
                 continue

@@ -17,10 +17,10 @@ from unbraid.io.dialect import (
     HeaderTest,
     find_header,
     is_blank,
-    refuse_line_breaks,
     split_line,
     usual_width,
 )
+from unbraid.io.line_breaks import one_line_a_row, refuse_line_breaks
 from unbraid.io.numbers import decimal_mark, is_missing, is_number
 from unbraid.io.parser import Block, Parser, count_byte
 from unbraid.io.text import BLOCK_BYTES, PathLike, display_name, read_blocks
@@ -60,19 +60,20 @@ class TextTable:
         name: str | None = None,
     ) -> None:
         self.name = name or display_name(path)
-        self._stream = read_blocks(path, block_bytes)
+        self._source = read_blocks(path, block_bytes)
+        self._stream = one_line_a_row(self._source)
         self._head = b""
         try:
             self._inspect(is_header)
         except BaseException:
-            self._stream.close()
+            self._source.close()
             raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stream.close()
+        self._source.close()
 
     def blocks(self, *, header_is_data: bool = False) -> Iterator[Block]:
         """Yield the lines below the header, or from it on if the file turns out to have none."""
@@ -111,7 +112,7 @@ class TextTable:
         if not rows:
             raise InputError(f"{self.name}: holds no table; check that it was saved whole")
         separator, position = find_header([row.text for row in rows], is_header)
-        refuse_line_breaks(self.name, ((row.number, row.text) for row in rows), separator)
+        refuse_line_breaks(self.name, ((row.number, row.text) for row in rows))
         self._take_header(rows[position:], separator)
 
     def _take_header(self, rows: list[_Line], separator: str) -> None:

@@ -26,6 +26,8 @@ PathLike = str | os.PathLike[str]
 BLOCK_BYTES = 1 << 21
 MAX_LINE_BYTES = 64_000_000
 MAX_UNPACKED_BYTES = 200_000_000_000
+CODE_FENCE = "```"
+"""Comes along with text that is copied from Markdown."""
 
 
 def is_path(data: object) -> "TypeIs[PathLike]":
@@ -79,9 +81,9 @@ def read_blocks(path: PathLike, block_bytes: int = BLOCK_BYTES) -> Generator[byt
 
 
 def read_lines(path: PathLike) -> list[str]:
-    """Return the lines of a short file, trimmed, without empty ones and "#" comments."""
+    """Return the lines of a short file, trimmed, without empty ones, comments and fences."""
     lines = (line.strip() for block in read_blocks(path) for line in block.decode().split("\n"))
-    return [line for line in lines if line and not line.startswith("#")]
+    return [line for line in lines if line and not line.startswith(("#", CODE_FENCE))]
 
 
 def checksum(path: PathLike) -> str:

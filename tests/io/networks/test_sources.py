@@ -15,6 +15,7 @@ from unbraid import InputError, deconvolve
 from unbraid.io.networks.sources import read_pairs
 from unbraid.io.networks.tidy import tidy_network
 from unbraid.network.edges import named_pairs
+from unbraid.runtime.journal import recording
 
 MELTED = Path(__file__).parents[2] / "cases" / "edges" / "melted_matrix.csv"
 MATRIX = np.array([[1, 0.7, 0.5], [0.7, 1, -0.6], [0.5, -0.6, 1]])
@@ -344,3 +345,10 @@ def test_names_that_look_like_numbers_do_not_make_a_list_a_matrix(tmp_path, rows
     path = tmp_path / "edges.tsv"
     path.write_text("".join(f"{a}\t{b}\t{weight}\n" for a, b, weight in rows))
     assert read_pairs(path).to_frame().rows() == rows
+
+
+def test_names_that_differ_only_in_case_are_pointed_out():
+    frame = pl.DataFrame({"source": ["dl", "Dl"], "target": ["N", "N"], "weight": [0.5, 0.4]})
+    with recording() as journal:
+        assert tidy_network(read_pairs(frame)).names.to_list() == ["dl", "Dl", "N"]
+    assert "letter case, width or a final point (dl, Dl)" in journal.warnings[0]

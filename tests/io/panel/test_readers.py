@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unbraid.errors import InputError
+from unbraid.io.gwas.variants import read_variants, site_keys
 from unbraid.io.ld import annotations
 from unbraid.io.ld.cell_types import CellType, read_ldcts
 from unbraid.io.panel import lists, plink, regions
@@ -162,3 +163,43 @@ def test_cell_types_may_have_spaces_in_names_and_paths(file):
         CellType("B", ["b."]),
         CellType("C", ["c."]),
     ]
+
+
+@pytest.mark.parametrize(
+    "above", ["My tissues\nMade on 1/2/2024.\n\n", "Cell type\tPrefix\n", "```tsv\n", "Title\t\n"]
+)
+def test_titles_and_headers_are_no_cell_types(file, above):
+    assert read_ldcts(file(f"{above}liver\tl.,all.\n")) == [CellType("liver", ["l.", "all."])]
+
+
+@pytest.mark.parametrize("text", ["l.,all.\n", "\tdata/l,all\n", "liver\tl.\tchecked\n"])
+def test_cell_types_with_a_column_more_or_less_are_refused(file, text):
+    with pytest.raises(InputError, match="needs a name, a tab and prefixes"):
+        read_ldcts(file(text))
+
+
+def test_a_code_fence_is_no_snp(file):
+    assert annotations.read_frequencies(file("```\nSNP\tMAF\nrs1\t0.1\n```\n")).rows() == [
+        ("rs1", 0.1)
+    ]
+    assert lists.read_ids(file("```text\nrs1\nrs2\n```\n")).to_list() == ["rs1", "rs2"]
+
+
+def test_chromosomes_in_full_width_digits(file):
+    genes = regions.GeneTable.read(file("GENE\tCHR\tSTART\tEND\nA\t\uff11\uff17\t\uff15\t9\n"))
+    assert genes.rows.rows() == [("A", 17, 5, 9)]
+    listed = read_variants(file("SNP\tCHR\tBP\tA1\tA2\nrs1\t\uff12\t5\tA\tG\n"))
+    (places,) = listed.find_sites(site_keys(pl.Series(["1", "2"]), pl.Series([5, 5])))[0].values()
+    assert places.tolist() == [-1, 0]
+
+
+@pytest.mark.parametrize(
+    ("reader", "text"),
+    [
+        (read_variants, "SNP\tCHR\tBP\tA1\tA2\nrs1\t1\t752.566\tA\tG\n"),
+        (plink.read_bim, "1\trs1\t0\t752.566\tA\tG\n"),
+    ],
+)
+def test_positions_grouped_by_points_are_not_cut_short(file, reader, text):
+    with pytest.raises(InputError, match=r"752\.566 is no position"):
+        reader(file(text))

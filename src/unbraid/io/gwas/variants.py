@@ -14,8 +14,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from unbraid.errors import InputError
+from unbraid.io.chromosomes import chromosome_numbers
 from unbraid.io.gwas.layouts import FIELDS, fold
 from unbraid.io.gwas.source import Names, Source, open_source
+from unbraid.io.numbers import refuse_fractions
 from unbraid.io.snp_ids import SnpIndex, allele_codes, snp_keys
 from unbraid.io.text import PathLike, reading
 from unbraid.ldsc.alleles import Codes
@@ -118,8 +120,7 @@ def site_keys(chromosomes: pl.Series, positions: pl.Series) -> NDArray[np.int64]
     array([ 1,  1, 23, -1])
     """
     distinct = chromosomes.unique().drop_nulls()
-    spelled = distinct.str.to_uppercase().str.strip_prefix("CHR").replace("X", "23")
-    numbers = spelled.cast(pl.Float64, strict=False).cast(pl.UInt8, strict=False).cast(pl.Int64)
+    numbers = chromosome_numbers(distinct).cast(pl.Int64).replace(0, None)
     numbered = chromosomes.replace_strict(distinct, numbers, default=None, return_dtype=pl.Int64)
     return (numbered * 2**32 + positions.cast(pl.UInt32, strict=False)).fill_null(-1).to_numpy()
 
@@ -151,6 +152,8 @@ def _read(path: str, _cache_key: tuple[int, ...]) -> VariantList:
     table = pl.concat(frames).drop_nulls("snp").rechunk() if frames else pl.DataFrame()
     if table.is_empty():
         raise InputError(f"{path}: lists no variants; check that it was saved whole")
+    for build in builds:
+        refuse_fractions(table[build], path)
     return VariantList(
         table["snp"],
         allele_codes(table["first"], table["second"]),

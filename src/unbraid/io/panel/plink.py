@@ -10,7 +10,7 @@ import polars as pl
 from unbraid.errors import InputError
 from unbraid.io.chromosomes import chromosome_numbers
 from unbraid.io.ld.files import AUTOSOMES, chromosome_stem, format_chromosomes
-from unbraid.io.numbers import is_number
+from unbraid.io.numbers import is_number, refuse_fractions
 from unbraid.io.panel.bed import Bed
 from unbraid.io.panel.lists import read_rows
 from unbraid.io.table import TextTable
@@ -54,6 +54,7 @@ def read_bim(path: PathLike) -> pl.DataFrame:
         text, numbers = {"CHR": 0, "SNP": 1, "A1": 4, "A2": 5}, {"CM": 2, "BP": 3}
         snps = table.read(text, numbers, header_is_data=True)
     refuse_gaps(snps["CHR", "SNP", "CM", "BP"], path)
+    refuse_fractions(snps["BP"], path)
     snps = snps.with_columns(CHR=chromosome_numbers(snps["CHR"]), BP=pl.col("BP").cast(pl.Int64))
     return snps["CHR", "SNP", "CM", "BP", "A1", "A2"]
 
