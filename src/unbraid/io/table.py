@@ -102,6 +102,10 @@ class TextTable:
                 return folded.index(name.casefold())
         return None
 
+    def find_each(self, *names: str) -> dict[str, int]:
+        """Return the position of each of `names` that heads a column."""
+        return {name: k for name in names if (k := self.find(name)) is not None}
+
     def lower_header(self, n_rows: int) -> None:
         """Take the row so far below the header for the header, and those above it for titles."""
         self._take_header(self._rows[n_rows:], self.parser.separator)

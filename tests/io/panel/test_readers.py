@@ -127,6 +127,13 @@ def test_lists_as_people_save_them(file, text):
     assert lists.read_ids(file(text)).to_list() == ["A", "B"]
 
 
+def test_a_gmt_file_without_descriptions_does_not_lose_its_first_genes(file, genes):
+    with pytest.raises(InputError, match="second cell is a gene"):
+        regions.read_gene_sets(file("up\tA\tB\ndown\tB\tENSG3\n", "sets.gmt"), genes)
+    ((name, members),) = regions.read_gene_sets(file("A\tA\tB\n", "targets.gmt"), genes)
+    assert (name, members.to_list()) == ("A", ["B"])
+
+
 def test_samples_are_chosen_by_both_ids_or_by_their_own(file):
     fam = [("f1", "1"), ("f2", "1"), ("f2", "2")]
     for text, expected in ("f2 1\n", [1]), ("1 x\n", [0, 1]), ("f1 1\n2\n", [0, 2]):
@@ -174,7 +181,7 @@ def test_titles_and_headers_are_no_cell_types(file, above):
 
 @pytest.mark.parametrize("text", ["l.,all.\n", "\tdata/l,all\n", "liver\tl.\tchecked\n"])
 def test_cell_types_with_a_column_more_or_less_are_refused(file, text):
-    with pytest.raises(InputError, match="needs a name, a tab and prefixes"):
+    with pytest.raises(InputError, match="needs a name, a tab and a prefix"):
         read_ldcts(file(text))
 
 

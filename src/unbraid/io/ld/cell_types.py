@@ -65,8 +65,8 @@ def _cell_type(line: str, path: PathLike) -> CellType:
     is_nameless = not name or (line.startswith(f"{name},") and re.search(r"/|\.$", name))
     if is_nameless or not prefixes or any("\t" in prefix for prefix in prefixes):
         raise InputError(
-            f"{path}: the line {line[:60]!r} needs a name, a tab and prefixes between commas, "
-            "with no further column"
+            f"{path}: the line {line[:60]!r} needs a name, a tab and a prefix, "
+            "then any controls after commas, and no further column"
         )
     return CellType(name, prefixes)
 

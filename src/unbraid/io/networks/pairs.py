@@ -8,6 +8,7 @@ import polars as pl
 from unbraid.errors import InputError
 from unbraid.network.edges import named_pairs
 from unbraid.runtime.arrays import Floats, Integers
+from unbraid.runtime.journal import listing, warn
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def pairs_by_name(
     if nodes is None and plain.n_unique() < len(names):
         frame = frame.with_columns(pl.col("source", "target").replace_strict(names, plain))
         names = _names_in(frame, nodes)
+    _warn_of_spellings(origin, names)
     ends = frame.select(pl.col("source", "target").cast(pl.Enum(names)).to_physical())
     source, target = (column.to_numpy().astype(np.int32) for column in ends)
     weight = frame["weight"].cast(pl.Float64).to_numpy() if "weight" in frame else None
@@ -68,6 +70,16 @@ def pairs_by_name(
 def plain_names(names: pl.Series) -> pl.Series:
     """Return one spelling of what looks alike: no-break spaces, and accents typed in two ways."""
     return names.str.normalize("NFC").str.replace_all("\xa0", " ")
+
+
+def _warn_of_spellings(origin: str, names: pl.Series) -> None:
+    """Names are taken as they are written, since the fly's genes dl and Dl are two."""
+    loose = names.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    if len(alike := names.filter(loose.is_duplicated())):
+        warn(
+            f"{origin}: some names differ only in letter case, width or a final point "
+            f"({listing(alike)}), and are taken for different nodes; check their spelling"
+        )
 
 
 def _names_in(frame: pl.DataFrame, nodes: pl.Series | None) -> pl.Series:

@@ -7,7 +7,7 @@ from unbraid.errors import InputError
 from unbraid.io.networks.pairs import Pairs
 from unbraid.network.edges import EdgeList
 from unbraid.runtime.arrays import Floats, Integers, Mask
-from unbraid.runtime.journal import counted, dropped, listing, note, warn
+from unbraid.runtime.journal import counted, dropped, note
 
 
 def tidy_network(pairs: Pairs, directed: bool | None = None) -> EdgeList:
@@ -39,7 +39,6 @@ def tidy_network(pairs: Pairs, directed: bool | None = None) -> EdgeList:
         (n_repeats, "listed before with the same weight"),
     ):
         dropped(int(count), "pair", reason, source=pairs.origin)
-    _warn_of_spellings(pairs)
     source, target = (end[present].astype(np.int32) for end in (pairs.source, pairs.target))
     return EdgeList(pairs.names.alias("node"), source, target, weight[present], directed)
 
@@ -65,16 +64,6 @@ def _checked_weights(pairs: Pairs, directed: bool) -> Floats:
             f"{pairs.origin}: {_pair_name(pairs, infinite[0])} has an infinite weight; correct it"
         )
     return pairs.weight
-
-
-def _warn_of_spellings(pairs: Pairs) -> None:
-    """Names are taken as they are written, since the fly's genes dl and Dl are two."""
-    loose = pairs.names.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
-    if len(alike := pairs.names.filter(loose.is_duplicated())):
-        warn(
-            f"{pairs.origin}: some names differ only in letter case, width or a final point "
-            f"({listing(alike)}), and are taken for different nodes; check their spelling"
-        )
 
 
 def _is_one_triangle(pairs: Pairs, present: Mask) -> bool:

@@ -66,8 +66,7 @@ class GeneTable:
     def read(cls, path: PathLike) -> Self:
         """Read a table with the columns GENE, CHR, START and END, or with several kinds of id."""
         with TextTable(path, _names_places) as table:
-            ids = {name: k for name in _GENE_IDS if (k := table.find(name)) is not None}
-            if not ids:
+            if not (ids := table.find_each(*_GENE_IDS)):
                 raise InputError(f"{path}: has no column GENE; it needs GENE CHR START END")
             chromosome, start, end = _find_places(table)
             genes = table.read({**ids, "CHR": chromosome}, {"START": start, "END": end})
@@ -113,6 +112,9 @@ def read_gene_sets(path: PathLike, genes: GeneTable) -> list[tuple[str, pl.Serie
     rows = [[cell.strip(' "') for cell in line.split("\t")] for line in read_lines(path)]
     if not rows or min(map(len, rows)) < 3:
         raise InputError(f"{path}: a .gmt line has a name, a description and genes, between tabs")
+    # A set of targets may be described by the regulator that it is named after.
+    if not genes.unknown(pl.Series([row[1] if row[1] not in row[0] else "" for row in rows])):
+        raise InputError(f"{path}: each line's second cell is a gene; put a description before it")
     return [(row[0], pl.Series(values=[*filter(None, row[2:])], dtype=pl.String)) for row in rows]
 
 

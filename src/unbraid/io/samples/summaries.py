@@ -24,7 +24,7 @@ _STATISTICS: dict[str, Statistic] = {
 _NAME = r"(?i)^((grand|row|col|column|overall)[ _.]?)?({})s?[:.]?$"
 _FEWEST_TO_TELL = 3
 _FEWEST_VALUES = 11
-_MOST_TO_INSPECT = 200
+_CELLS_TO_INSPECT = 20_000
 
 
 def is_summary_name(names: pl.Series) -> Mask:
@@ -49,7 +49,8 @@ def find_summaries(rows: Floats, names: pl.Series, columns: pl.Series, *, any_na
             statistic = _statistic(names[k])(rows[np.ix_(~named, plain)], axis=0)
             marked[k] = _shows(rows[k, plain], statistic)
         if any_name and len(rows) > _FEWEST_TO_TELL and not named.any():
-            telling = plain[np.abs(rows[-1, plain]) > 0][:_MOST_TO_INSPECT]
+            n_columns = _CELLS_TO_INSPECT // len(rows) + _FEWEST_TO_TELL
+            telling = plain[np.abs(rows[-1, plain]) > 0][:n_columns]
             marked[-1] = _is_sum_or_mean(rows[-1, telling], rows[:-1, telling])
     return marked
 
@@ -69,10 +70,8 @@ def _shows(row: Floats, exact: Floats) -> bool:
 def _is_sum_or_mean(row: Floats, others: Floats) -> bool:
     """Judge by the values alone, and so too strictly for a measured row to pass by chance."""
     spread = np.nanstd(others, axis=0)
+    margin = 0.01 * spread + 1e-12 * np.abs(row)
+    agrees = any((abs(row - of(others, axis=0)) <= margin).all() for of in (np.nansum, np.nanmean))
     # A few small whole numbers can be their own mean.
-    if np.count_nonzero(spread) < _FEWEST_TO_TELL or len(np.unique(others)) < _FEWEST_VALUES:
-        return False
-    return any(
-        (np.abs(row - statistic(others, axis=0)) <= 0.01 * spread + 1e-12 * np.abs(row)).all()
-        for statistic in (np.nansum, np.nanmean)
-    )
+    is_varied = agrees and len(np.unique(others)) >= _FEWEST_VALUES
+    return bool(is_varied and np.count_nonzero(spread) >= _FEWEST_TO_TELL)
