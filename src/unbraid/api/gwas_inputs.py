@@ -1,7 +1,6 @@
 """The door by which h2, rg and partition take their GWAS and their LD reference."""
 
 import math
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -19,7 +18,7 @@ from unbraid.io.gwas.studies import Study, read_manifest, trait_name
 from unbraid.io.gwas.trait_store import check_study
 from unbraid.io.ld.files import Chromosomes, split_references
 from unbraid.io.ld.reference import Reference, read_reference
-from unbraid.io.text import PathLike
+from unbraid.io.text import PathLike, is_path
 from unbraid.ldsc.liability import liability_factor
 from unbraid.runtime import journal
 from unbraid.runtime.pool import Answer, Piece, Pool
@@ -53,7 +52,7 @@ def list_studies(
     options = MungeOptions.of(munging)
     studies = _given_studies(gwas, options)
     if manifest is not None:
-        if not isinstance(manifest, str | os.PathLike):
+        if not is_path(manifest):
             raise InputError("traits= is the path of a manifest; give frames as the first argument")
         if sample_prevalence is not None or population_prevalence is not None:
             raise InputError("with --traits (traits=), give the prevalences in the manifest")
@@ -105,8 +104,8 @@ def open_reference(
     all_snps: bool = False,
 ) -> Reference:
     """Read a reference given by paths or catalogue names, and record its files."""
-    members = split_references(ld) if isinstance(ld, Iterable | os.PathLike) else []
-    if not members or not isinstance(weights, str | os.PathLike | None):
+    members = split_references(ld) if is_path(ld) or isinstance(ld, Iterable) else []
+    if not members or not (weights is None or is_path(weights)):
         raise InputError("an LD reference is a folder, a prefix or a name from `reference list`")
     reference = read_reference(
         [resolve_reference(member) for member in members],
@@ -185,7 +184,7 @@ def _given_studies(gwas: Any, options: MungeOptions) -> list[Study]:
     if isinstance(gwas, Mapping):
         studies = (_study(source, str(name), options) for name, source in gwas.items())
         return [replace(study, name=str(name)) for name, study in zip(gwas, studies, strict=True)]
-    if isinstance(gwas, str | os.PathLike) or hasattr(type(gwas), "columns"):
+    if is_path(gwas) or hasattr(type(gwas), "columns"):
         return [_study(gwas, "trait", options)]
     if not isinstance(gwas, Iterable):
         raise InputError("give each GWAS as a path or a frame, or several in a list or mapping")
@@ -193,7 +192,7 @@ def _given_studies(gwas: Any, options: MungeOptions) -> list[Study]:
 
 
 def _study(source: Any, name: str, options: MungeOptions) -> Study:
-    if isinstance(source, str | os.PathLike):
+    if is_path(source):
         return Study.of_file(source, options)
     from unbraid.io.gwas.source import as_polars
 

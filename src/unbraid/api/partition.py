@@ -91,17 +91,16 @@ def partition(
     >>> result.enrichment.filter(pl.col("enrichment_q") < 0.05)["category"].to_list()
     ['brain']
     """
-    munging = MungeOptions.of(munging)
-    prevalences = {
-        "sample_prevalence": sample_prevalence,
-        "population_prevalence": population_prevalence,
-    }
-    options: dict[str, Any] = {"ld": ld, "weights": weights, "frq": frq, "cell_types": cell_types}
-    options |= {"chromosomes": chromosomes, "all_snps": all_snps, "traits": traits, **prevalences}
-    options |= {"chi2_max": chi2_max, "n_blocks": n_blocks, "munging": vars(munging)}
+    options = gwas_inputs.recorded_options(locals())
     _check_options(n_blocks, chi2_max, frq, cell_types)
     with start_run("partition", options, threads, scheduler) as run:
-        studies = gwas_inputs.list_studies(gwas, traits, munging=munging, **prevalences)
+        studies = gwas_inputs.list_studies(
+            gwas,
+            traits,
+            munging=munging,
+            sample_prevalence=sample_prevalence,
+            population_prevalence=population_prevalence,
+        )
         run.add_input(traits)
         all_snps = all_snps or counts_all_snps(ld, chromosomes)
         reference = gwas_inputs.open_reference(run, ld, weights, chromosomes, all_snps=all_snps)

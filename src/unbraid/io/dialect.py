@@ -44,12 +44,13 @@ def is_blank(line: str) -> bool:
 def find_header(lines: Sequence[str], is_header: HeaderTest | None = None) -> tuple[str, int]:
     """Return the separator and the header's position among `lines`, none of which is blank.
 
-    The first line that passes `is_header` wins. Failing that, the shape of the lines decides.
+    The first line that passes `is_header` wins, and if it is one cell, only tabs separate. Failing
+    that, the shape of the lines decides.
     """
     if is_header:
         for position, line in enumerate(lines):
             for separator in (*SEPARATORS, SPACES):
-                if len(cells := split_line(line, separator)) > 1 and is_header(cells):
+                if (cells := split_line(line, separator)) and is_header(cells):
                     return separator, position
     separator = _choose_separator([line for line in lines if line[0] != "#"] or lines)
     return separator, _header_position(lines, separator)

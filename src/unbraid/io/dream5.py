@@ -18,6 +18,7 @@ ROWS_READ = 100_000
 """How much of a list the challenge read, which its nulls take for granted."""
 
 _NETWORK_BY_TRUE_EDGES = {4012: "1", 2066: "3", 3940: "4"}
+_COLUMNS = ("network", "metric", "value", "log10_p")
 _GRID_STEPS = 200_000
 
 
@@ -54,10 +55,8 @@ def read_null(path: PathLike, network: str | None, n_true: int) -> list[Tail]:
 
 def _read_tails(path: PathLike) -> dict[tuple[str, str], Tail]:
     with TextTable(path) as table:
-        found = {name: table.find(name) for name in ("network", "metric", "value", "log10_p")}
-        columns = [(name, k) for name, k in found.items() if k is not None]
-        if len(columns) < len(found):
-            raise InputError(f"{table.name}: a null needs the columns {', '.join(found)}")
+        if len(columns := list(table.find_each(*_COLUMNS).items())) < len(_COLUMNS):
+            raise InputError(f"{table.name}: a null needs the columns {', '.join(_COLUMNS)}")
         rows = table.read(dict(columns[:2]), dict(columns[2:]))
     rows = rows.with_columns(pl.col("metric").str.to_lowercase())
     usable = rows["metric"].is_in(METRICS) & rows["value"].is_finite() & rows["log10_p"].is_finite()

@@ -62,6 +62,11 @@ class Parser:
     decimal_mark: str | None
     missing_mark: str
 
+    @property
+    def has_tabs_and_points(self) -> bool:
+        """Whether the file may be as a program writes it, which the short cuts need."""
+        return self.separator == "\t" and self.decimal_mark != ","
+
     def frame(
         self, block: Block, text: Mapping[str, int], numbers: Mapping[str, int]
     ) -> pl.DataFrame:
@@ -141,16 +146,13 @@ class Parser:
 
     def _has_odd_rows(self, block: Block, regular: bytes) -> bool:
         """Say whether some line may be an empty row, a repeated header or of another width."""
-        codes = np.frombuffer(regular, np.uint8)
-        cell_ends = np.flatnonzero((codes == ord(self.separator)) | (codes == ord("\n")))
-        line_ends = cell_ends[len(self.header) - 1 :: len(self.header)]
-        if (codes[line_ends] != ord("\n")).any():
+        if (ends := cell_ends(regular, self.separator, len(self.header))) is None:
             return True
-        line_starts = np.append(0, line_ends[:-1] + 1)
+        codes, line_starts = np.frombuffer(regular, np.uint8), np.append(0, ends[:-1, -1] + 1)
         if len(self.header) == 1 or np.isin(codes[line_starts], list(b" \t,;|")).any():
             return True
         second_name = self.header[1].encode()
-        second_cells = cell_ends[:: len(self.header)] + 1
+        second_cells = ends[:, 0] + 1
         for offset, code in enumerate(second_name):
             second_cells = second_cells[codes.take(second_cells + offset, mode="clip") == code]
         return block.skip_header and len(second_cells) > 0
@@ -197,6 +199,18 @@ class Parser:
 def count_byte(data: bytes, character: str) -> int:
     """Count one character, several times as fast as `bytes.count` and without the GIL."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+
+
+def cell_ends(data: bytes, separator: str, width: int) -> Integers | None:
+    """Return where each cell ends, as (lines, width), or None if a line has another width."""
+    codes = np.frombuffer(data, np.uint8)
+    is_end = codes == ord("\n")
+    n_lines = np.count_nonzero(is_end)
+    is_end |= codes == ord(separator)
+    ends = np.flatnonzero(is_end)
+    if len(ends) != n_lines * width or (codes.take(ends[width - 1 :: width]) != ord("\n")).any():
+        return None
+    return ends.reshape(-1, width)
 
 
 def _has_comment(data: bytes) -> bool:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from unbraid.ldsc.munging_rules import Reason, Rules
 from unbraid.ldsc.munging_z import Recipe, wald_over_p
 from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.stats.search import is_among
 
 KEYS_AT_ONCE = 16_000_000
 _ROWS_TO_COMPARE = 5000
@@ -104,7 +105,7 @@ class Gwas:
         """Keep one of the rows that agree on a variant, and none if they disagree."""
         if not len(keys := self._repeated_keys()):
             return
-        places = [np.flatnonzero(_among(values, keys)) for values in self.values("key")]
+        places = [np.flatnonzero(is_among(values, keys)) for values in self.values("key")]
         rows = pl.concat(
             _comparable(batch.rows()[place], recipe)
             for batch, place in zip(self.batches, places, strict=True)
@@ -178,11 +179,6 @@ def upper_quantile(batches: Iterable[Floats], count: int, level: float) -> float
             held = [largest(held)]
     top = np.sort(largest(held))
     return float(top[0] + (top[min(1, n_top - 1)] - top[0]) * (position - math.floor(position)))
-
-
-def _among(values: Integers, sorted_keys: Integers) -> Mask:
-    among: Mask = sorted_keys.take(np.searchsorted(sorted_keys, values), mode="clip") == values
-    return among
 
 
 def _comparable(rows: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:

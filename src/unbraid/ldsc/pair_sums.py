@@ -20,6 +20,7 @@ from unbraid.ldsc.regression import Model
 from unbraid.ldsc.trait import Trait
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
+from unbraid.stats.tiles import bands
 
 N_SUMS = 6
 WEIGHT, WY, WX, WXY, WXX, COUNT = range(N_SUMS)
@@ -91,9 +92,7 @@ def _runs(edges: Integers, n_blocks: int) -> list[slice]:
 
 
 def _batches(traits: Sequence[Trait], pool: Pool) -> list[range]:
-    everything = range(len(traits))
-    step = min(-(-len(traits) // pool.n_workers), _MOST_TRAITS_IN_A_PIECE)
-    return [everything[first : first + step] for first in everything[::step]]
+    return bands(len(traits), min(-(-len(traits) // pool.n_workers), _MOST_TRAITS_IN_A_PIECE))
 
 
 def _count(traits: Sequence[Trait], n_snps: int, batch: range) -> tuple[Codes, Mask]:

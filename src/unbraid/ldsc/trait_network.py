@@ -23,6 +23,7 @@ from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.stats.jackknife import standard_error
 from unbraid.stats.normal import two_sided_p
+from unbraid.stats.tiles import bands
 
 DUPLICATE_RG = 0.95
 _CLOSE_RG = 0.9
@@ -127,8 +128,7 @@ class TraitNetwork:
         matrix = self.pool.share(self.estimates.covariance[None])
         rest = [self.pool.share(array) for array in (self.traits, *arrays)]
         piece = partial(_on_traits, function, [matrix, self.estimates.covariance_delete, *rest])
-        everyone = range(len(self.traits))
-        pieces = [everyone[i : i + _TRAITS_PER_PIECE] for i in everyone[::_TRAITS_PER_PIECE]]
+        pieces = bands(len(self.traits), _TRAITS_PER_PIECE)
         return [answer for answers in self.pool.map(piece, pieces, label) for answer in answers]
 
 

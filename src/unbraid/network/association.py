@@ -8,8 +8,9 @@ from unbraid.network.information import Information
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool
 from unbraid.runtime.resources import require_memory
+from unbraid.stats.search import is_among
 from unbraid.stats.standardise import unit_columns
-from unbraid.stats.tiles import Pairs, pair_products, strongest_pairs
+from unbraid.stats.tiles import Pairs, joined, pair_products, strongest_pairs
 
 BYTES_PER_PAIR = 120
 
@@ -57,12 +58,11 @@ def with_evidence(pairs: Pairs, n_solved: int, measure: Measure, n_sources: int)
     )
     links = csr_array((np.ones(len(ends[0]), bool), ends), shape=(len(degrees),) * 2)
     first, second = triu(links[:n_sources] @ links, 1).coords
-    listed = np.sort(pairs.first.astype(np.int64) << 32 | pairs.second)
     closing = np.sort(first.astype(np.int64) << 32 | second)
-    absent = closing[listed.take(np.searchsorted(listed, closing), mode="clip") != closing]
+    absent = closing[~is_among(closing, np.sort(pairs.keys()))]
     first, second = (part.astype(np.int32) for part in np.divmod(absent, 1 << 32))
     added = Pairs(first, second, measure.of_pairs(first, second)).strongest_first()
-    return Pairs._make(map(np.concatenate, zip(pairs, added, strict=True)))
+    return joined([pairs, added])
 
 
 def from_sources(pairs: Pairs, n_sources: int) -> Pairs:

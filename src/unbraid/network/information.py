@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.stats.standardise import ranks
-from unbraid.stats.tiles import Pairs, best_of
+from unbraid.stats.tiles import Pairs, bands, best_of
 
 _BAND = 256
 # The indicators of a tile's columns should stay in the processor's cache.
@@ -47,7 +47,9 @@ class Information:
     def in_context(self, pool: Pool) -> Self:
         """Return the measure of Faith et al. (2007): how far a pair stands out at both ends."""
         p = len(self.marginal_terms)
-        sums = sum(pool.map(self._moments, _bands(p), "Measuring the background"), np.zeros((2, p)))
+        sums = sum(
+            pool.map(self._moments, bands(p, _BAND), "Measuring the background"), np.zeros((2, p))
+        )
         mean, mean_square = sums / (p - 1)
         variance = mean_square - mean**2
         spread = np.sqrt(np.where(variance > 1e-12 * mean_square, variance, np.inf))
@@ -55,9 +57,8 @@ class Information:
 
     def strongest(self, k: int, n_sources: int, pool: Pool) -> Pairs:
         """Return the k strongest pairs that hold one of the first `n_sources` variables."""
-        return best_of(
-            pool.map(partial(self._band_pairs, k), _bands(n_sources), "Ranking pairs"), k
-        )
+        found = pool.map(partial(self._band_pairs, k), bands(n_sources, _BAND), "Ranking pairs")
+        return best_of(found, k)
 
     def of_pairs(self, first: Integers, second: Integers) -> Floats:
         """Return the values of the listed pairs, which are sorted by `first`."""
@@ -90,7 +91,8 @@ class Information:
         for columns in np.split(later, range(width, len(later), width)):
             yield columns, self._tile(rows, columns)
 
-    def _moments(self, rows: Integers) -> Floats:
+    def _moments(self, band: range) -> Floats:
+        rows = np.array(band, np.int32)
         sums = np.zeros((2, len(self.marginal_terms)))
         for columns, values in self._tiles(rows):
             values *= columns > rows[:, None]
@@ -99,13 +101,10 @@ class Information:
                 total[columns] += power.sum(axis=0)
         return sums
 
-    def _band_pairs(self, k: int, rows: Integers) -> Pairs:
-        band = np.hstack([values for _, values in self._tiles(rows)])
-        band[:, : len(rows)][np.tri(len(rows), dtype=bool)] = -1
-        floor = max(np.partition(band, -k, axis=None)[-k], 0) if k < band.size else 0
-        row, column = np.nonzero(band >= floor)
-        return Pairs(rows[row], column.astype(np.int32) + rows[0], band[row, column])
-
-
-def _bands(n_rows: int) -> list[Integers]:
-    return list(np.split(np.arange(n_rows, dtype=np.int32), range(_BAND, n_rows, _BAND)))
+    def _band_pairs(self, k: int, band: range) -> Pairs:
+        rows = np.array(band, np.int32)
+        cells = np.hstack([values for _, values in self._tiles(rows)])
+        cells[:, : len(rows)][np.tri(len(rows), dtype=bool)] = -1
+        floor = max(np.partition(cells, -k, axis=None)[-k], 0) if k < cells.size else 0
+        row, column = np.nonzero(cells >= floor)
+        return Pairs(rows[row], column.astype(np.int32) + rows[0], cells[row, column])

@@ -12,6 +12,7 @@ import polars as pl
 
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool
+from unbraid.stats.tiles import bands
 
 _DRAWS_IN_A_PIECE = 100
 _POINTS_OF_EACH_KIND = 300
@@ -75,9 +76,7 @@ class Ranking:
 
 def random_areas(like: Ranking, n_draws: int, seed: int, pool: Pool) -> Floats:
     """Return (n_draws, 2): AUPR and AUROC of random lists that are as long as `like`."""
-    pieces = [
-        range(n_draws)[k : k + _DRAWS_IN_A_PIECE] for k in range(0, n_draws, _DRAWS_IN_A_PIECE)
-    ]
+    pieces = bands(n_draws, _DRAWS_IN_A_PIECE)
     draw = partial(_draw_areas, like.n_listed, like.n_true, like.n_candidates, seed)
     return np.concatenate(list(pool.map(draw, pieces, "Drawing random rankings")))
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from unbraid.runtime.arrays import Integers, Mask
+from unbraid.stats.search import is_among
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,7 @@ class Truth:
 
     def holds(self, source: Integers, target: Integers) -> Mask:
         """Mark the true edges."""
-        keys = pair_keys(source, target, self.directed)
-        return np.asarray(self.edges.take(np.searchsorted(self.edges, keys), mode="clip") == keys)
+        return is_among(pair_keys(source, target, self.directed), self.edges)
 
 
 def pair_keys(source: Integers, target: Integers, directed: bool) -> Integers:

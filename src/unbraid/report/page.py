@@ -16,7 +16,7 @@ from unbraid.report.page_data import COLOURS, columns_of, fitting, graph_of
 from unbraid.report.preview import printable
 from unbraid.report.references import cited_in
 from unbraid.report.story import Chart, Findings, Story
-from unbraid.runtime.journal import counted, listing
+from unbraid.runtime.journal import dropped_in_words
 
 _PIXELS_PER_INCH = 140
 _MOST_MESSAGES = 300
@@ -55,7 +55,7 @@ def render_page(findings: Findings, story: Story, images: Sequence[Image]) -> st
         summary=summary,
         warnings=_messages(summary["warnings"], summary),
         notes=_messages([*story.read, *summary["notes"]], summary),
-        dropped=_messages([_dropped(entry) for entry in summary["dropped"]], summary),
+        dropped=_messages([dropped_in_words(entry) for entry in summary["dropped"]], summary),
         methods=methods,
         references=cited_in(methods),
         images=images,
@@ -89,12 +89,6 @@ def _environment() -> Environment:
     )
     environment.filters["thousands"] = "{:,}".format
     return environment
-
-
-def _dropped(entry: Mapping[str, Any]) -> str:
-    examples = f" ({listing(entry['names'])})" if entry["names"] else ""
-    count = counted(entry["count"], entry["what"])
-    return f"{entry['source']}: dropped {count}: {entry['reason']}{examples}"
 
 
 def _messages(messages: Sequence[str], summary: Mapping[str, Any]) -> list[str]:

@@ -4,7 +4,7 @@ Pieces that run on workers do not write here: they return their counts to the ca
 """
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -63,10 +63,16 @@ def dropped(count: int, what: str, reason: str, *, source: str, names: Iterable[
     if not count:
         return
     names = list(names)
-    examples = f" ({listing(names)})" if names else ""
-    LOGGER.info(f"{source}: dropped {counted(count, what)}: {reason}{examples}")
     entry = {"source": source, "what": what, "reason": reason, "count": int(count), "names": names}
+    LOGGER.info(dropped_in_words(entry))
     _current.get(Journal()).dropped.append(entry)
+
+
+def dropped_in_words(entry: Mapping[str, Any]) -> str:
+    """Return the message for one entry of `Journal.dropped`."""
+    examples = f" ({listing(entry['names'])})" if entry["names"] else ""
+    count = counted(entry["count"], entry["what"])
+    return f"{entry['source']}: dropped {count}: {entry['reason']}{examples}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -148,16 +148,8 @@ FAMILIES: dict[str, Callable[[int, Generator], Graph]] = {
     family.__name__: family
     for family in (
         *(null, hub, random, chain, band, block, star),
-        *(
-            scale_free,
-            lattice,
-            cluster,
-            small_world,
-            geometric,
-            pathway,
-            uneven_block,
-            patchy_block,
-        ),
+        *(scale_free, lattice, cluster, small_world, geometric),
+        *(pathway, uneven_block, patchy_block),
     )
 }
 

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from isal import igzip
 
+from unbraid.io.gwas.writer import as_bytes
 from unbraid.runtime.arrays import Floats, Integers
 
 CHROMOSOMES = range(1, 23)
@@ -121,13 +120,6 @@ def draw_block_sizes(rng: np.random.Generator, n_snps: int) -> Integers:
     """Return the sizes of LD blocks that together hold `n_snps`: most small, a few large."""
     ends = rng.geometric(1 / 15, n_snps).clip(max=100).cumsum()
     return np.diff(ends[ends < n_snps], prepend=0, append=n_snps)
-
-
-def as_bytes(table: pl.DataFrame, *, gzip: bool, **options: Any) -> bytes:
-    """Return a table as tab-separated text; `options` go to polars' `write_csv`."""
-    text = BytesIO()
-    table.write_csv(text, separator="\t", **options)
-    return bytes(igzip.compress(text.getbuffer(), 1, mtime=0)) if gzip else text.getvalue()
 
 
 def write_table(table: pl.DataFrame, path: Path, **options: Any) -> None:

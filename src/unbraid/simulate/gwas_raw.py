@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 from scipy.special import erfc
 
+from unbraid.io.gwas.writer import as_bytes
 from unbraid.runtime.arrays import Floats
 from unbraid.runtime.pool import open_pool
 from unbraid.runtime.resources import require_disk
-from unbraid.simulate.gwas_genome import UNAMBIGUOUS, Genome, as_bytes, draw_alleles
+from unbraid.simulate.gwas_genome import UNAMBIGUOUS, Genome, draw_alleles
 from unbraid.stats.jackknife import block_edges
 
 RAW_H2 = 0.25

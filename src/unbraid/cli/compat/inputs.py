@@ -156,7 +156,6 @@ def _for_each_file(flags: argparse.Namespace, name: str, n_files: int) -> list[f
 def _numbers(text: str, name: str) -> list[float]:
     parts = text.lower().split(",")
     try:
-        numbers = [float(part if part == "nan" else part.replace("n", "-")) for part in parts]
+        return [float(part if part == "nan" else part.replace("n", "-")) for part in parts]
     except ValueError:
         raise InputError(f"--{name} {text}: write numbers between commas, N for a minus") from None
-    return numbers

@@ -111,12 +111,10 @@ def _recognised(
     flagged = {field for flag, field in _FLAGS.items() if vars(flags)[flag]}
     flagged |= set(SIGNED) if flags.signed_sumstats or flags.a1_inc else set()
     flagged |= {"frequency"} if flags.daner or flags.daner_n else set()
-    found = defaultdict(list)
+    found, taken = defaultdict(list), set(map(fold, spoken_for))
     for heading in header:
         for field in _NAMES.keys() - flagged:
-            if fold(heading) in _NAMES[field].split() and fold(heading) not in map(
-                fold, spoken_for
-            ):
+            if fold(heading) in set(_NAMES[field].split()) - taken:
                 found[field].append(heading)
     if sum(len(found.get(field, [])) for field in SIGNED) > 1:
         raise InputError(

@@ -1,13 +1,12 @@
 """Decide where a raw file's N comes from, and what it counts."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
 from unbraid.io.gwas.columns import Finder
 from unbraid.io.gwas.layouts import DANER, PGC
-from unbraid.io.gwas.sample_size import EFFECTIVE, SampleSize
+from unbraid.io.gwas.sample_size import EFFECTIVE, Counts, SampleSize
 from unbraid.runtime.arrays import Floats
 
 # The sets of columns that give N, the best first.
@@ -29,17 +28,9 @@ _LEAST_HALF = 0.3
 _SAME_N = np.log(1.35)
 
 
-@dataclass(frozen=True)
-class Counts:
-    """What N counts, and its value if no column holds it."""
-
-    size: SampleSize
-    constant: float | None = None
-
-
 def take_counts(finder: Finder) -> Counts:
     """Take the columns that give N, unless the user has given it."""
-    counts = _given(finder) or _from_columns(finder) or _stated(finder)
+    counts = finder.options.counts or _from_columns(finder) or _stated(finder)
     if counts is None:
         raise finder.refusal(
             "has no sample size; give it with --n, with --n-cases and --n-controls, "
@@ -50,25 +41,10 @@ def take_counts(finder: Finder) -> Counts:
     return counts
 
 
-def _given(finder: Finder) -> Counts | None:
-    options = finder.options
-    if options.n is not None:
-        return Counts(SampleSize(), options.n)
-    if options.n_effective is not None:
-        return Counts(EFFECTIVE, options.n_effective)
-    if options.n_cases is not None and options.n_controls is not None:
-        return _one_cohort(options.n_cases, options.n_controls)
-    return None
-
-
 def _stated(finder: Finder) -> Counts | None:
     text = "\n".join([*finder.source.preamble, *finder.source.header])
     numbers = [float(match[1]) for pattern in _STATED if (match := re.search(pattern, text))]
-    return _one_cohort(*numbers) if len(numbers) == 2 and all(numbers) else None
-
-
-def _one_cohort(cases: float, controls: float) -> Counts:
-    return Counts(SampleSize("total", cases / (cases + controls)), cases + controls)
+    return Counts.of_cohort(*numbers) if len(numbers) == 2 and all(numbers) else None
 
 
 def _from_columns(finder: Finder) -> Counts | None:

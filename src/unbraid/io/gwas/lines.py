@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.io.gwas.plain_cells import NotPlainError, spelt_numbers
+from unbraid.io.parser import cell_ends
 from unbraid.runtime.arrays import Integers
 
 # Small enough for the work on a stretch of lines to stay in the processor's cache.
@@ -39,9 +40,10 @@ def rs_numbers(
         while start < len(data):
             end = data.find(b"\n", start + _STRETCH_BYTES) + 1 or len(data)
             padded = b"".join([_MARGIN, memoryview(data)[start:end], _MARGIN])
-            cell_ends = _cell_ends(padded, separator, width)
-            numbers.append(_numbers(padded, cell_ends, column))
-            bounds.append(cell_ends[:, -1] + (start + 1 - len(_MARGIN)))
+            if (ends := cell_ends(padded, separator, width)) is None:
+                return None
+            numbers.append(_numbers(padded, ends, column))
+            bounds.append(ends[:, -1] + (start + 1 - len(_MARGIN)))
             start = end
         return np.concatenate(numbers), np.concatenate(bounds)
     return None
@@ -66,20 +68,9 @@ def cut_lines(data: bytes, bounds: Integers, rows: Integers) -> bytes:
     return b"".join(pieces)
 
 
-def _cell_ends(padded: bytes, separator: str, width: int) -> Integers:
-    codes = np.frombuffer(padded, np.uint8)
-    is_end = codes == ord("\n")
-    n_lines = np.count_nonzero(is_end)
-    is_end |= codes == ord(separator)
-    ends = np.flatnonzero(is_end)
-    if len(ends) != n_lines * width or (codes.take(ends[width - 1 :: width]) != ord("\n")).any():
-        raise NotPlainError
-    return ends.reshape(-1, width)
-
-
-def _numbers(padded: bytes, cell_ends: Integers, column: int) -> NDArray[np.int64]:
-    codes, ends = np.frombuffer(padded, np.uint8), cell_ends[:, column].copy()
-    before = cell_ends[:, column - 1] if column else np.append(len(_MARGIN) - 1, cell_ends[:-1, -1])
+def _numbers(padded: bytes, all_ends: Integers, column: int) -> NDArray[np.int64]:
+    codes, ends = np.frombuffer(padded, np.uint8), all_ends[:, column].copy()
+    before = all_ends[:, column - 1] if column else np.append(len(_MARGIN) - 1, all_ends[:-1, -1])
     lengths = ends - before - 3
     is_rs = (codes.take(before + 1) == ord("r")) & (codes.take(before + 2) == ord("s"))
     is_rs &= (lengths > 0) & (lengths <= _MOST_DIGITS)

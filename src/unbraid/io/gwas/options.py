@@ -10,6 +10,7 @@ from typing import Any, Self
 from unbraid.errors import InputError
 from unbraid.io.downloads import resolve_reference
 from unbraid.io.gwas.layouts import FIELDS
+from unbraid.io.gwas.sample_size import EFFECTIVE, Counts, SampleSize
 from unbraid.io.table import TextTable
 from unbraid.io.text import PathLike, is_path
 from unbraid.ldsc.munging_rules import Rules
@@ -88,6 +89,17 @@ class MungeOptions:
         for name in keywords.keys() - known:
             raise InputError(f"{name!r} is no option for raw files; choose from {', '.join(known)}")
         return cls(**keywords)
+
+    @property
+    def counts(self) -> Counts | None:
+        """The sample size, if one of the four options gives it."""
+        if self.n is not None:
+            return Counts(SampleSize(), float(self.n))
+        if self.n_effective is not None:
+            return Counts(EFFECTIVE, float(self.n_effective))
+        if self.n_cases is not None and self.n_controls is not None:
+            return Counts.of_cohort(self.n_cases, self.n_controls)
+        return None
 
     def with_variants_of(self, reference: PathLike | None = None) -> Self:
         """Make the variant list an absolute path: the user's, or the one beside `reference`."""

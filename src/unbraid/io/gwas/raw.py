@@ -12,14 +12,14 @@ from unbraid.io.gwas import columns
 from unbraid.io.gwas.account import Account
 from unbraid.io.gwas.batches import gather
 from unbraid.io.gwas.columns import Finder
-from unbraid.io.gwas.counts import Counts, take_counts
+from unbraid.io.gwas.counts import take_counts
 from unbraid.io.gwas.effect_allele import take_alleles, unmixed
 from unbraid.io.gwas.effects import choose_recipe
 from unbraid.io.gwas.layouts import find_layout
 from unbraid.io.gwas.options import MungeOptions
 from unbraid.io.gwas.packed import unpacked
 from unbraid.io.gwas.reader import Reader
-from unbraid.io.gwas.sample_size import SampleSize
+from unbraid.io.gwas.sample_size import Counts, SampleSize
 from unbraid.io.gwas.source import Source, open_source
 from unbraid.io.gwas.variants import VariantList, has_positions, read_variants
 from unbraid.ldsc.munging_rules import Reason, Rules

@@ -49,3 +49,15 @@ class SampleSize:
 
 
 EFFECTIVE = SampleSize("effective", 0.5)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What N counts, and its value if no column holds it."""
+
+    size: SampleSize
+    constant: float | None = None
+
+    @classmethod
+    def of_cohort(cls, cases: float, controls: float) -> Self:
+        return cls(SampleSize("total", cases / (cases + controls)), float(cases + controls))

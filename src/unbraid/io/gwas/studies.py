@@ -11,7 +11,7 @@ import polars as pl
 from unbraid.errors import InputError
 from unbraid.io.gwas.options import MungeOptions
 from unbraid.io.table import TextTable
-from unbraid.io.text import PathLike, read_lines
+from unbraid.io.text import PathLike
 from unbraid.runtime import journal
 
 _SUFFIXES = re.compile(
@@ -64,8 +64,6 @@ def trait_name(path: PathLike) -> str:
 def read_manifest(path: PathLike, munging: MungeOptions) -> list[Study]:
     """Read a table with the column `file`, and perhaps `name`, `N` and the two prevalences."""
     folder = Path(path).expanduser().parent
-    if paths := _bare_list(path):
-        return [_study({"file": line}, folder, munging) for line in paths]
     with TextTable(path, _is_header) as table:
         columns = _columns(table)
         numbers = {field: columns[field] for field in _NUMBERS if field in columns}
@@ -87,16 +85,11 @@ def read_manifest(path: PathLike, munging: MungeOptions) -> list[Study]:
     return studies
 
 
-def _bare_list(path: PathLike) -> list[str]:
-    """Return the paths under a lone heading `file`. Their spaces and commas separate nothing."""
-    lines = read_lines(path) if Path(path).is_file() else []
-    cells = [cell for line in lines if (cell := line.strip('",;'))]
-    return cells[1:] if cells and _field(cells[0]) == "file" and cells[0].isidentifier() else []
-
-
 def _is_header(cells: list[str]) -> bool:
+    """Accept `file` with another field, or alone: a space in the paths then separates nothing."""
     fields = [field for cell in cells if (field := _field(cell))]
-    return "file" in fields and len(fields) > 1
+    is_alone = cells[0].isidentifier() and not any(cells[1:])
+    return "file" in fields and (len(fields) > 1 or is_alone)
 
 
 def _field(heading: str) -> str | None:

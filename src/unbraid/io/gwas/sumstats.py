@@ -57,11 +57,10 @@ def read_munged(
 def munged_columns(table: TextTable, *, alleles: bool, n: bool = True) -> dict[str, int]:
     """Return the position of SNP, Z, N if it is wanted, and A1 and A2 if they are there."""
     needed = ["SNP", "Z", *(["N"] if n else []), *(["A1", "A2"] if alleles else [])]
-    found = {name: table.find(name) for name in (*needed, "A1", "A2")}
-    if absent := [name for name in needed if found[name] is None]:
+    columns = table.find_each(*needed, "A1", "A2")
+    if absent := [name for name in needed if name not in columns]:
         remedy = "give it with --n" if absent == ["N"] else "make the file with `unbraid munge`"
         raise InputError(f"{table.name}: has no column {' or '.join(absent)}; {remedy}")
-    columns = {name: column for name, column in found.items() if column is not None}
     return columns if {"A1", "A2"} <= set(columns) else {name: columns[name] for name in needed}
 
 
@@ -88,7 +87,7 @@ def align_frame(frame: pl.DataFrame, reference: Reference, name: str) -> Trait:
 def _read_block(
     parser: Parser, columns: Mapping[str, int], n: float | None, index: SnpIndex, block: Block
 ) -> Trait:
-    if parser.separator == "\t" and parser.decimal_mark != ",":
+    if parser.has_tabs_and_points:
         with suppress(NotPlainError):
             return _from_plain(PlainCells(block.data, len(parser.header)), columns, n, index)
     numbers = {name: column for name, column in columns.items() if name in ("Z", "N")}

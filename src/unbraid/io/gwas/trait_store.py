@@ -13,7 +13,7 @@ from unbraid.errors import InputError
 from unbraid.io.cache import SCRATCH, Entry, cached, entry_path, map_entry, write_entry
 from unbraid.io.gwas import sumstats
 from unbraid.io.gwas.layouts import is_header, is_munged, is_parquet
-from unbraid.io.gwas.sample_size import EFFECTIVE, SampleSize
+from unbraid.io.gwas.sample_size import Counts, SampleSize
 from unbraid.io.gwas.studies import Study
 from unbraid.io.ld.reference import Reference
 from unbraid.io.table import TextTable
@@ -170,22 +170,14 @@ def _read_frame(lazy: pl.LazyFrame, study: Study, reference: Reference) -> Trait
 
 def _with_size(trait: Trait, study: Study, size: SampleSize) -> Trait:
     """Add what N counts, on which the user's options overrule the file."""
-    options = study.munging
-    if options.n_effective:
-        size = EFFECTIVE
-    elif options.n_cases and (total := _given_n(study)):
-        size = SampleSize("total", options.n_cases / total)
-    elif options.n:
-        size = SampleSize()
-    facts = {"sample_size": asdict(size), "given_n": _given_n(study)}
+    counts = study.munging.counts or Counts(size)
+    facts = {"sample_size": asdict(counts.size), "given_n": counts.constant}
     return replace(trait, facts={**trait.facts, **facts})
 
 
 def _given_n(study: Study) -> float | None:
-    options = study.munging
-    if options.n_cases and options.n_controls:
-        return float(options.n_cases + options.n_controls)
-    return float(n) if (n := options.n or options.n_effective) else None
+    counts = study.munging.counts
+    return counts.constant if counts else None
 
 
 def _is_ready(header: Sequence[str], study: Study) -> bool:

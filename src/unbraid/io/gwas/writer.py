@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 import polars as pl
 from isal import igzip
@@ -52,9 +52,13 @@ def _encode(
     numbered: tuple[int, Piece],
 ) -> bytes:
     number, piece = numbered
-    text = io.BytesIO()
-    rows_of(piece).write_csv(
-        text, separator="\t", include_header=number == 0, float_precision=decimals
+    return as_bytes(
+        rows_of(piece), gzip=packed, include_header=number == 0, float_precision=decimals
     )
-    data: bytes = igzip.compress(text.getbuffer(), 1, mtime=0) if packed else text.getvalue()
-    return data
+
+
+def as_bytes(table: pl.DataFrame, *, gzip: bool, **options: Any) -> bytes:
+    """Return a table as tab-separated text; `options` go to polars' `write_csv`."""
+    text = io.BytesIO()
+    table.write_csv(text, separator="\t", **options)
+    return bytes(igzip.compress(text.getbuffer(), 1, mtime=0)) if gzip else text.getvalue()

@@ -40,12 +40,12 @@ def read_annotations(paths: Sequence[PathLike]) -> pl.DataFrame:
     frames: list[pl.DataFrame] = []
     for path in paths:
         with TextTable(path, _names_snps, _BLOCK_BYTES) as table:
-            others = {table.find(name) for name in SNP_COLUMNS}
+            others = table.find_each(*SNP_COLUMNS).values()
             columns = [k for k, name in enumerate(table.header) if name and k not in others]
             if not columns or all(map(is_number, table.header)):
                 raise InputError(f"{path}: needs a header that names at least one annotation")
             refuse_repeated((table.header[k] for k in columns), path)
-            text = {} if (snp := table.find("SNP")) is None else {"SNP": snp}
+            text = table.find_each("SNP")
             frames += [_parse(table.parser, block, text, columns) for block in table.blocks()]
         if frames[-1].columns != frames[0].columns:
             raise InputError(f"{path}: its columns differ from those of {paths[0]}; redo it")
@@ -103,7 +103,7 @@ def read_snp_column(path: PathLike) -> pl.Series:
 
 def read_snp_values(path: PathLike) -> pl.DataFrame:
     """Return SNP and `value` from a file with these two columns and no header."""
-    with TextTable(path, lambda cells: is_number(cells[1])) as table:
+    with TextTable(path, lambda cells: len(cells) > 1 and is_number(cells[1])) as table:
         if len(table.header) != 2:
             raise InputError(f"{path}: must hold a SNP and a number on each line")
         values = table.read({"SNP": 0}, {"value": 1}, header_is_data=True)
@@ -112,7 +112,7 @@ def read_snp_values(path: PathLike) -> pl.DataFrame:
 
 
 def _names_snps(cells: list[str]) -> bool:
-    return "SNP" in map(str.upper, cells)
+    return len(cells) > 1 and "SNP" in map(str.upper, cells)
 
 
 def _parse(parser: Parser, block: Block, text: dict[str, int], columns: list[int]) -> pl.DataFrame:

@@ -118,13 +118,12 @@ def _extended(table: NDArray[Any], blocks: list[NDArray[Any]]) -> NDArray[Any]:
 
 def _parse_file(path: Path) -> tuple[_File, list[NDArray[Any]]]:
     with TextTable(path, _is_header, _BLOCK_BYTES) as table:
-        located = {name: table.find(name) for name in ("CHR", "SNP", "BP")}
-        columns = {name: column for name, column in located.items() if column is not None}
+        columns = table.find_each("CHR", "SNP", "BP")
         # Old files also hold these two, which alone could be annotations.
-        old = [table.find("CM"), table.find("MAF")]
-        others = {*columns.values(), *(old if None not in old else ())}
+        old = table.find_each("CM", "MAF")
+        others = {*columns.values(), *(old.values() if len(old) == 2 else ())}
         scores = [k for k, name in enumerate(table.header) if name and k not in others]
-        if len(columns) < len(located) or not scores:
+        if len(columns) < 3 or not scores:
             raise InputError(f"{path}: needs the columns CHR, SNP, BP and LD scores such as L2")
         blocks = [_parse_block(table.parser, columns, scores, block) for block in table.blocks()]
     keys = np.concatenate([rows.keys for rows in blocks])

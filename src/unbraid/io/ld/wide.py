@@ -32,7 +32,7 @@ def parse_wide(
     between tabs, and hold only numbers that `dtype` can hold.
     """
     first, data = columns[0], block.data
-    is_plain = parser.separator == "\t" and parser.decimal_mark != "," and data.endswith(b"\n")
+    is_plain = parser.has_tabs_and_points and data.endswith(b"\n")
     are_last = list(columns) == list(range(first, len(parser.header)))
     if not (is_plain and are_last and len(columns) >= FEWEST_COLUMNS):
         return None

@@ -9,6 +9,7 @@ from unbraid.errors import InputError
 from unbraid.io.networks.pairs import Pairs, pairs_by_name
 from unbraid.io.networks.sheets import Sheet
 from unbraid.io.numbers import is_missing, is_number
+from unbraid.io.samples.layout import folded
 from unbraid.io.tsv import as_written
 from unbraid.runtime.journal import listing
 
@@ -42,14 +43,14 @@ _NOT_WEIGHTS = re.compile(r"(adj)?[pq](val|value|values)?(adj|adjusted)?|fdr|id|
 
 def named_ends(header: Sequence[str]) -> tuple[int, int] | None:
     """Return the positions of the source and the target, if the header names them."""
-    keys = [_key(cell) for cell in header]
+    keys = [folded(cell) for cell in header]
     found = ((keys.index(a), keys.index(b)) for a, b in _ENDS if a in keys and b in keys)
     return next(found, None)
 
 
 def is_pair_header(header: Sequence[str]) -> bool:
     """Say whether a row names the source, the target and the weight."""
-    return named_ends(header) is not None and any(_key(cell) in _WEIGHTS for cell in header)
+    return named_ends(header) is not None and any(folded(cell) in _WEIGHTS for cell in header)
 
 
 def is_value(cell: str) -> bool:
@@ -73,9 +74,9 @@ def choose_weight(
     origin: str, names: Sequence[str], numeric: Sequence[int], wanted: str | None
 ) -> int | None:
     """Return the position of the weight: the one `wanted`, or the only fitting one of `numeric`."""
-    keys = [_key(name) for name in names]
+    keys = [folded(name) for name in names]
     if wanted is not None:
-        for spellings, spelling in ((names, wanted), (keys, _key(wanted))):
+        for spellings, spelling in ((names, wanted), (keys, folded(wanted))):
             if spelling in spellings:
                 return spellings.index(spelling)
         raise InputError(
@@ -97,7 +98,7 @@ def read_edge_list(sheet: Sheet, weight: str | None) -> Pairs:
     first = first if named_ends(header) else ends[0]
     rest = [k for k in range(first, len(header)) if k not in ends]
     rows = sheet.sample or [header]
-    numeric = [k for k in rest if _key(header[k]) in _WEIGHTS or holds_numbers(rows, k)]
+    numeric = [k for k in rest if folded(header[k]) in _WEIGHTS or holds_numbers(rows, k)]
     logical = [k for k in rest if _words(rows, k) <= _TRUTH.keys()]
     has_header = _has_header(sheet, ends, numeric or logical)
     if has_header:
@@ -124,7 +125,7 @@ def read_edge_list(sheet: Sheet, weight: str | None) -> Pairs:
 def _unnamed_ends(sheet: Sheet, first: int) -> tuple[int, int]:
     """Return the first two columns, unless a third holds names and one of those two does not."""
     rows, (left, middle, right) = sheet.sample or [sheet.header], range(first, first + 3)
-    if "suid" in map(_key, sheet.header):
+    if "suid" in map(folded, sheet.header):
         raise InputError(
             f"{sheet.name}: is a Cytoscape table with no source and target; export GraphML instead"
         )
@@ -157,7 +158,7 @@ def _has_header(sheet: Sheet, ends: Sequence[int], valued: Sequence[int]) -> boo
 
 def _direction(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool | None:
     """Return what a column `type` says, as Gephi has it. Our undirected results need none."""
-    keys = list(map(_key, header))
+    keys = list(map(folded, header))
     kinds = _words(rows, keys.index("type")) if "type" in keys else set()
     if kinds in ({"directed"}, {"undirected"}):
         return "directed" in kinds
@@ -167,7 +168,3 @@ def _direction(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool | N
 
 def _words(rows: Sequence[Sequence[str]], column: int) -> set[str]:
     return {row[column].lower() if column < len(row) else "" for row in rows}
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())

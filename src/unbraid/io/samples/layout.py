@@ -103,7 +103,7 @@ def _heads_ids(heading: str) -> bool:
 
 def is_commented_header(cells: Sequence[str]) -> bool:
     """Say whether a line that starts like a comment is a header, as in a BIOM export."""
-    return cells[0].startswith("#") and _is_variable_id(cells[0])
+    return len(cells) > 1 and cells[0].startswith("#") and _is_variable_id(cells[0])
 
 
 def looks_numeric(cell: str) -> bool:

@@ -16,10 +16,6 @@ def draw_ld_bins(bins: pl.DataFrame, h2: pl.DataFrame) -> Figure:
     for axes, fit in zip(panels, h2.iter_rows(named=True), strict=True):
         own = bins.filter(pl.col("trait") == fit["trait"]).sort("ld_score")
         axes.axhline(1, color=MUTED, lw=0.6, ls=":")
-        if "chi2_se" in own.columns:
-            reach = 1.96 * own["chi2_se"]
-            low, high = own["chi2"] - reach, own["chi2"] + reach
-            axes.vlines(own["ld_score"], low, high, color=POSITIVE, lw=0.6, alpha=0.5)
         axes.plot([0, *own["ld_score"]], [fit["intercept"], *own["fitted"]], color=INK, lw=1)
         axes.plot(own["ld_score"], own["chi2"], "o", color=POSITIVE, ms=3.6, mec="w", mew=0.3)
         numbers = f"h² = {fit['h2']:.3f}\nintercept = {fit['intercept']:.3f}".replace("-", "−")

@@ -18,6 +18,10 @@ _METHODS = {
     "ensemble": "the mean of the ranks by iDIRECT (Xiao et al. 2022) and by network deconvolution "
     "(Feizi et al. 2013)",
 }
+_CUT_RULES = {
+    "default": " (three for each node, and any ties)",
+    "rmt": ", a cut-off chosen by random matrix theory",
+}
 
 
 def tell(findings: Findings) -> Story:
@@ -101,14 +105,11 @@ def _cut(summary: Mapping[str, Any], solved: bool) -> str:
     cut, kept = summary["cut"], summary["n_kept"]
     if kept == summary["n_pairs"]:
         return "Every pair was assessed."
-    pairs = {
-        "default": f"the strongest {counted(kept, 'pair')} (three for each node, and any ties)",
-        "top": f"the strongest {counted(kept, 'pair')}",
-    }.get(
-        cut["rule"]
-    ) or f"the {counted(kept, 'pair')} with a weight of at least {cut['value']:.4g}"
-    if cut["rule"] == "rmt":
-        pairs += ", a cut-off chosen by random matrix theory"
+    if cut["rule"] in ("default", "top"):
+        pairs = f"the strongest {counted(kept, 'pair')}"
+    else:
+        pairs = f"the {counted(kept, 'pair')} with a weight of at least {cut['value']:.4g}"
+    pairs += _CUT_RULES.get(cut["rule"], "")
     if solved:
         return f"Direct strengths were estimated for {pairs}; weaker pairs served as evidence only."
     return f"All pairs were scored, and as many were retained as {pairs}."
