@@ -4,20 +4,26 @@ import os
 import socket
 import subprocess
 import sys
+from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from distributed import Client
+from distributed.comm import tcp
 from polars.testing import assert_frame_equal
 
 import unbraid
+from unbraid.io import text
 from unbraid.io.tsv import write_tsv
 from unbraid.runtime import pool as pool_module
 from unbraid.simulate.gwas import write_gwas
 from unbraid.simulate.gwas_panel import write_gene_study
 from unbraid.simulate.tables import expression_table
 
+# The function, the piece and the answer, and the messages around them.
+BYTES_PER_TASK = 4 * 4096
 ANALYSES = {
     "rg": lambda **how: unbraid.genetic_correlation(
         [*sorted(Path().glob("trait*.gz")), "raw.txt.gz"], ld="ld", **how
@@ -28,7 +34,7 @@ ANALYSES = {
     "cell types": lambda **how: unbraid.partition(
         "genes/trait.sumstats.gz", ld="plain", cell_types="sets", **how
     ),
-    "ldscore": lambda **how: unbraid.ld_scores("genes/panel", annot="sets", **how),
+    "ldscore": lambda **how: unbraid.ld_scores("genes/panel", annot="sets", maf=0.05, **how),
     "pcor": lambda **how: unbraid.partial_correlation("expression.tsv", **how),
     "pcor, GeneNet's test": lambda **how: unbraid.partial_correlation(
         "expression.tsv", test="genenet", top=500, **how
@@ -90,25 +96,61 @@ def check_against_threads(analysis, result, monkeypatch, tmp_path):
         assert_frame_equal(result.tables[name], table, rel_tol=1e-9, abs_tol=1e-12)
 
 
+@pytest.fixture
+def traffic(cluster, monkeypatch):
+    """Count the tasks, and the bytes that go either way between the client and the scheduler."""
+    counts = Counter()
+    pack, unpack, submit = tcp.to_frames, tcp.from_frames, cluster.submit
+
+    def counted(frames):
+        counts["bytes"] += sum(memoryview(frame).nbytes for frame in frames)
+        return frames
+
+    async def packed(*arguments, **options):
+        return counted(await pack(*arguments, **options))
+
+    def submitted(*arguments, **options):
+        counts["tasks"] += 1
+        return submit(*arguments, **options)
+
+    monkeypatch.setattr(tcp, "to_frames", packed)
+    monkeypatch.setattr(tcp, "from_frames", lambda frames, **how: unpack(counted(frames), **how))
+    monkeypatch.setattr(cluster, "submit", submitted)
+    return counts
+
+
 @pytest.mark.parametrize("name", ANALYSES)
-def test_a_cluster_gives_the_threads_result_from_small_tasks(cluster, monkeypatch, tmp_path, name):
-    from distributed.protocol.pickle import dumps
-
-    sizes, submit = [], cluster.submit
-
-    def measured(function, *arguments, **options):
-        sizes.append(len(dumps((function, arguments))))
-        return submit(function, *arguments, **options)
-
-    monkeypatch.setattr(cluster, "submit", measured)
+def test_a_cluster_gives_the_threads_result_from_small_tasks(
+    cluster, traffic, monkeypatch, tmp_path, name
+):
+    read, xopen = set(), text.xopen
+    monkeypatch.setattr(text, "xopen", lambda path, *a, **k: read.add(path) or xopen(path, *a, **k))
     result = ANALYSES[name](scheduler=cluster)
-    assert sizes
-    # A piece of ldscore carries its windows' edges, but not the 1.5 MB of genotypes or the 90 kB
-    # of annotations. One of pcor carries shortlists, but not the 2.4 MB table. One GWAS column is
-    # 240 kB or more.
-    assert max(sizes) < {"ldscore": 150_000, "pcor": 1_000_000}.get(name.split(",")[0], 100_000)
+    assert 0 < traffic["bytes"] < BYTES_PER_TASK * traffic["tasks"]
+    assert not [path for path in read if path.name.endswith((".annot.gz", ".ldscore.gz"))]
     assert not list(tmp_path.glob("cache/scratch/*"))
     check_against_threads(ANALYSES[name], result, monkeypatch, tmp_path)
+
+
+@pytest.mark.parametrize("size", [10, 400, 1_000_000])
+def test_the_bytes_sent_do_not_grow_with_the_arrays(cluster, traffic, size):
+    common, *pieces = np.random.default_rng(0).random((9, size))
+    with pool_module.open_pool(scheduler=cluster) as pool:
+        sums = list(pool.map(partial(np.add, common), pieces, "Adding"))
+        # Only the function is left, and it was written once.
+        assert len(list(pool.scratch.iterdir())) == (size > 400)
+    np.testing.assert_array_equal(sums, common + pieces)
+    assert 0 < traffic["bytes"] < BYTES_PER_TASK * len(pieces)
+
+
+def test_a_worker_reads_the_annotations_and_the_files_are_the_same(cluster, tmp_path):
+    for name, how in {"remote": {"scheduler": cluster}, "local": {}}.items():
+        ANALYSES["ldscore"](out=tmp_path / name / "sets", **how)
+    for path in (tmp_path / "local").iterdir():
+        assert text.read_lines(tmp_path / "remote" / path.name) == text.read_lines(path)
+    assert (tmp_path / "remote" / "sets.annot.gz").exists()
+    with pytest.raises(unbraid.InputError, match=r"expression\.tsv, line 2"):
+        unbraid.ld_scores("genes/panel", annot="expression.tsv", scheduler=cluster)
 
 
 @pytest.mark.parametrize("name", ["rg", "partition", "ldscore", "pcor"])

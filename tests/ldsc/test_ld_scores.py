@@ -1,12 +1,11 @@
 import numpy as np
-import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from unbraid.ldsc import ld_scores as core
 from unbraid.ldsc.ld_windows import widen_to_chunks, window_starts
-from unbraid.runtime.pool import Pool
+from unbraid.runtime.pool import Pool, SharedArray
 
 
 def slow_scores(genotypes, paired, annotations):
@@ -21,7 +20,8 @@ def as_genotypes(values):
 
 def fast_scores(genotypes, starts, annotations, wanted):
     read, snps = as_genotypes(genotypes).__getitem__, np.arange(len(genotypes))
-    blocks = core.ld_score_blocks(read, snps, starts, pl.DataFrame(annotations), wanted, Pool())
+    columns = list(map(SharedArray, annotations.T))
+    blocks = core.ld_score_blocks(read, snps, starts, columns, wanted, Pool())
     return np.vstack(list(blocks))
 
 
@@ -76,7 +76,7 @@ def test_memory_follows_the_window_and_not_the_panel():
         sizes.append(len(snps))
         return as_genotypes(rng.normal(size=(len(snps), 4)))
 
-    snps, ones = np.arange(30_000), pl.DataFrame({"base": np.ones(30_000)})
+    snps, ones = np.arange(30_000), [SharedArray(np.ones(30_000))]
     blocks = core.ld_score_blocks(read, snps, window_starts(snps, 50), ones, snps >= 0, Pool())
     assert len(next(blocks)) == core.PIECE_SNPS - 50
     assert sum(sizes) <= core.PIECE_SNPS + 1

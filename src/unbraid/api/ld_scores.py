@@ -11,13 +11,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from unbraid.api.panel import (
-    as_list,
-    listed_snps,
-    output_stems,
-    read_panel_annotations,
-    require_path,
-)
+from unbraid.api.panel import as_list, listed_snps, output_stems, require_path
+from unbraid.api.panel_annotations import PanelAnnotations, read_panel_annotations
 from unbraid.api.results import Result
 from unbraid.api.run import Run, start_run
 from unbraid.errors import InputError
@@ -30,7 +25,6 @@ from unbraid.io.panel.bed import Bed
 from unbraid.io.panel.lists import is_listed, listed_samples
 from unbraid.io.panel.plink import find_filesets, open_bed, read_bim, read_fam
 from unbraid.io.text import PathLike
-from unbraid.ldsc.annotations import annotation_sizes
 from unbraid.ldsc.ld_scores import ld_score_blocks
 from unbraid.ldsc.ld_windows import Window
 from unbraid.runtime import journal
@@ -133,8 +127,7 @@ class _Panel:
     stem: str
     bed: Bed
     snps: pl.DataFrame
-    annotations: pl.DataFrame
-    annotation_files: list[Path]
+    annotations: PanelAnnotations
 
 
 @dataclass
@@ -199,17 +192,20 @@ class _Job:
         bed = open_bed(stem, len(snps), len(fam), samples)
         if bed.n_samples < 3:
             raise InputError(f"{self.keep or stem}: LD needs at least 3 samples; add more")
-        annotations, files = read_panel_annotations(self.annot, snps)
-        if self.names and annotations.columns != self.names:
-            raise InputError(f"{files[0]}: has other annotations than the first chromosome's file")
-        self.names, self.n_samples = annotations.columns, bed.n_samples
-        for path in (f"{stem}.bim", f"{stem}.fam", *files):
-            self.run.add_input(path)
         used = self._usable(snps, bed, f"{stem}.bim")
         maf = np.full(len(snps), np.nan)
         maf[used["row"]] = used["MAF"]
         snps = snps.with_columns(pl.Series("MAF", maf, nan_to_null=True))
-        return _Panel(stem, bed, snps, annotations, files)
+        annotations = read_panel_annotations(self.annot, snps, self.run.pool)
+        if self.names and annotations.names != self.names:
+            file = next(iter(annotations.checksums))
+            raise InputError(f"{file}: has other annotations than the first chromosome's file")
+        self.names, self.n_samples = annotations.names, bed.n_samples
+        for path in (f"{stem}.bim", f"{stem}.fam"):
+            self.run.add_input(path)
+        for file, sha256 in annotations.checksums.items():
+            self.run.add_input(file, sha256)
+        return _Panel(stem, bed, snps, annotations)
 
     def _usable(self, snps: pl.DataFrame, bed: Bed, bim: str) -> pl.DataFrame:
         def narrow(kept: Any, reason: str) -> pl.DataFrame:
@@ -233,19 +229,18 @@ class _Job:
 
     def _scores(self, panel: _Panel) -> Iterator[pl.DataFrame]:
         """Check and count the SNPs now, and compute their scores as they are asked for."""
-        used = panel.snps["MAF"].is_not_null()
-        snps, annotations = panel.snps.filter(used), panel.annotations.filter(used)
+        snps = panel.snps.drop_nulls("MAF")
         starts = self.window.starts(snps, f"{panel.stem}.bim")
         printed = np.ones(len(snps), bool)
         if self.print_snps is not None:
             printed = is_listed(snps["SNP"], self.print_snps)
         if not printed.any():
             raise InputError(f"{panel.stem}.bim: has no SNP of --print-snps; use the same ids")
-        self.sizes.append(annotation_sizes(annotations, snps["MAF"]))
+        self.sizes.append(panel.annotations.sizes)
         self.n_snps += len(snps)
         self.n_printed += int(printed.sum())
         read = partial(panel.bed.genotypes, np.float32)
-        rows = snps["row"].to_numpy()
+        rows, annotations = snps["row"].to_numpy(), panel.annotations.used
         blocks = ld_score_blocks(read, rows, starts, annotations, printed, self.run.pool)
         return score_frames(snps.filter(printed), score_names(self.names), blocks)
 
@@ -254,10 +249,11 @@ def _write_for_overlap(outputs: Outputs, stem: str, panel: _Panel, force: bool) 
     """Leave the annotations and frequencies beside the scores, where `partition` looks."""
     frequencies = panel.snps["CHR", "SNP", "A1", "A2", "MAF"]
     outputs.write_table(f"{stem}.frq.gz", [frequencies], decimals=8)
-    target = Path(f"{stem}.annot.gz")
-    if target.exists() and any(map(target.samefile, panel.annotation_files)):
-        if len(panel.annotation_files) == 1:
+    target, files = Path(f"{stem}.annot.gz"), panel.annotations.checksums
+    if target.exists() and any(map(target.samefile, files)):
+        if len(files) == 1:
             return
         raise InputError(f"{target}: is an input, and would be replaced; choose another --out")
     refuse_existing([target], force)
-    outputs.write_table(str(target), [panel.snps[SNP_COLUMNS].hstack(panel.annotations)])
+    table = panel.snps[SNP_COLUMNS].hstack(panel.annotations.to_frame())
+    outputs.write_table(str(target), [table])

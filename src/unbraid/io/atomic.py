@@ -7,10 +7,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from unbraid.errors import InputError
+from unbraid.runtime.resources import writing
 
 
 def _hidden_name(label: str) -> str:
     return f".unbraid-{label}-{os.urandom(6).hex()}"
+
+
+def refuse_empty(out: object) -> None:
+    """Refuse the "" that an unset variable leaves, which would mean the current folder."""
+    if out == "":
+        raise InputError("--out (out=) is empty; name a place to write")
 
 
 def refuse_existing(paths: Iterable[Path], force: bool) -> None:
@@ -25,7 +32,7 @@ def refuse_existing(paths: Iterable[Path], force: bool) -> None:
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
     """Yield a path to write, with the same suffixes, that becomes `path` on success."""
-    with new_files(path.parent) as staging:
+    with new_files(path.parent) as staging, writing(path):
         yield staging / path.name
 
 
@@ -44,7 +51,8 @@ def new_files(folder: Path, replacing: Iterable[str] = (), last: str = "") -> It
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(folder)) from None
     try:
-        yield staging
+        with writing(folder):
+            yield staging
         folder.parent.mkdir(parents=True, exist_ok=True)
         try:
             if existing != folder:

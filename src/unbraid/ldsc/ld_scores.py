@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from unbraid.runtime.arrays import Floats, Integers, Mask
@@ -72,7 +71,7 @@ def ld_score_blocks(
     read: Reader,
     snps: Integers,
     starts: Integers,
-    annotations: pl.DataFrame,
+    annotations: list[SharedArray],
     wanted: Mask,
     pool: Pool,
 ) -> Iterator[Floats]:
@@ -90,7 +89,7 @@ def ld_score_blocks(
     spans = [(int(starts[run[0]]), int(max(ends[run[-1]], run[-1] + 1))) for run in runs]
     require_memory(
         max((stop - start for start, stop in spans), default=0)
-        * (read(snps[:1]).dosages.nbytes + 24 * annotations.width)
+        * (read(snps[:1]).dosages.nbytes + 24 * len(annotations))
         * (1 if pool.remote else min(pool.n_workers, len(runs))),
         "the window's genotypes",
         "use a narrower window, fewer samples (--keep) or fewer --threads",
@@ -99,8 +98,8 @@ def ld_score_blocks(
         _Piece(a, snps[a:b], run - a, starts[run] - a, ends[run] - a)
         for run, (a, b) in zip(runs, spans, strict=True)
     ]
-    shared = [pool.share(column.to_numpy()) for column in annotations]
-    sums = pool.map(partial(_score_piece, read, shared, mirrored), pieces, "Computing LD scores")
+    score = partial(_score_piece, read, annotations, mirrored)
+    sums = pool.map(score, pieces, "Computing LD scores")
     return _join(pieces, sums, wanted) if mirrored else sums
 
 

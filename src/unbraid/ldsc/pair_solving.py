@@ -11,6 +11,7 @@ import numpy as np
 from unbraid.ldsc.pair_sums import COUNT, WEIGHT, WX, WXX, WXY, WY, handed_over, pair_order
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool, SharedArray
+from unbraid.runtime.resources import writing
 from unbraid.stats.jackknife import leave_one_out, standard_error
 
 FEWEST_BLOCKS = 20
@@ -115,6 +116,6 @@ def _write_squares(
 ) -> None:
     squares = _squares(bands, square, blocks)
     # Not through a memory map, whose whole pages would overwrite another machine's neighbours.
-    with path.open("r+b") as file:
+    with writing(path), path.open("r+b") as file:
         file.seek(offset + blocks.start * squares[0].nbytes)
         file.write(squares.data)

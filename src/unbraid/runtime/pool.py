@@ -1,16 +1,18 @@
 """The one way to run independent pieces of a job: on threads, or unchanged on a Dask cluster.
 
-A piece is a call of a module-level function on small, picklable arguments. It gets large inputs
-through `Pool.share` or an absolute path, leaves large outputs on disk, and may be run twice.
+A piece is a call of a module-level function on picklable arguments. It gets the large inputs that
+it has in common with others through `Pool.share` or an absolute path, and may be run twice.
 """
 
+import operator
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import tee
 from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,8 +23,9 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from unbraid.errors import InputError, ResourceError
+from unbraid.runtime.parcel import Parcel, work_on
 from unbraid.runtime.progress import stage
-from unbraid.runtime.resources import available_cores, cache_folder, require_disk
+from unbraid.runtime.resources import available_cores, cache_folder, require_disk, writing
 
 Piece = TypeVar("Piece")
 Answer = TypeVar("Answer")
@@ -36,6 +39,16 @@ class SharedArray:
     """A small handle to a large array, in memory or in a .npy file."""
 
     source: NDArray[Any] | Path
+
+    @classmethod
+    def of(cls, array: NDArray[Any], folder: Path | None) -> "SharedArray":
+        """Return a handle to `array`, which goes into a new file if there is a `folder`."""
+        if folder is None:
+            return cls(array)
+        require_disk(array.nbytes, folder, "sharing an array", "move UNBRAID_CACHE")
+        with writing(path := folder / f"{uuid4().hex}.npy"):
+            np.save(path, array)
+        return cls(path)
 
     def get(self) -> NDArray[Any]:
         """Return the array, which the caller must not change."""
@@ -62,11 +75,28 @@ class Pool:
         with stage(label, total) as progress:
             if self.executor is None or (total == 1 and not self.remote):
                 answers: Iterator[Answer] = map(function, pieces)
+            elif self.remote:
+                answers = self._run_remotely(self.executor, function, pieces)
             else:
                 answers = self._run_ahead(self.executor, function, pieces)
             for answer in answers:
                 progress.done += 1
                 yield answer
+
+    def run(self, work: Callable[[], Answer], label: str) -> Answer:
+        """Do one piece of work: on a cluster's worker, or else in the calling thread."""
+        [answer] = self.map(operator.call, [work], label)
+        return answer
+
+    def _run_remotely(
+        self, executor: Executor, function: Callable[[Piece], Answer], pieces: Iterable[Piece]
+    ) -> Iterator[Answer]:
+        work = partial(work_on, self.scratch, Parcel.of(function, self.scratch))
+        parcels, sent = tee(Parcel.of(piece, self.scratch) for piece in pieces)
+        for answer, parcel in zip(self._run_ahead(executor, work, parcels), sent, strict=True):
+            yield answer.open()
+            answer.discard()
+            parcel.discard()
 
     def _run_ahead(
         self, executor: Executor, function: Callable[[Piece], Answer], pieces: Iterable[Piece]
@@ -97,12 +127,12 @@ class Pool:
 
     def share(self, array: NDArray[Any]) -> SharedArray:
         """Return a handle through which pieces can read `array`."""
-        if not self.remote:
-            return SharedArray(array)
-        require_disk(array.nbytes, self.scratch, "sharing an array", "move UNBRAID_CACHE")
-        path = self.scratch / f"{uuid4().hex}.npy"
-        np.save(path, array)
-        return SharedArray(path)
+        return SharedArray.of(array, self.shared_folder)
+
+    @property
+    def shared_folder(self) -> Path | None:
+        """Where a piece leaves arrays for later ones, or None if all are in one process."""
+        return self.scratch if self.remote else None
 
     @cached_property
     def scratch(self) -> Path:

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from unbraid.errors import ResourceError
@@ -70,6 +71,17 @@ def require_disk(n_bytes: float, folder: Path, what: str, remedy: str) -> None:
         raise ResourceError(
             f"{what} needs about {size(n_bytes)} in {folder}, and {size(free)} is free; {remedy}"
         )
+
+
+@contextmanager
+def writing(place: Path | str) -> Iterator[None]:
+    """Name the place in a failure to write, which the system reports without one."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename:
+            raise
+        raise OSError(error.errno, error.strerror or str(error), str(place)) from None
 
 
 def size(n_bytes: float) -> str:

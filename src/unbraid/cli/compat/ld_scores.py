@@ -37,7 +37,8 @@ def run(flags: argparse.Namespace, log: Log) -> None:
         starts, printed = _window_starts(flags, snps), _printed(flags, snps, log)
         log("Estimating LD Score.")
         read = partial(bed.genotypes, np.float64)
-        blocks = ld_score_blocks(read, snps["row"].to_numpy(), starts, weights, printed, pool)
+        columns = [pool.share(column.to_numpy()) for column in weights]
+        blocks = ld_score_blocks(read, snps["row"].to_numpy(), starts, columns, printed, pool)
         log(f"Writing LD Scores for {printed.sum()} SNPs to {flags.out}.l2.ldscore.gz")
         frames = score_frames(snps.filter(printed), names, blocks)
         outputs.write_scores(flags.out, frames, *annotating.annotation_sizes(weights, snps["MAF"]))

@@ -81,7 +81,9 @@ def read_reference(
     pool.cleanup.callback(trim, size_limit())
     sets = [find_scores(member, chromosomes) for member in split_references(ld)]
     weight_set = sets[0] if weights is None else find_scores(weights, chromosomes)
-    return _open(sets, weight_set, chromosomes, common, m, cache_folder(), pool)
+    opened = partial(_open, sets, weight_set, chromosomes, common, m, cache_folder())
+    # A cluster's worker fills the cache, from which the client then maps the reference.
+    return pool.run(opened, "Reading LD scores") if pool.remote else opened(pool)
 
 
 def read_alleles(reference: Reference) -> Codes | None:
