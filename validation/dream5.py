@@ -38,7 +38,12 @@ def by_score(rows: pl.DataFrame, scores: np.ndarray) -> pl.DataFrame:
 
 def idirect_order(rows: pl.DataFrame, weights: np.ndarray, top: int) -> np.ndarray:
     """Return the rows' positions, best first. Rows of weight 0 are no pairs, and come last."""
-    ranking = unbraid.deconvolve(rows.with_columns(weight=weights), directed=True, top=top).ranking
+    # The stored results take ties in the order of the rows, so each goes a little below the last.
+    n_earlier = pl.int_range(pl.len()).over("weight")
+    untied = rows.with_columns(weight=weights).with_columns(
+        pl.col("weight") * (1 - 1e-15 * n_earlier)
+    )
+    ranking = unbraid.deconvolve(untied, directed=True, top=top).ranking
     places = ranking.select("source", "target").with_row_index("place")
     place = rows.join(places, on=["source", "target"], how="left", maintain_order="left")["place"]
     return np.argsort(place.fill_null(len(rows)).to_numpy(), kind="stable")

@@ -139,3 +139,17 @@ def test_stored_accuracy_on_dream4(data, measure):
     scores = unbraid.score(network, gold, directed=True, all_pairs=True, n_random=2).scores
     expected = stored.filter(data="dream4_1", measure=measure, method="none")["aupr"].item()
     assert scores["aupr"].item() == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("regulators", [None, ["g3", "g11", "g20"]])
+@pytest.mark.parametrize("measure", SLOW)
+def test_the_order_of_the_table_settles_no_tie_at_the_top(measure, regulators):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(3, size=(8, 60)) - 1.5).add_prefix("g")
+    shuffled = frame.iloc[rng.permutation(8), rng.permutation(60)]
+    for top in (10, 40, 150):
+        first, second = (
+            by_pair(unbraid.associate(rows, measure=measure, regulators=regulators, top=top))
+            for rows in (frame, shuffled)
+        )
+        assert list(first.items()) == list(second.items())

@@ -107,9 +107,9 @@ def test_weights_above_one_are_scaled_and_the_cutoff_is_in_their_units():
     assert "multiplied by 0.198" in " ".join(result.notes)
 
 
-def test_a_cut_among_ties_keeps_the_first_and_says_so():
+def test_a_cut_among_ties_keeps_the_first_by_name_and_says_so():
     result = deconvolve(edge_list(("x", "y", 0.5), ("a", "b", -0.5), ("c", "d", 0.9)), top=2)
-    assert result.edges["source"].to_list() == ["c", "x"]
+    assert result.edges["source"].to_list() == ["c", "a"]
     assert "2 pairs of equal weight" in result.warnings[0]
 
 

@@ -2,6 +2,7 @@ import json
 from itertools import combinations, permutations
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -147,3 +148,24 @@ def test_stored_dream5_scores(data, null):
             assert found[key] == pytest.approx(case[key], abs=1e-10)
         for key in ("p_aupr", "p_auroc"):
             assert np.log10(found[key]) == pytest.approx(np.log10(case[key]), abs=0.02)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_the_order_of_a_matrix_settles_no_tie(directed):
+    rng, names = np.random.default_rng(0), list("abcdefgh")
+    weights = rng.integers(1, 3, (8, 8))
+    matrix = pd.DataFrame(weights + weights.T, names, names)
+    truth = pairs("ab bc ad de ef gh ga")
+    expected = scored(matrix, truth, directed=directed)
+    for _ in range(5):
+        order = rng.permutation(8)
+        found = scored(matrix.iloc[order, order], truth, directed=directed)
+        assert (found["aupr"], found["auroc"]) == (expected["aupr"], expected["auroc"])
+
+
+def test_it_does_not_matter_which_end_of_an_undirected_pair_comes_first():
+    first, second = (
+        scored(pairs(rows).with_columns(weight=1.0, type=pl.lit("undirected")), directed=True)
+        for rows in ("ab bc ac", "ba cb ca")
+    )
+    assert (first["aupr"], first["auroc"]) == (second["aupr"], second["auroc"])

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from unbraid import deconvolve
 from unbraid.deconvolution import idirect, paths
@@ -171,18 +172,26 @@ def assert_solved(observed, direct, pairs):
         assert abs(direct[i, j]) == pytest.approx(expected, abs=1e-8)
 
 
-@pytest.mark.parametrize("all_pairs", [False, True])
+@pytest.mark.parametrize("cut", [{}, {"top": 150}, {"all_pairs": True}], ids=str)
 @pytest.mark.parametrize("directed", [False, True])
-def test_the_order_of_tied_rows_changes_no_value(directed, all_pairs):
-    matrix = rare_taxa().round(2)
-    source, target = np.nonzero(matrix if directed else np.triu(matrix))
-    rows = pl.DataFrame({"source": source, "target": target, "weight": matrix[source, target]})
-    first, second = (
-        deconvolve(order, directed=directed, all_pairs=all_pairs)
-        for order in (rows, rows.sample(fraction=1, shuffle=True, seed=1))
-    )
-    for name in ("ranking", "indirect"):
-        assert {*first.tables[name].rows()} == {*second.tables[name].rows()}
+@pytest.mark.parametrize("method", ["idirect", "onestep", "nd", "gs", "ensemble"])
+def test_the_order_of_tied_rows_and_of_their_ends_changes_nothing(method, directed, cut):
+    matrix, rng = rare_taxa()[:40, :40].round(2), np.random.default_rng(1)
+    ends = np.array(np.nonzero(matrix if directed else np.triu(matrix)))
+    shuffled = rng.permutation(ends if directed else rng.permuted(ends, axis=0), axis=1)
+
+    def tables(source, target):
+        rows = pl.DataFrame({"source": source, "target": target, "weight": matrix[source, target]})
+        result = deconvolve(rows, method=method, directed=directed, **cut)
+        both = "source", "target"
+        turned = {"source": pl.min_horizontal(both), "target": pl.max_horizontal(both)}
+        return [
+            result.tables[name].with_columns(**{} if directed else turned)
+            for name in ("edges", "ranking", "indirect")
+        ] + [result.nodes.sort("node")]
+
+    for first, second in zip(tables(*ends), tables(*shuffled), strict=True):
+        assert_frame_equal(first, second, check_exact=True)
 
 
 @pytest.mark.parametrize("all_pairs", [False, True])
@@ -199,6 +208,17 @@ def test_identical_nodes_get_identical_strengths(all_pairs):
 def test_a_clique_of_one_high_weight_is_solved(observed):
     direct = direct_matrix(deconvolve(observed, all_pairs=True))
     assert_solved(observed, direct, np.argwhere(np.triu(observed, 1))[::17])
+
+
+@pytest.mark.parametrize("seed", [17, 65, 71, 270])
+def test_a_tied_symmetric_matrix_is_solved_as_directed(seed):
+    counts = np.random.default_rng(seed).poisson(0.3, (60, 6))
+    observed = np.corrcoef(counts[counts.std(axis=1) > 0]).round(1)
+    direct = abs(direct_matrix(deconvolve(observed, directed=True, all_pairs=True)))
+    observed = np.minimum(abs(observed), 1 - 1e-12) * (1 - np.eye(len(observed)))
+    for i, j in np.argwhere((observed > 0) & (observed < 0.99)):
+        value = formula(observed, direct, i, j, reaches(observed, i, j, False), False)
+        assert direct[i, j] == pytest.approx(value, abs=1e-8)
 
 
 def test_reaching_the_cap_is_an_error(monkeypatch):
@@ -256,9 +276,12 @@ def test_stored_dream5_network(stored, data):
         has_header=False,
         new_columns=["source", "target", "weight"],
     )
-    # Ties at the cut go to the rows listed first, which must be those that the authors kept.
-    rows = rows.join(table, on=["source", "target"], how="left", maintain_order="left")
-    rows = rows.sort(pl.col("input").is_null(), maintain_order=True)
+    # Of the pairs that tie at the cut, those that the authors left out go down by the last bit.
+    rows = rows.join(table, on=["source", "target"], how="left")
+    weight = rows["weight"].to_numpy()
+    rows = rows.with_columns(
+        weight=np.where(rows["input"].is_null(), np.nextafter(weight, 0), weight)
+    )
     result = deconvolve(rows.select("source", "target", "weight"), directed=True, top=len(table))
     both = table.join(result.ranking, on=["source", "target"])
     np.testing.assert_allclose(both["direct"], both["solved_onestep"], atol=1e-8, rtol=0)

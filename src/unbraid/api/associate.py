@@ -16,7 +16,7 @@ from unbraid.errors import InputError
 from unbraid.io.samples.names import read_names, respelled
 from unbraid.io.text import display_name, is_path
 from unbraid.network import association
-from unbraid.network.edges import named_pairs
+from unbraid.network.edges import name_ranks, named_pairs
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Mask
 from unbraid.runtime.journal import counted, listing
@@ -85,13 +85,16 @@ def associate(
         if directed:
             is_source = _find_regulators(run, regulators, table)
             variables = variables.with_columns(regulator=is_source)
-        order, n_sources = np.argsort(~is_source, kind="stable"), int(is_source.sum())
-        values = _adjusted(table, measure)[:, order if directed else slice(None)]
+        # In the order of the names, which settles ties whatever the order of the table.
+        order, n_sources = np.lexsort((name_ranks(table.names), ~is_source)), int(is_source.sum())
+        values = _in_fixed_order(_adjusted(table, measure).take(order, axis=1))
         pairs = _list_pairs(run, values, measure, n_sources, top, all_pairs)
         if directed:
             pairs = association.from_sources(pairs, n_sources).take(slice(top))
+        ends = order.take(pairs.first), order.take(pairs.second)
+        ends = ends if directed else (np.minimum(*ends), np.maximum(*ends))
         # Nothing else tells the direction to a command that reads these rows from a pipe.
-        edges = named_pairs(table.names.gather(order), pairs.first, pairs.second).with_columns(
+        edges = named_pairs(table.names, *ends).with_columns(
             weight=pairs.value, type=pl.lit("directed" if directed else "undirected")
         )
         summary = run.summary(
@@ -142,6 +145,12 @@ def _adjusted(table: Samples, measure: str) -> Floats:
         values = centred(values)
         values -= table.covariates @ (table.covariates.T @ values)
     return values
+
+
+def _in_fixed_order(values: Floats) -> Floats:
+    """Sort the samples by their bytes, or rounding would settle ties by the table's order."""
+    samples = np.ascontiguousarray(values).view(f"V{values[0].nbytes}")
+    return values.take(np.argsort(samples[:, 0]), axis=0)
 
 
 def _list_pairs(

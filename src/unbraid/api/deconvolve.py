@@ -13,7 +13,8 @@ from unbraid.deconvolution.cuts import CEILING, Cut, Kept, scale_factor
 from unbraid.errors import InputError
 from unbraid.io.networks.sources import read_pairs
 from unbraid.io.networks.tidy import tidy_network
-from unbraid.network.edges import EdgeList, join_names, named_pairs
+from unbraid.network.edges import EdgeList, falling_order, join_names, name_ranks, named_pairs
+from unbraid.network.truth import pair_keys
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.journal import counted, listing, note, warn
 
@@ -84,12 +85,13 @@ def deconvolve(
         "nodes": nodes,
     }
     with start_run("deconvolve", options, threads) as run:
-        edges = _strongest_first(tidy_network(read_pairs(network, weight), directed))
+        given = tidy_network(read_pairs(network, weight), directed)
         run.add_input(network)
-        variables = join_nodes(run, edges.names.to_frame(), nodes)
+        variables = join_nodes(run, given.names.to_frame(), nodes)
+        edges = _strongest_first(given)
         sizes = np.abs(edges.weight)
         scale = scale_factor(sizes, peak=1.0 if method in ("nd", "gs") else 0.99)
-        strengths = replace(edges, weight=np.minimum(sizes * scale, 1))
+        strengths = replace(_with_sorted_ends(edges), weight=np.minimum(sizes * scale, 1))
         _tell_scale(strengths, scale, method)
         kept = cut.apply(strengths, sizes, scale)
         _tell_cut(kept, sizes)
@@ -115,11 +117,23 @@ def deconvolve(
 
 
 def _strongest_first(edges: EdgeList) -> EdgeList:
-    """Sort the pairs by the size of their weight, with ties in the order of the input."""
-    sizes = pl.DataFrame({"size": np.abs(edges.weight)}).with_row_index()
-    order = sizes.sort("size", descending=True, maintain_order=True)["index"].to_numpy()
-    source, target = edges.source.take(order), edges.target.take(order)
-    return replace(edges, source=source, target=target, weight=edges.weight.take(order))
+    """Number the nodes by name, and sort the pairs by the size of their weight and then by name.
+
+    Nothing is then left of the input's order, so not even the rounding depends on it.
+    """
+    rank = name_ranks(edges.names)
+    source, target = rank.take(edges.source), rank.take(edges.target)
+    keys = pair_keys(source, target, edges.directed)
+    order = falling_order(np.abs(edges.weight), keys)
+    ends = source.take(order), target.take(order)
+    return EdgeList(edges.names.sort(), *ends, edges.weight.take(order), edges.directed)
+
+
+def _with_sorted_ends(edges: EdgeList) -> EdgeList:
+    if edges.directed:
+        return edges
+    ends = edges.source, edges.target
+    return replace(edges, source=np.minimum(*ends), target=np.maximum(*ends))
 
 
 def _tell_scale(strengths: EdgeList, scale: float, method: str) -> None:
@@ -150,7 +164,7 @@ def _tell_cut(kept: Kept, sizes: Floats) -> None:
     if sizes[kept.count] == weakest:
         warn(
             f"The cut falls among {np.sum(sizes == weakest):,} pairs of equal weight, of which "
-            f"those listed first are kept; --cutoff {weakest} keeps them all"
+            f"those first by name are kept; --cutoff {weakest} keeps them all"
         )
 
 

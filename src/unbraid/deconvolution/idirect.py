@@ -1,14 +1,15 @@
 """iDIRECT (Xiao et al. 2022): the strength left to each pair once its paths are taken out."""
 
-from collections import deque
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from unbraid.deconvolution import kernels
 from unbraid.deconvolution.cuts import CEILING
 from unbraid.deconvolution.paths import PathFinder, Paths
+from unbraid.deconvolution.schedule import schedule
 from unbraid.deconvolution.twins import TwinPairs
 from unbraid.errors import ConvergenceError
 from unbraid.runtime.arrays import Floats, Integers, Mask
@@ -16,9 +17,7 @@ from unbraid.runtime.pool import SharedArray
 from unbraid.runtime.progress import stage
 
 TOLERANCE = 1e-10
-MAX_SWEEPS = 2_000
-_SWEEPS_PER_TURN = 200
-_MIXED_HISTORY = 5
+MAX_SWEEPS = 10_000
 # These four count pairs for each node.
 SOLVED_AT_ONCE = 13
 _FIRST_ACTIVE = 3
@@ -132,43 +131,18 @@ def _solve_active(
     steps = halves if np.array_equal(free, active) else finder.evidence.only(active)
     paths = finder.collect(halves, steps)
     observed, twins, falling = observed[active], twins.only(active), np.arange(free.sum())
-    mixer, rng = _Mixer(), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     with stage(f"Solving {len(observed):,} pairs"):
-        for sweeps in range(1, MAX_SWEEPS + 1):
-            # Mixing can stall, and any fixed order crawls in a clique of like weights. So mixed
-            # sweeps take turns with shuffled ones.
-            is_mixing = sweeps // _SWEEPS_PER_TURN % 2 == 0
-            order = falling if is_mixing else rng.permutation(falling)
+        for sweeps, (hasten, is_shuffled) in enumerate(islice(schedule(), MAX_SWEEPS), 1):
+            order = rng.permutation(falling) if is_shuffled else falling
             swept = start.copy()
             kernels.sweep(paths, halves.rows, observed, finder.transitive, order, swept)
             change = float(np.abs(swept - start).max())
             twins.share_odds(swept)
             if change < tolerance:
                 return Solution(np.minimum(swept, observed), sweeps, change)
-            mixed = mixer.mix(swept, swept - start, change) if is_mixing else swept
-            start = np.clip(mixed, 0, observed)
+            start = np.clip(hasten(swept, swept - start), 0, observed)
     raise ConvergenceError(
         f"iDIRECT did not converge in {MAX_SWEEPS:,} sweeps (last change {change:.1g}); "
         "keep fewer pairs with --top or --cutoff, or use --method nd"
     )
-
-
-class _Mixer:
-    """Anderson mixing: extrapolates from the last few sweeps to where they are heading."""
-
-    def __init__(self) -> None:
-        self._last: tuple[Floats, Floats, float] | None = None
-        self._history: deque[tuple[Floats, Floats]] = deque(maxlen=_MIXED_HISTORY)
-
-    def mix(self, swept: Floats, move: Floats, change: float) -> Floats:
-        last, self._last = self._last, (swept, move, change)
-        if last is None or change > last[2]:
-            self._history.clear()
-            return swept
-        self._history.append((swept - last[0], move - last[1]))
-        steps, turns = map(np.array, zip(*self._history, strict=True))
-        # einsum, unlike BLAS, adds in the same order whatever the number of threads.
-        gram, slope = np.einsum("ik,jk->ij", turns, turns), np.einsum("ik,k->i", turns, move)
-        weights = np.linalg.lstsq(gram, slope, rcond=1e-12)[0]
-        mixed: Floats = swept - np.einsum("i,ik->k", weights, steps)
-        return mixed

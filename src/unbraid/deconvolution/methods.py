@@ -109,11 +109,8 @@ def _spectral_scores(edges: EdgeList, method: str) -> Floats:
 
 
 def _verdict_of_idirect(edges: EdgeList, n_kept: int, transitive: bool, pool: Pool) -> Verdict:
-    """Solve with ties in the order of their names, so that no value depends on that of the rows."""
     transitive = transitive and not edges.directed
     edges = replace(edges, weight=np.minimum(edges.weight, CEILING))
-    order = _ties_by_name(edges, n_kept)
-    edges = replace(edges, source=edges.source.take(order), target=edges.target.take(order))
     twins = TwinPairs.of(edges, n_kept) if transitive else TwinPairs.none()
     observed = twins.largest(edges.weight)
     finder = PathFinder(Halves.of(replace(edges, weight=observed)), transitive, pool)
@@ -126,28 +123,10 @@ def _verdict_of_idirect(edges: EdgeList, n_kept: int, transitive: bool, pool: Po
     status = np.select(
         [direct == 0, lowered, direct > 0], [INDIRECT, WEAKENED, DIRECT], NOT_ASSESSED
     )
-    for values in (direct, status):
-        values[order[:n_kept]] = values[:n_kept].copy()
     ranking = np.arange(len(direct))
     ranking[:n_kept] = np.argsort(-direct[:n_kept], kind="stable")
     diagnostics = {"sweeps": solution.sweeps, "last_change": solution.last_change}
-    return Verdict(direct, status, ranking, order[lowered], carriers, diagnostics)
-
-
-def _ties_by_name(edges: EdgeList, n_kept: int) -> Integers:
-    """Return the order of the pairs in which kept ones of equal weight follow their names."""
-    repeats = np.flatnonzero(np.diff(edges.weight[:n_kept]) == 0)
-    is_tied = np.zeros(n_kept, bool)
-    is_tied[repeats] = is_tied[repeats + 1] = True
-    tied = np.flatnonzero(is_tied)
-    rank = edges.names.rank("ordinal").to_numpy().astype(np.int64)
-    low, high = rank[edges.source[tied]], rank[edges.target[tied]]
-    if not edges.directed:
-        low, high = np.minimum(low, high), np.maximum(low, high)
-    keys = pl.DataFrame({"size": -edges.weight[tied], "ends": low << 32 | high, "pair": tied})
-    order = np.arange(len(edges.weight))
-    order[tied] = keys.sort("size", "ends")["pair"].to_numpy()
-    return order
+    return Verdict(direct, status, ranking, np.flatnonzero(lowered), carriers, diagnostics)
 
 
 def _verdict_of_scores(edges: EdgeList, n_kept: int, scores: Floats, pool: Pool) -> Verdict:

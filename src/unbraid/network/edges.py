@@ -23,6 +23,26 @@ class EdgeList:
     directed: bool = False
 
 
+def name_ranks(names: pl.Series) -> Integers:
+    """Return each name's place in sorted order, by which ties are settled.
+
+    >>> name_ranks(pl.Series(["b", "c", "a"])).tolist()
+    [1, 2, 0]
+    """
+    return (names.rank("ordinal") - 1).cast(pl.Int32).to_numpy()
+
+
+def falling_order(sizes: Floats, keys: Integers) -> Integers:
+    """Return the order of falling size, in which ties follow their distinct keys.
+
+    >>> import numpy as np
+    >>> falling_order(np.array([1.0, 2.0, 1.0]), np.array([9, 8, 7])).tolist()
+    [1, 2, 0]
+    """
+    table = pl.DataFrame({"size": sizes, "key": keys})
+    return table.select(pl.arg_sort_by("size", "key", descending=[True, False])).to_numpy()[:, 0]
+
+
 def named_pairs(
     names: Sequence[str] | pl.Series, source: Integers, target: Integers
 ) -> pl.DataFrame:

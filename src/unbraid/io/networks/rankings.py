@@ -13,6 +13,7 @@ from unbraid.io.networks.pairs import Pairs
 from unbraid.io.networks.sources import read_pairs
 from unbraid.io.samples.read import make_unique
 from unbraid.io.text import is_path
+from unbraid.network.edges import falling_order, name_ranks
 from unbraid.network.scoring import Ranking
 from unbraid.network.truth import Truth, pair_keys
 from unbraid.runtime import journal
@@ -48,13 +49,15 @@ def _name(source: Any) -> str:
 
 
 def read_ranking(source: Any) -> Pairs:
-    """Return a list's pairs in their own order, and those of a matrix strongest first."""
+    """Return a list's pairs in their own order, and those of a matrix by strength, then name."""
     pairs = read_pairs(source)
     if pairs.weight is None:
         return pairs
     sizes = np.abs(pairs.weight)
     if not pairs.ordered:
-        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 0)]
+        rank, rows = name_ranks(pairs.names), np.flatnonzero(sizes > 0)
+        keys = pair_keys(rank[pairs.source[rows]], rank[pairs.target[rows]], directed=True)
+        order = rows[falling_order(sizes[rows], keys)]
         return replace(pairs, source=pairs.source[order], target=pairs.target[order], weight=None)
     steps = np.diff(pairs.weight)
     if (steps > 0).any() and (steps < 0).any() and (np.diff(sizes) > 0).any():
@@ -86,6 +89,8 @@ def judge(pairs: Pairs, truth: Truth, most_rows: int | None, either_direction: b
     source, target = positions[pairs.source], positions[pairs.target]
     if truth.directed and pairs.directed is False:
         journal.note(f"{pairs.origin}: is undirected, so each pair is listed both ways")
+        # By name, so that it does not matter which end was written first.
+        source, target = np.minimum(source, target), np.maximum(source, target)
         source, target = np.c_[source, target].ravel(), np.c_[target, source].ravel()
     if most_rows is not None and len(source) > most_rows:
         _drop(pairs, len(source) - most_rows, f"after the first {most_rows:,}")
