@@ -97,6 +97,7 @@ def test_a_full_disk_harms_no_earlier_result(cli, inputs, tmp_path, monkeypatch,
     before = visible_files(tmp_path)
     status, message = finish(start(command, tmp_path, limit=(resource.RLIMIT_FSIZE, 1000)))
     assert (status, "too large" in message) == (2, True), message
+    assert message.startswith((f"error: {out}: ", f"error: {tmp_path}")), message
     assert visible_files(tmp_path) == before
     assert not list(tmp_path.rglob(".*"))
 
@@ -111,7 +112,7 @@ def test_a_closed_pipe_ends_quietly_and_a_full_output_does_not(inputs, tmp_path,
     assert status == 0, message
     with open("/dev/full", "wb") as full:  # noqa: PTH123
         status, message = finish(start(command, tmp_path, stdout=full))
-    assert (status, "No space left" in message) == (2, True), message
+    assert (status, "standard output: No space left" in message) == (2, True), message
 
 
 def test_no_state_of_the_cache_changes_the_answer(inputs, tmp_path):

@@ -137,3 +137,20 @@ def test_a_link_to_itself_is_refused_and_nothing_is_left(tmp_path):
     with pytest.raises(OSError, match="loop"):
         result().save(tmp_path / "loop", report=False)
     assert [path.name for path in tmp_path.iterdir()] == ["loop"]
+
+
+def test_wide_characters_keep_the_columns_in_line():
+    table = pl.DataFrame({"名": ["身長", "e\u0301", "height"], "h2": [1, 22, 3]})
+    assert repr(Result({"main": table}, {"command": "test"})).splitlines()[1:] == [
+        "名      h2",
+        "身長     1",
+        "e\u0301       22",
+        "height   3",
+    ]
+
+
+def test_an_empty_name_is_not_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="is empty"):
+        result().save("", report=False)
+    assert not contents(tmp_path)

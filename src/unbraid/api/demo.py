@@ -8,6 +8,7 @@ import polars as pl
 from unbraid.api.annotate import annotate
 from unbraid.api.deconvolve import deconvolve
 from unbraid.api.genetic_correlation import genetic_correlation
+from unbraid.api.gwas_inputs import ENOUGH_SNPS
 from unbraid.api.heritability import heritability
 from unbraid.api.ld_scores import ld_scores
 from unbraid.api.partial_correlation import partial_correlation
@@ -49,10 +50,12 @@ def _expression(inputs: Path, threads: int | None) -> Iterator[Finding]:
 
 
 def _association(inputs: Path, threads: int | None) -> Iterator[Finding]:
-    write_network(inputs, simulate_network(200, seed=1))
+    simulated = simulate_network(200, seed=1)
+    write_network(inputs, simulated)
     result = deconvolve(inputs / "network.tsv", nodes=inputs / "nodes.tsv", threads=threads)
     yield result, _edges_found(result, inputs / "truth.tsv")
-    rankings = {"observed": inputs / "network.tsv", "direct": result}
+    observed = simulated.network.sort(pl.col("weight").abs(), descending=True)
+    rankings = {"observed": observed, "direct": result}
     scores = score(rankings, inputs / "truth.tsv", directed=False, threads=threads)
     yield scores, "AUPR {:.2f} before deconvolution, {:.2f} after".format(*scores.scores["aupr"])
 
@@ -68,7 +71,7 @@ def _gwas(inputs: Path, threads: int | None) -> Iterator[Finding]:
 
 
 def _genes(inputs: Path, threads: int | None) -> Iterator[Finding]:
-    write_gene_study(inputs)
+    write_gene_study(inputs, n_samples=200, n_snps=ENOUGH_SNPS + 10_000)
     panel, prefix = inputs / "panel", inputs / "tissues"
     gene_sets = [inputs / f"{tissue}.txt" for tissue in ("brain", "liver", "blood")]
     annotate(panel, gene_sets=gene_sets, genes=inputs / "genes.tsv", out=prefix, force=True)

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from unbraid.errors import InputError
+from unbraid.io.atomic import refuse_empty
 from unbraid.io.folder import Tables, read_folder, replace_added_files, write_folder
 from unbraid.io.text import PathLike
 from unbraid.report.preview import as_aligned_text, as_html
@@ -58,6 +59,7 @@ class Result:
 
     def save(self, folder: PathLike, *, force: bool = False, report: bool = True) -> None:
         """Write the result folder, whole or not at all. `force` replaces an earlier result."""
+        refuse_empty(folder)
         write_folder(
             Path(folder).expanduser(),
             self.tables,

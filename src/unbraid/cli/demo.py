@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from unbraid.cli.options import folder_options, print_table
+from unbraid.cli.options import OutputPath, folder_options, print_table
 from unbraid.runtime.progress import stage
 
 
 @click.command("demo", epilog="Example: unbraid demo --out demo")
 @click.option(
     "--out",
-    type=click.Path(path_type=Path),
+    type=OutputPath(),
     metavar="DIR",
     help="Keep the inputs, results and reports here.  [default: only print the findings]",
 )

@@ -12,8 +12,10 @@ from typing import Any, NoReturn
 import click
 
 from unbraid import __version__
+from unbraid.cli.options import STANDARD_OUTPUT
 from unbraid.cli.terminal import attached_to_terminal
 from unbraid.errors import UnbraidError
+from unbraid.runtime.resources import writing
 
 
 class LazyGroup(click.Group):
@@ -36,7 +38,8 @@ class LazyGroup(click.Group):
         """Run the subcommand. A reader such as `head` may close the pipe, which is no failure."""
         try:
             super().invoke(ctx)
-            sys.stdout.flush()
+            with writing(STANDARD_OUTPUT):
+                sys.stdout.flush()
         except OSError as error:
             # polars raises a bare OSError for it.
             if not isinstance(error, BrokenPipeError) and "Broken pipe" not in str(error):

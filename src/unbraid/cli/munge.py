@@ -7,7 +7,15 @@ from typing import Any
 
 import click
 
-from unbraid.cli.options import Command, combine, force_option, threads_option
+from unbraid.cli.options import (
+    STANDARD_OUTPUT,
+    Command,
+    OutputPath,
+    combine,
+    force_option,
+    threads_option,
+)
+from unbraid.runtime.resources import writing
 
 _FLAGS: dict[str, dict[str, Any]] = {
     "--n": {"type": float, "metavar": "N", "help": "The sample size; it wins over a column."},
@@ -74,7 +82,7 @@ def _named_columns(pairs: tuple[str, ...]) -> dict[str, str]:
 @click.argument("raw")
 @click.option(
     "--out",
-    type=click.Path(path_type=Path),
+    type=OutputPath(),
     metavar="X.sumstats.gz",
     help="Write this file.  [default: the rows to standard output]",
 )
@@ -88,4 +96,5 @@ def command(raw: str, out: Path | None, munging: Any, force: bool, threads: int 
     """
     from unbraid.api.munge import munge
 
-    munge(raw, out=out or sys.stdout.buffer, force=force, threads=threads, **vars(munging))
+    with writing(out or STANDARD_OUTPUT):
+        munge(raw, out=out or sys.stdout.buffer, force=force, threads=threads, **vars(munging))

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unbraid.cli.terminal import wait_for_clear_screen
+from unbraid.io.atomic import refuse_empty
 from unbraid.runtime.progress import stage
+from unbraid.runtime.resources import writing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -18,6 +20,28 @@ if TYPE_CHECKING:
     from unbraid.api.results import Result
 
 Command = Callable[..., Any]
+
+STANDARD_OUTPUT = "standard output"
+_NETWORK = ("edges", "indirect", "variables")
+_NETWORK_REPORT = ("nodes.tsv", "network.graphml")
+# What a command always writes, so that a clash with the user's files is found before the work.
+_TABLES = {
+    "pcor": (*_NETWORK, "candidates", "diagnostics"),
+    "associate": _NETWORK,
+    "deconvolve": (*_NETWORK, "ranking"),
+    "score": ("scores", "curves"),
+    "h2": ("h2", "ld_bins", "qq"),
+    "rg": (*_NETWORK, "rg", "h2", "undecided", "rg_matrix", "intercept_matrix", "ld_bins"),
+    "partition": ("enrichment", "h2"),
+}
+
+
+class OutputPath(click.Path):
+    """A place to write. As a path, "" would be the current folder."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        refuse_empty(value)
+        return Path(value)
 
 
 def combine(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -60,17 +84,18 @@ def delivers_result(analysis: Callable[..., "Result"]) -> Command:
 
     @click.option(
         "--out",
-        type=click.Path(path_type=Path),
+        type=OutputPath(),
         metavar="DIR",
         help="Write a result folder.  [default: the main table to standard output]",
     )
     @folder_options
     @functools.wraps(analysis)
     def command(out: Path | None, force: bool, no_report: bool, **options: Any) -> None:
-        from unbraid.io.folder import check_destination
+        from unbraid.io.folder import check_destination, refuse_clashes
 
         if out:
-            check_destination(out, force)
+            files = expected_files(click.get_current_context().command.name or "", not no_report)
+            refuse_clashes(out, files, check_destination(out, force))
         with stage("Working"):
             result = analysis(**options)
             if out:
@@ -84,13 +109,22 @@ def delivers_result(analysis: Callable[..., "Result"]) -> Command:
     return command
 
 
+def expected_files(command: str, report: bool) -> list[str]:
+    """Return the files that a command writes whatever it finds."""
+    files = [f"{name}.tsv" for name in _TABLES[command]]
+    if report:
+        files += ["report.html", *(_NETWORK_REPORT if "edges.tsv" in files else ())]
+    return files
+
+
 def print_table(table: "pl.DataFrame") -> None:
     """Print a table: aligned on a terminal, tab-separated in a pipe."""
     from unbraid.io.tsv import write_tsv
     from unbraid.report.preview import as_aligned_text
 
     wait_for_clear_screen()
-    if sys.stdout.isatty():
-        click.echo(as_aligned_text(table))
-    else:
-        write_tsv(table, sys.stdout.buffer)
+    with writing(STANDARD_OUTPUT):
+        if sys.stdout.isatty():
+            click.echo(as_aligned_text(table))
+        else:
+            write_tsv(table, sys.stdout.buffer)

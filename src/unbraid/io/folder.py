@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,13 @@ def check_destination(folder: Path, force: bool) -> list[str]:
             f"{folder}: holds an earlier result; add --force (force=True) to replace it"
         )
     return files
+
+
+def refuse_clashes(folder: Path, names: Iterable[str], earlier: list[str]) -> None:
+    """Stop if a file to be written would replace one of the user's."""
+    for name in names:
+        if name not in earlier and (folder / name).exists():
+            raise InputError(f"{folder / name}: is not from an earlier result; move it away")
 
 
 def write_folder(
@@ -74,9 +81,7 @@ def replace_added_files(folder: Path, add_files: Callable[[Path], None]) -> None
 def _seal(staging: Path, folder: Path, record: Mapping[str, Any], earlier: list[str]) -> None:
     """Add the summary, which lists the new files, unless one would replace a file of the user's."""
     new = [SUMMARY, *(path.name for path in staging.iterdir())]
-    for name in new:
-        if name not in earlier and (folder / name).exists():
-            raise InputError(f"{folder / name}: is not from an earlier result; move it away")
+    refuse_clashes(folder, new, earlier)
     contents = {**record["folder"], "files": sorted([*record["folder"]["files"], *new])}
     text = json.dumps({**record, "folder": contents}, indent=1, ensure_ascii=False, allow_nan=False)
     (staging / SUMMARY).write_text(text + "\n", "utf-8", errors="backslashreplace")

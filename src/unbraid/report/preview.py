@@ -8,12 +8,16 @@ import polars as pl
 
 def as_aligned_text(table: pl.DataFrame, most_rows: int | None = None) -> str:
     """Return a table with its text flush left and its numbers flush right."""
+    from rich.cells import cell_len
+
     columns = []
     for column in table.head(most_rows or len(table)):
         cells = [_cell(value) for value in (column.name, *column)]
-        align = str.rjust if column.dtype.is_numeric() else str.ljust
-        width = max(map(len, cells))
-        columns.append([align(cell, width) for cell in cells])
+        # A Chinese or Japanese character fills two cells of a terminal, and an accent none.
+        widths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
+        align, widest = str.rjust if column.dtype.is_numeric() else str.ljust, max(widths)
+        sized = zip(cells, widths, strict=True)
+        columns.append([align(cell, len(cell) + widest - width) for cell, width in sized])
     lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
     return "\n".join([*lines, _remainder(table, most_rows)]).rstrip()
 

@@ -12,9 +12,11 @@ from typing import Any, NoReturn, TextIO
 import click
 
 from unbraid import __version__
-from unbraid.cli.options import cap_threads
+from unbraid.cli.options import STANDARD_OUTPUT, cap_threads
 from unbraid.cli.terminal import wait_for_clear_screen
 from unbraid.errors import InputError, UnbraidError
+from unbraid.io.atomic import refuse_empty
+from unbraid.runtime.resources import writing
 
 
 class Flags(argparse.ArgumentParser):
@@ -45,6 +47,7 @@ def script(
         add_flags(parser)
         parser.add_argument("--threads", type=int, help="use at most this many threads")
         flags = parser.parse_args(arguments)
+        refuse_empty(getattr(flags, "out", None))
         given = {
             key: value for key, value in vars(flags).items() if value != parser.get_default(key)
         }
@@ -82,14 +85,16 @@ class Log:
         text = "\n".join(lines)
         print(text, file=self.file, flush=True)
         wait_for_clear_screen()
-        print(text, flush=True)
+        with writing(STANDARD_OUTPUT):
+            print(text, flush=True)
 
 
 @contextmanager
 def open_log(flags: argparse.Namespace, activity: str = "Analysis") -> Iterator[Log]:
     """Write OUT.log with the opening and closing lines that pipelines wait for."""
     started = time.monotonic()
-    with Path(f"{flags.out}.log").open("w", encoding="utf-8", errors="backslashreplace") as file:
+    path = Path(f"{flags.out}.log")
+    with writing(path), path.open("w", encoding="utf-8", errors="backslashreplace") as file:
         log = Log(file)
         log(f"unbraid {__version__}", "Call: ", " \\\n".join(flags.call) + " ", "")
         log(f"Beginning {activity.lower()} at {time.ctime()}")

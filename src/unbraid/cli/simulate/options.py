@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from unbraid.cli.options import Command
+from unbraid.cli.options import Command, OutputPath
 from unbraid.errors import InputError
 
 
@@ -16,7 +16,7 @@ def fills_folder(write: Callable[..., object]) -> Command:
 
     @click.option(
         "--out",
-        type=click.Path(path_type=Path),
+        type=OutputPath(),
         metavar="DIR",
         required=True,
         help="A new or empty folder.",
