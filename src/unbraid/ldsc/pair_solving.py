@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from unbraid.ldsc.pair_sums import COUNT, WEIGHT, WX, WXX, WXY, WY, handed_over, pair_order
+from unbraid.ldsc.pair_sums import COUNT, WEIGHT, WX, WXX, WXY, WY, pair_order
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.runtime.resources import writing
@@ -57,7 +57,7 @@ class _Solver:
             for name, values in ("covariance", covariance), ("intercept", intercept), ("rg", rg):
                 found[name] = values[0].copy()
                 found[f"{name}_se"] = standard_error(values[1:] - values[0])
-        return found, handed_over(covariance[1:], self.folder)
+        return found, SharedArray.of(covariance[1:], self.folder)
 
 
 def solve_pairs(

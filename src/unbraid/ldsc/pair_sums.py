@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
-from uuid import uuid4
 
 import numpy as np
 
@@ -40,15 +39,6 @@ def pair_order(n_traits: int) -> tuple[Integers, Integers]:
     """
     own, (first, second) = np.arange(n_traits), np.triu_indices(n_traits, 1)
     return np.append(own, first), np.append(own, second)
-
-
-def handed_over(array: Floats, folder: Path | None) -> SharedArray:
-    """Return a piece's large output, by way of a file if there is a folder for it."""
-    if folder is None:
-        return SharedArray(array)
-    path = folder / f"{uuid4().hex}.npy"
-    np.save(path, array)
-    return SharedArray(path)
 
 
 def usable_alleles(traits: Sequence[Trait], n_snps: int, listed: Codes | None, pool: Pool) -> Codes:
@@ -147,7 +137,7 @@ class _Job:
         factors[WEIGHT] *= np.sqrt(at_least_one(self.weight_scores.get().take(rows)))
         _fill_factors(factors, z, n, np.sqrt(np.abs(ld_scores) * (1 / self.m)))
         sums = _gram_sums(factors, np.searchsorted(rows, edges), np.flatnonzero(ld_scores < 0))
-        return handed_over(sums, self.folder)
+        return SharedArray.of(sums, self.folder)
 
     def _dense(
         self, traits: list[Trait], window: slice, rows: Integers, spans: Integers

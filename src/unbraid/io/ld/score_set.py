@@ -48,8 +48,6 @@ class _File(NamedTuple):
 
 def parse_scores(files: ScoreFiles, pool: Pool) -> Entry:
     """Return `keys` and `table` in genome order, keeping the first row of a repeated id."""
-    # The arrays are wanted here, so a cluster would only add the trip back.
-    pool = Pool() if pool.remote else pool
     parts: list[_File] = []
     table = np.empty((0, 0), np.int32)
     parsed = pool.map(_parse_file, list(files.paths.values()), "Reading LD scores")
