@@ -153,7 +153,7 @@ def test_filters_come_after_the_log_ratio():
     table = load(x, transform="clr", min_prevalence=0.8, most_variable=5)[0]
     kept = np.sort(np.argsort(-whole.values.var(axis=0) * common)[:5])
     assert_array_equal(table.values, whole.values[:, kept])
-    assert_array_equal(table.is_zero, whole.is_zero[:, kept])
+    assert_array_equal(table.amounts, whole.amounts[:, kept])
     assert table.n_parts == len(whole.names)
 
 

@@ -18,6 +18,10 @@ from validation.pcor import Setting, measure
         (Setting("hub", 200, 200, pcor.serial(0.9)), 3, 0.6),
         (Setting("hub", 200, 200, pcor.serial(0.5, declared=False)), 3, 0.5),
         (Setting("hub", 200, 200, pcor.arbitrary_weights), 3, 0.35),
+        (Setting("scale_free", 400, 200, pcor.censored), 3, 0.45),
+        (Setting("scale_free", 400, 200, pcor.counts("genes", 4, 0.4)), 3, 0.45),
+        (Setting("star", 400, 200, pcor.counts("taxa", 0, 1.5)), 3, 0.2),
+        (Setting("block", 400, 200, pcor.counts("genes", 4, 0.4)), 2, 0.6),
     ],
     ids=lambda value: (
         f"{value.family}, {value.spoil.__name__}" if isinstance(value, Setting) else ""

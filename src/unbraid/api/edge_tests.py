@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from unbraid.api.samples import Samples
+from unbraid.pcor.blur import signal_shares
 from unbraid.pcor.inflation import CLEARLY_INFLATED
 from unbraid.pcor.neighbourhood import NeighbourhoodTest, neighbourhood_test
 from unbraid.pcor.null import critical_correlation
-from unbraid.pcor.scores import prepare_scores
+from unbraid.pcor.scores import Scores, prepare_scores
 from unbraid.pcor.shrinkage import weighted_residuals
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats
@@ -28,16 +29,17 @@ def run_neighbourhood_test(table: Samples, pool: Pool) -> tuple[NeighbourhoodTes
     n, p = table.values.shape
     over_time = 0 if table.times is None else 40 * n**2
     require_memory(48 * n * p + 8000 * p + over_time, "the edge test", "keep fewer variables")
-    # After a transform zeros differ by their sample's total, but they are ties all the same.
-    values = (
-        table.values if table.is_zero is None else np.where(table.is_zero, -np.inf, table.values)
-    )
-    scores = prepare_scores(values, table.weights, table.times, table.covariates)
+    scores = _scores(table)
     log_spreads = _log_ratio_spreads(table)
     test = neighbourhood_test(scores, pool, log_spreads)
     n_factors, inflation = test.findings["n_factors"], test.findings["inflation"]
     if n_factors:
         journal.note(f"{table.source}: testing pairs given {counted(n_factors, 'hidden factor')}")
+    if n_blurred := test.findings["n_blurred"]:
+        journal.note(
+            f"{table.source}: ties or low counts blur {counted(n_blurred, 'variable')}, so a pair "
+            "that one of them could account for is not called"
+        )
     if inflation > CLEARLY_INFLATED:
         journal.note(
             f"{table.source}: the samples are unequal or not independent, so the test counts "
@@ -61,6 +63,15 @@ def why_few_edges(table: Samples, n_edges: int, fdr: float, findings: dict[str, 
         f"{counted(n_edges, 'edge')} passed: {cause}. The strongest pairs are in candidates.tsv, "
         "or ask for --top K"
     )
+
+
+def _scores(table: Samples) -> Scores:
+    values, signal = table.values, None
+    if table.amounts is not None:
+        # After a transform zeros differ by their sample's total, but they are ties all the same.
+        values = np.where(table.amounts == 0, -np.inf, values)
+        signal = signal_shares(table.amounts)
+    return prepare_scores(values, table.weights, table.times, table.covariates, signal)
 
 
 def _log_ratio_spreads(table: Samples) -> Floats | None:

@@ -14,7 +14,7 @@ from unbraid.io.samples.options import TableOptions
 from unbraid.io.samples.read import SampleTable, read_samples
 from unbraid.io.samples.sheet import read_sheet
 from unbraid.runtime import journal
-from unbraid.runtime.arrays import Floats, Mask
+from unbraid.runtime.arrays import Floats
 from unbraid.runtime.journal import counted, listing
 from unbraid.runtime.pool import Pool
 from unbraid.stats.standardise import centred, normal_scores, orthonormal_basis, unit_columns
@@ -32,9 +32,9 @@ class Samples:
         not yet taken out. It may be the caller's own array, so it must not be changed.
     variables
         Each variable's unique name, `node`, and its annotations.
-    n_parts, is_zero
-        After logcpm and clr: how many variables made up each sample's whole, and which values
-        were 0 before. Otherwise None.
+    n_parts, amounts
+        After logcpm and clr: how many variables made up each sample's whole, and the values as
+        they were before. Otherwise None.
     covariates
         (n_samples, c), centred and orthonormal. c is 0 if there are none.
     weights, times
@@ -47,7 +47,7 @@ class Samples:
     sample_names: pl.Series
     transform: str
     n_parts: int | None
-    is_zero: Mask | None
+    amounts: Floats | None
     covariates: Floats
     covariate_names: list[str]
     weights: Floats | None
@@ -87,6 +87,7 @@ def load_samples(
     terms = _sheet_terms(table, options) | _depth_terms(raw, table, transform, options)
     covariates = _basis(table, terms)
     table = prepare.require_size(_unexplained(table, covariates))
+    amounts = _untransformed(raw, table.names) if is_relative else None
     for source in (data, options.covariates, weights, time):
         run.add_input(source)
     return Samples(
@@ -96,7 +97,7 @@ def load_samples(
         sample_names=table.sample_names,
         transform=transform,
         n_parts=len(raw.names) if is_relative else None,
-        is_zero=_zeros(raw, table.names) if is_relative else None,
+        amounts=amounts,
         covariates=covariates,
         covariate_names=list(terms),
         weights=sample_weights,
@@ -104,8 +105,9 @@ def load_samples(
     )
 
 
-def _zeros(raw: SampleTable, names: pl.Series) -> Mask:
-    return np.asarray((raw.values == 0).compress(raw.names.is_in(names.implode()), axis=1))
+def _untransformed(raw: SampleTable, names: pl.Series) -> Floats:
+    is_kept = raw.names.is_in(names.implode())
+    return raw.values if is_kept.all() else raw.values.compress(is_kept, axis=1)
 
 
 def _weighted(table: SampleTable, source: Any) -> tuple[SampleTable, Floats | None]:
@@ -130,7 +132,7 @@ def _depth_terms(
     depths = np.nansum(raw.values, axis=1)
     if (raw.values < 0).any() or not depths.all():
         raise InputError(f"{raw.source}: --adjust-depth needs counts, with reads in every sample")
-    if undecided and not zeros_follow_depth(_zeros(raw, table.names), depths):
+    if undecided and not zeros_follow_depth(_untransformed(raw, table.names) == 0, depths):
         return {}
     if undecided and options.transform:
         journal.warn(

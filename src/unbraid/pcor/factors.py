@@ -24,7 +24,7 @@ FEW_VARIABLES = 150
 """Up to here a factor's eigenvalue is no larger than a hub's, so it is judged by its fit."""
 _SAMPLED_VARIABLES = 512
 _FEWEST_LEAVES = 4
-_MOST_OF_A_FACTOR = 0.7
+_MUCH_OF_A_FACTOR, _MOST_OF_A_FACTOR = 0.25, 0.7
 
 
 class Fitted(NamedTuple):
@@ -59,13 +59,16 @@ def hubs_like_factors(fitted: Fitted) -> Integers:
     """Return the hubs of a small table that cannot be told from its factors.
 
     Those are a hub that most variables chose as a neighbour, or two or more that each make up most
-    of a factor's weights. With one of the latter its own links are missed, but the rate holds.
+    of a factor's weights, or much of them beside a hub of a third of the table. With only one of
+    the latter its own links are missed, but the rate holds.
     """
     weights, fit = fitted.model.factor_weights, fitted.regressions
     if not weights.size or len(weights) > FEW_VARIABLES:
         return np.empty(0, np.intp)
     n_choosers = np.bincount(fit.neighbours[fit.coefficients != 0], minlength=len(weights))
-    is_factor = np.square(orthonormal_basis(weights)).sum(axis=1) > _MOST_OF_A_FACTOR
+    shares = np.square(orthonormal_basis(weights)).sum(axis=1)
+    has_large_hub = 3 * n_choosers.max(initial=0) > len(weights)
+    is_factor = shares > (_MUCH_OF_A_FACTOR if has_large_hub else _MOST_OF_A_FACTOR)
     return np.flatnonzero((2 * n_choosers > len(weights)) | (is_factor & (is_factor.sum() > 1)))
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from unbraid.pcor.blurred_paths import PathFinder
 from unbraid.pcor.factors import fit_model, hubs_like_factors, without_factors
 from unbraid.pcor.modules import Modules, dense_modules
 from unbraid.pcor.scores import Scores
@@ -20,6 +21,7 @@ from unbraid.stats.fdr import benjamini_hochberg
 from unbraid.stats.tiles import Pairs, count_pairs, pair_products
 
 _SHIFT_SPREAD = 30.0
+_CHECKED_Q = 0.5
 
 
 @dataclass(frozen=True)
@@ -61,16 +63,20 @@ def neighbourhood_test(scores: Scores, pool: Pool, log_spreads: Floats | None) -
         units = np.hstack([units, _SHIFT_SPREAD * known / known.mean()])
         null = replace(null, freedom=null.freedom + 1)
     model, regressions = fitted = fit_model(pool.share(units), known, null, pool)
-    tested = _pair_by_pair(model, scores.order, pool)
     rest = without_factors(units, model.factor_weights)
-    modules = dense_modules(rest, model.shortlists, model.freedom)
+    n_blurred = int(scores.blur.is_blurred.sum()) if scores.blur else 0
+    finder = None
+    if scores.blur and n_blurred:
+        finder = PathFinder.of(scores.blur, scores.units, rest, model, pool)
+    tested = _pair_by_pair(model, scores.order, finder, pool)
     diagnostics = _histogram(tested["p"].to_numpy(), count_pairs(len(units)))
-    if modules:
-        in_modules = _module_by_module(modules, rest, model, scores.order)
+    if modules := dense_modules(rest, model.shortlists, model.freedom):
+        in_modules = _module_by_module(modules, rest, model, scores.order, finder, pool)
         tested = pl.concat([tested, in_modules]).sort("q", maintain_order=True)
         tested = tested.unique("key", keep="first")
     findings = {
         "n_factors": max(0, model.factor_weights.shape[1] - known.shape[1]),
+        "n_blurred": n_blurred,
         "inflation": model.null.inflation,
         "mean_neighbours": np.count_nonzero(regressions.coefficients) / len(units),
     }
@@ -78,7 +84,9 @@ def neighbourhood_test(scores: Scores, pool: Pool, log_spreads: Floats | None) -
     return NeighbourhoodTest(tested, diagnostics, findings, hubs)
 
 
-def _pair_by_pair(model: Model, order: Integers, pool: Pool) -> pl.DataFrame:
+def _pair_by_pair(
+    model: Model, order: Integers, finder: PathFinder | None, pool: Pool
+) -> pl.DataFrame:
     """Give each pair the better of its two sides, at twice its p-value."""
     # Fitted weights add to a pair's variance the leverage of its two variables, k / p for each.
     leverage = 2 * model.factor_weights.shape[1] / len(order)
@@ -89,16 +97,28 @@ def _pair_by_pair(model: Model, order: Integers, pool: Pool) -> pl.DataFrame:
     both = both.with_columns(p=np.minimum(1, 2 * sides.p.ravel()))
     both = both.filter(pl.col("first") != pl.col("second")).sort("p", maintain_order=True)
     best = both.unique("key", keep="first", maintain_order=True)
-    return best.with_columns(q=benjamini_hochberg(best["p"].to_numpy(), count_pairs(len(order))))
+    p, n_pairs = best["p"].to_numpy(writable=True), count_pairs(len(order))
+    if finder and len(promising := np.flatnonzero(benjamini_hochberg(p, n_pairs) < _CHECKED_Q)):
+        ends = np.argsort(order)[np.column_stack(_positions(best[promising]))]
+        p[promising[finder.pairs_accounted_for(ends, pool)]] = 1
+    return best.with_columns(p=p, q=benjamini_hochberg(p, n_pairs))
 
 
 def _module_by_module(
-    modules: Modules, units: Floats, model: Model, order: Integers
+    modules: Modules,
+    units: Floats,
+    model: Model,
+    order: Integers,
+    finder: PathFinder | None,
+    pool: Pool,
 ) -> pl.DataFrame:
     """Give each pair the p-value of its plain correlation, and a q of at least the modules'."""
     first, second, _ = modules.pairs
     correlations = Pairs(first, second, pair_products(units, first, second))
     p = model.null.p_values(correlations, model.freedom - 1)
+    if finder:
+        # In a module every pair is near the bar, so only what holds for most of them counts.
+        p[finder.pairs_around_hubs(np.column_stack([first, second]), pool)] = 1
     q = np.maximum(benjamini_hochberg(p, count_pairs(len(order))), modules.false_discovery_rate)
     return _table(modules.pairs, order, "module").with_columns(p=p, q=q)
 

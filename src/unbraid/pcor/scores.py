@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unbraid.pcor.blur import Blur, measure_blur
 from unbraid.pcor.null import PairNull
 from unbraid.pcor.shrinkage import weighted_residuals
 from unbraid.pcor.time_series import whitened
@@ -25,16 +26,27 @@ class Scores:
     units: Floats
     order: Integers
     null: PairNull
+    blur: Blur | None
 
 
 def prepare_scores(
-    x: Floats, weights: Floats | None, times: Floats | None, covariates: Floats | None
+    x: Floats,
+    weights: Floats | None,
+    times: Floats | None,
+    covariates: Floats | None,
+    signal_shares: Floats | None = None,
 ) -> Scores:
-    """Return the scores of samples x variables, in an order that their content decides."""
+    """Return the scores of samples x variables, in an order that their content decides.
+
+    For counts, `signal_shares` are the shares of the variances that are not counting noise.
+    """
     n = len(x)
     columns, samples, order, has_ties = _sorted_scores(x)
     untied = normal_quantiles(n)[::2]
     shape = _shape(columns, untied) if has_ties else None
+    signal_shares = None if signal_shares is None else signal_shares[order]
+    is_rough = has_ties or signal_shares is not None
+    blur = measure_blur(columns, untied, signal_shares) if is_rough else None
     covariates = np.empty((n, 0)) if covariates is None else covariates[samples]
     w = np.full(n, 1 / n) if weights is None else weights[samples] / weights.sum()
     freedom = n - 1 - orthonormal_basis(centred(covariates)).shape[1]
@@ -46,7 +58,7 @@ def prepare_scores(
         shape = _shape(columns, untied)
     inflation = _unequal_sample_variance(columns, freedom, shape)
     null = PairNull(n, freedom, inflation, shape, shares)
-    return Scores(shortened(columns.T), order, null)
+    return Scores(shortened(columns.T), order, null, blur)
 
 
 def _sorted_scores(x: Floats) -> tuple[Floats, Integers, Integers, bool]:
