@@ -91,6 +91,8 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Sweeping and then tearing down the libraries' objects costs a fifth of a short run.
     gc.set_threshold(200_000)
+    # OpenBLAS's idle threads spin for a tenth of a second by default, on cores that ours need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     status = run(sys.argv[1:])
     with suppress(OSError):
         sys.stdout.flush()

@@ -152,12 +152,13 @@ def _squared_correlation_sums(
     sums_own = sums[-len(scaled_own) :]
     whole = slice(0, len(scaled_own)), slice(0, len(scaled))
     for rows, columns in _rectangles(piece.low, piece.high, *whole):
-        cells = targets[rows].covariances(genotypes[columns])
+        # The rectangles are wide, and BLAS packs its second factor slowly, so they are transposed.
+        cells = genotypes[columns].covariances(targets[rows])
         cells *= cells
         _clear_outside(cells, piece.low[rows] - columns.start, piece.high[rows] - columns.start)
-        sums_own[rows] += cells @ scaled[columns]
+        sums_own[rows] += cells.T @ scaled[columns]
         if mirrored:
-            sums[columns] += cells.T @ scaled_own[rows]
+            sums[columns] += cells @ scaled_own[rows]
     sums *= scales if mirrored else scales[own]
     return sums
 
@@ -194,8 +195,8 @@ def _rectangles(
 
 
 def _clear_outside(cells: NDArray[Any], low: Integers, high: Integers) -> None:
-    """Zero each row outside [low, high). Both bounds rise, so only the margins need a look."""
-    columns = np.arange(cells.shape[1], dtype=np.int32)
-    left, right = slice(max(low[-1], 0)), slice(max(high[0], 0), None)
-    np.copyto(cells[:, left], 0, where=columns[left] < low.astype(np.int32)[:, None])
-    np.copyto(cells[:, right], 0, where=columns[right] >= high.astype(np.int32)[:, None])
+    """Zero each column outside [low, high). Both bounds rise, so only the margins need a look."""
+    rows = np.arange(len(cells), dtype=np.int32)[:, None]
+    top, bottom = slice(max(low[-1], 0)), slice(max(high[0], 0), None)
+    np.copyto(cells[top], 0, where=rows[top] < low.astype(np.int32))
+    np.copyto(cells[bottom], 0, where=rows[bottom] >= high.astype(np.int32))
