@@ -49,7 +49,8 @@ class _File(NamedTuple):
 def parse_scores(files: ScoreFiles, pool: Pool) -> Entry:
     """Return `keys` and `table` in genome order, keeping the first row of a repeated id."""
     parts: list[_File] = []
-    table = np.empty((0, 0), np.int32)
+    gathered = _Table()
+    sizes = np.cumsum([path.stat().st_size + 1 for path in files.paths.values()])
     parsed = pool.map(_parse_file, list(files.paths.values()), "Reading LD scores")
     for (chromosome, path), (part, blocks) in zip(files.paths.items(), parsed, strict=True):
         parts.append(part)
@@ -57,7 +58,8 @@ def parse_scores(files: ScoreFiles, pool: Pool) -> Entry:
             raise InputError(f"{path}: its columns differ from the first chromosome's; redo it")
         if chromosome and chromosome not in part.chromosomes:
             raise InputError(f"{path}: has no SNP of chromosome {chromosome}; copy it again")
-        table = _extended(table, blocks)
+        gathered.extend(blocks, sizes[len(parts) - 1] / sizes[-1])
+    table = gathered.rows
     facts = {
         "names": parts[0].names,
         "checksums": [part.sha256 for part in parts],
@@ -104,14 +106,26 @@ def read_m(files: ScoreFiles, n_columns: int, common: bool) -> Floats:
     return m
 
 
-def _extended(table: NDArray[Any], blocks: list[NDArray[Any]]) -> NDArray[Any]:
-    """Add rows in place, so that a wide table is never in memory twice."""
-    if any(block.dtype != table.dtype for block in blocks):
-        table, blocks = expand(table), [expand(block) for block in blocks]
-    n_rows = len(table)
-    table.resize((n_rows + sum(map(len, blocks)), blocks[0].shape[1]), refcheck=False)
-    np.concatenate(blocks, out=table[n_rows:])
-    return table
+class _Table:
+    """Rows that gather in one array, so that a wide table is seldom in memory twice."""
+
+    def __init__(self) -> None:
+        self.rows: NDArray[Any] = np.empty((0, 0), np.int32)
+        self._room = self.rows
+
+    def extend(self, blocks: list[NDArray[Any]], share_read: float) -> None:
+        """Add blocks, after which about `share_read` of all the rows are there."""
+        if any(block.dtype != self.rows.dtype for block in blocks):
+            self.rows, blocks = expand(self.rows), [expand(block) for block in blocks]
+        start = len(self.rows)
+        stop = start + sum(map(len, blocks))
+        if stop > len(self._room) or self._room.dtype != self.rows.dtype:
+            # Room that stays untouched takes no memory.
+            shape = int(1.2 * stop / share_read), blocks[0].shape[1]
+            self._room = np.empty(shape, self.rows.dtype)
+            self._room[:start] = self.rows.reshape(start, shape[1])
+        np.concatenate(blocks, out=self._room[start:stop])
+        self.rows = self._room[:stop]
 
 
 def _parse_file(path: Path) -> tuple[_File, list[NDArray[Any]]]:
