@@ -16,7 +16,7 @@ from unbraid.runtime.arrays import Floats, Mask
 from unbraid.runtime.pool import Pool
 from unbraid.simulate.gwas_networks import true_partial_correlations
 from unbraid.stats.fdr import benjamini_hochberg
-from unbraid.stats.normal import two_sided_p
+from unbraid.stats.tails import two_sided_p
 from validation.trait_network_plain import plain_z
 
 NOMINAL_FDR = 0.05

@@ -13,7 +13,7 @@ from unbraid.ldsc.pair_solving import FEWEST_BLOCKS
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Mask
 from unbraid.stats.fdr import benjamini_hochberg
-from unbraid.stats.normal import two_sided_p
+from unbraid.stats.tails import two_sided_p
 
 _NOTES = (
     f"their shared SNPs fall in fewer than {FEWEST_BLOCKS} jackknife blocks",

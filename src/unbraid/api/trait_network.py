@@ -21,7 +21,7 @@ from unbraid.runtime.arrays import Floats, Mask
 from unbraid.runtime.journal import listing
 from unbraid.runtime.pool import Pool
 from unbraid.stats.fdr import benjamini_hochberg
-from unbraid.stats.normal import two_sided_p
+from unbraid.stats.tails import two_sided_p
 
 MOST_EXPORTED_TRAITS = 50
 _MOST_TRAITS_IN_USUAL_BLOCKS = 18

@@ -19,6 +19,7 @@ from unbraid.ldsc.regression import Fit, Model, Regression
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.stats.jackknife import leave_one_out, standard_error
+from unbraid.stats.tails import two_sided_p
 
 WIDE = 10
 """The annotations from which a baseline's sums are shared. With fewer, a new fit is quick."""
@@ -26,9 +27,8 @@ WIDE = 10
 
 def one_sided_p(tau: Floats, se: Floats) -> Floats:
     """Return the p-value against "the cell type adds no heritability"."""
-    from scipy.special import ndtr
-
-    return np.asarray(ndtr(-tau / se))
+    tail = two_sided_p(tau / se) / 2
+    return np.where(tau > 0, tail, 1 - tail)
 
 
 def fit_in_front(

@@ -8,7 +8,7 @@ from unbraid.ldsc.ld import expand
 from unbraid.ldsc.regression import Fit
 from unbraid.ldsc.trait import Trait
 from unbraid.runtime.arrays import Floats
-from unbraid.stats.normal import two_sided_p
+from unbraid.stats.tails import two_sided_p
 
 _N_BINS = 25
 _N_QUANTILES = 200

@@ -12,6 +12,7 @@ import polars as pl
 from unbraid.ldsc.regression import Fit
 from unbraid.runtime.arrays import Floats, Mask
 from unbraid.stats.jackknife import standard_error
+from unbraid.stats.tails import student_p
 
 _ROWS_AT_ONCE = 4096
 
@@ -97,8 +98,6 @@ def enrichment(fit: Fit, overlap: Overlap) -> pl.DataFrame:
 
     The test compares h² per SNP inside and outside. It is NaN for an annotation of all SNPs.
     """
-    from scipy.special import stdtr
-
     m, n_snps = fit.m, overlap.n_snps
     # Row 0 is the estimate, and the other rows are its delete values.
     tau = np.vstack([fit.tau, fit.tau_delete])
@@ -116,7 +115,7 @@ def enrichment(fit: Fit, overlap: Overlap) -> pl.DataFrame:
             "prop_h2_se": standard_error(share[1:]),
             "enrichment": share[0] / prop_snps,
             "enrichment_se": standard_error(share[1:]) / prop_snps,
-            "enrichment_p": 2 * stdtr(len(fit.tau_delete), -np.abs(t)),
+            "enrichment_p": student_p(t, len(fit.tau_delete)),
             "tau": tau[0],
             "tau_se": standard_error(tau[1:]),
             "tau_z": tau[0] / standard_error(tau[1:]),

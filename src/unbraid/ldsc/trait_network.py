@@ -22,7 +22,7 @@ from unbraid.ldsc.trait_network_sets import (
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.stats.jackknife import standard_error
-from unbraid.stats.normal import two_sided_p
+from unbraid.stats.tails import two_sided_p
 from unbraid.stats.tiles import bands
 
 DUPLICATE_RG = 0.95

@@ -16,7 +16,7 @@ from unbraid.errors import InputError
 from unbraid.ldsc.classic import MAX_CONDITION, MatchedPair, condition_number
 from unbraid.ldsc.estimators import PairFit, fit_pair
 from unbraid.ldsc.trait import Trait
-from unbraid.stats.normal import two_sided_p
+from unbraid.stats.tails import two_sided_p
 
 _LARGEST_RG = 1.2
 _N_NUMBERS = 10

@@ -11,7 +11,7 @@ from unbraid.report.story import Chart, Findings, Listing, Story
 from unbraid.report.wording import agreeing, estimate, in_words, rate, short
 from unbraid.runtime.journal import counted
 from unbraid.stats.fdr import benjamini_hochberg
-from unbraid.stats.normal import two_sided_p
+from unbraid.stats.tails import two_sided_p
 
 _FDR = 0.05
 _MOST_TRAITS = 4
