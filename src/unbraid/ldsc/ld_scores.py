@@ -20,6 +20,8 @@ PIECE_SNPS = 4096
 # A rectangle with this many cells outside the band costs about as much as splitting it would.
 MOST_WASTED_CELLS = 60_000
 _MOST_CELLS = 2_000_000
+# A longer sum in single precision would lose the third decimal of a score in the thousands.
+_LONGEST_SUM = 256
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,9 @@ def _squared_correlation_sums(
         cells = genotypes[columns].covariances(targets[rows])
         cells *= cells
         _clear_outside(cells, piece.low[rows] - columns.start, piece.high[rows] - columns.start)
-        sums_own[rows] += cells.T @ scaled[columns]
+        for start in range(0, len(cells), _LONGEST_SUM):
+            part = slice(start, start + _LONGEST_SUM)
+            sums_own[rows] += cells[part].T @ scaled[columns][part]
         if mirrored:
             sums[columns] += cells @ scaled_own[rows]
     sums *= scales if mirrored else scales[own]

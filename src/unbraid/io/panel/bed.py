@@ -1,7 +1,7 @@
 """Genotypes in PLINK's .bed format: two bits for each call, one row of bytes for each SNP.
 
 The codes are 0 (A1/A1), 1 (missing), 2 (A1/A2) and 3 (A2/A2), lowest bits first. They go straight
-to the values that are multiplied, so that no further pass centres them or fills in missing calls.
+to the values that are multiplied, so that no further pass centres them.
 """
 
 from dataclasses import dataclass
@@ -20,8 +20,11 @@ _MAGIC = b"\x6c\x1b\x01"
 _MISSING, _ALL_MISSING = 0b01, 0b01010101
 _LOW_BITS = np.uint64(0x5555555555555555)
 _CODES_IN_BYTE = np.arange(256)[:, None] >> np.array([0, 2, 4, 6]) & 3
-_IS_CODE = np.eye(4, dtype=np.float32)[:, _CODES_IN_BYTE.ravel()]
 _DOSAGES = np.array([0, 0, 1, 2])
+_VALUES_OF_BYTE = np.vstack(
+    [(_DOSAGES[_CODES_IN_BYTE] - shift) * (_CODES_IN_BYTE != _MISSING) for shift in range(3)]
+)
+"""The four dosages of each byte less 0, then less 1, then less 2; a missing call is 0."""
 _DECODED_AT_ONCE = 128
 _BYTES_AT_ONCE = 1 << 19
 
@@ -71,15 +74,16 @@ class Bed:
         counts = _count_codes(packed)
         means = counts @ _DOSAGES / counts.sum(axis=1)
         lengths = np.sqrt((counts * (_DOSAGES - means[:, None]) ** 2).sum(axis=1))
-        values = _DOSAGES - means.round()[:, None]
-        values[:, _MISSING] = means = means - means.round()
-        decoded = np.empty((*packed.shape, 4), dtype)
+        shifts = means.round().astype(np.intp)
+        means, decoded = means - shifts, np.empty((*packed.shape, 4), dtype)
+        values = _VALUES_OF_BYTE.astype(dtype)
         for start in range(0, len(snps), _DECODED_AT_ONCE):
             rows = slice(start, start + _DECODED_AT_ONCE)
-            # For each SNP, the four values that each of the 256 bytes stands for.
-            tables = (values[rows].astype(dtype) @ _IS_CODE).reshape(-1, 4)
-            entries = packed[rows] + np.arange(0, len(tables), 256)[:, None]
-            tables.take(entries, axis=0, out=decoded[rows], mode="wrap")
+            entries = packed[rows] + 256 * shifts[rows, None]
+            values.take(entries, axis=0, out=decoded[rows], mode="wrap")
+        used = packed[:, : -(-self.n_samples // 4)]
+        gaps = np.divmod(np.flatnonzero(used & ~(used >> 1) & _ALL_MISSING != 0), used.shape[1])
+        decoded[gaps] += (_CODES_IN_BYTE[packed[gaps]] == _MISSING) * means[gaps[0], None]
         return Genotypes(decoded.reshape(len(snps), -1)[:, : self.n_samples], means, lengths)
 
     @property
