@@ -20,7 +20,7 @@ from unbraid.stats import jackknife, least_squares
 N_BLOCKS = 200
 _N_UPDATES = 2
 # With one annotation, this many rows go together: few numpy calls, yet all within the cache.
-_ROWS_AT_ONCE = 40_000
+_ROWS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
