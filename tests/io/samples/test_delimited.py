@@ -145,6 +145,21 @@ def test_a_sample_near_the_mean_stays(read_text, last):
     assert len(read_text("sample|a|b|c", *rows, last).values) == 7
 
 
+@pytest.mark.parametrize("last", [[1, 1, 1, 0], [1, 1, 1, 1]])
+def test_a_rare_last_taxon_near_the_mean_stays(read_text, last):
+    counts = np.zeros((2000, 4), int)
+    counts[:12], counts[0], counts[-1] = np.arange(48).reshape(12, 4), 2000, last
+    rows = [f"t{k}|" + "|".join(map(str, row)) for k, row in enumerate(counts)]
+    assert_array_equal(read_text("gene|a|b|c|d", *rows).values.T, counts)
+
+
+@pytest.mark.parametrize("name", ["Total", "Summe"])
+def test_the_gene_max_counts_towards_a_total(read_text, name):
+    genes = ["MYC", "MAX", "MNT", "MGA", "MLX", "MXI1"]
+    rows = [f"{gene}|{a}|{b}|{c}" for gene, (a, b, c) in zip(genes, MEASURED, strict=True)]
+    assert read_text("gene|a|b|c", *rows, f"{name}|29|119|41").names.to_list() == genes
+
+
 def test_genes_named_in_the_last_column(read_text):
     rows = ["s1|s2|s3|gene", "1|2|3|g1", "4|5|6|g2"]
     with pytest.raises(InputError, match="last column, gene, could name the rows"):
