@@ -105,6 +105,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, form, block_b
         (lines(",").replace("café", "a,b"), "line 3: 4 cells"),
         (lines(",").replace("45,NA", "45").replace("café", "1,2"), "line 3: 4 cells"),
         (CLEAN.replace("café", '"café').replace("\nx", '\nx"'), "line 3: .* stray .* line 5"),
+        (CLEAN + 'a\t"1\t2\nb\t3\t4\nc\t5\t6"\n', "line 6: .* stray .* line 8"),
         (CLEAN * 30 + 'a\t1\t"2\nb\t3\t4"\n', "line 151: .* stray"),
         (CLEAN.replace("café", '"two\nlines"').replace("45", "?"), "line 5, column count"),
         (CLEAN.replace("café", '"café'), "line 3: .* quote is left open"),
@@ -141,6 +142,12 @@ def test_a_line_break_in_a_cell_is_a_space(tmp_path_factory, notes, block_bytes)
     csv.writer(text).writerows([["count", "name", "value"], *([1, name, 2] for name in names)])
     rows = read(tmp_path_factory.getbasetemp(), text.getvalue(), block_bytes=block_bytes)
     assert rows == [(name.replace("\n", " "), 1, 2) for name in names]
+
+
+def test_quotes_within_text_join_no_rows(tmp_path):
+    names = ['the "big one', "5' UTR", 'pipe 12"', 'pipe 3 "', 'pipe 5 "']
+    content = "name\tcount\tvalue\n" + "".join(f"{name}\t1\t2\n" for name in names)
+    assert read(tmp_path, content) == [(name, 1, 2) for name in names]
 
 
 def test_a_late_number_shows_that_points_group_thousands(tmp_path):

@@ -64,15 +64,21 @@ def _joined(lines: list[str], unpaired: list[int]) -> tuple[bytes, bytes]:
 
 def _opens_cell(line: str) -> bool:
     before, quote, _ = line.replace('""', "").rpartition('"')
-    return bool(quote) and line[0] not in "#!" and before[-1:] in ("", *_BETWEEN_CELLS)
+    if not quote or line[0] in "#!":
+        return False
+    if "\t" in line or any(mark in before for mark in SEPARATORS):
+        # Spaces then only pad cells, and a quote after a word is part of its text.
+        before = before.rstrip(SPACES)
+    return before[-1:] in ("", *_BETWEEN_CELLS)
 
 
 def _is_one_row(first: str, last: str) -> bool:
     """Say whether `last` closes the cell, and the two lines are not whole rows themselves."""
     before = first.replace('""', "").rpartition('"')[0]
     after = last.replace('""', "").partition('"')[2]
-    are_rows = any(
-        0 < (before + after).count(mark) == first.count(mark) == last.count(mark)
-        for mark in _BETWEEN_CELLS
+    outside = before + after
+    # Stray quotes in different columns would swallow separators. Spaces abound in any text.
+    are_rows = 0 < outside.count(SPACES) == first.count(SPACES) == last.count(SPACES) or any(
+        0 < outside.count(mark) <= first.count(mark) == last.count(mark) for mark in SEPARATORS
     )
     return after[:1] in ("", *_BETWEEN_CELLS) and not are_rows
