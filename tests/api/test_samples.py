@@ -105,6 +105,13 @@ def test_counts_of_even_depth_are_counts(n, noise):
     assert load(np.random.default_rng(0).poisson(levels))[0].transform == "logcpm"
 
 
+def test_low_counts_whose_highest_values_tie_are_counts():
+    depths = np.exp(0.5 * normal(150, 1))
+    counts = np.random.default_rng(0).poisson(3 * depths, (150, 10))
+    counts[depths.argmax(), :4] = counts.max() + 1
+    assert load(counts)[0].transform == "logcpm"
+
+
 def test_a_chosen_transform_is_all_that_is_done():
     table, journal = load(null_counts(0), transform="clr")
     assert table.covariates.shape[1] == 0

@@ -13,6 +13,7 @@ _HIGHEST_RATING = 10
 # Logarithms stay below this.
 _HIGHEST_LOGARITHM = 50
 _TIES = 4
+_HIGHEST_CHANCE_TIE = 40
 _MANY_SAMPLES = 20
 _MANY_VARIABLES = 20
 _VERY_MANY_VARIABLES = 200
@@ -109,8 +110,14 @@ def _skewness(part: Floats) -> Floats:
 
 def _share_a_ceiling(part: Floats) -> bool:
     """Say whether several variables stop at the highest value, or most at one, as ratings do."""
-    _, n_tied = np.unique(part[:, :_MANY_VARIABLES].max(axis=0), return_counts=True)
-    return bool(n_tied[-1] >= _TIES or n_tied.max() >= max(_TIES, n_tied.sum() / 2))
+    part = part[:, :_MANY_VARIABLES]
+    tops, n_tied = np.unique(highest := part.max(axis=0), return_counts=True)
+    is_shared = (n_tied >= _TIES) & ((tops == tops[-1]) | (2 * n_tied >= len(highest)))
+    # Low counts have the same highest value by chance, but do not pile up at it.
+    return any(
+        top > _HIGHEST_CHANCE_TIE or (part[:, highest == top] == top).sum(axis=0).mean() >= 2
+        for top in tops[is_shared]
+    )
 
 
 def _are_symmetric(part: Floats) -> bool:
