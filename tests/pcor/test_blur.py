@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from unbraid import partial_correlation
 from unbraid.pcor.blur import signal_shares
 from unbraid.pcor.blurred_paths import PathFinder
 from unbraid.pcor.scores import prepare_scores
@@ -57,3 +58,15 @@ def test_a_blurred_hub_accounts_for_its_leaves_unless_they_have_a_link(leaf_link
     )
     found = finder.pairs_accounted_for(np.array([[one, other], [one, middle]]), Pool())
     assert found.tolist() == expected
+
+
+def test_a_pair_that_is_set_aside_says_why(tmp_path):
+    rng = np.random.default_rng(5)
+    hub, table = rng.standard_normal((500, 1)), rng.standard_normal((500, 30))
+    table[:, :2] += hub
+    table[:, 2:3] = hub > 0.8
+    network = partial_correlation(table, samples="rows")
+    leaves = network.tables["candidates"].filter(source="V1", target="V2")
+    assert leaves.select("p", "q", "evidence").rows() == [(1, 1, "blurred")]
+    network.save(tmp_path / "network")
+    assert "blurred 1 variable" in (tmp_path / "network" / "report.html").read_text()

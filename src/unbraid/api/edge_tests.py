@@ -38,7 +38,7 @@ def run_neighbourhood_test(table: Samples, pool: Pool) -> tuple[NeighbourhoodTes
     if n_blurred := test.findings["n_blurred"]:
         journal.note(
             f"{table.source}: ties or low counts blur {counted(n_blurred, 'variable')}, so a pair "
-            "that one of them could account for is not called"
+            "that one of them could account for is not called; its evidence reads 'blurred'"
         )
     if inflation > CLEARLY_INFLATED:
         journal.note(

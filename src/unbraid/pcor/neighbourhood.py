@@ -97,11 +97,11 @@ def _pair_by_pair(
     both = both.with_columns(p=np.minimum(1, 2 * sides.p.ravel()))
     both = both.filter(pl.col("first") != pl.col("second")).sort("p", maintain_order=True)
     best = both.unique("key", keep="first", maintain_order=True)
-    p, n_pairs = best["p"].to_numpy(writable=True), count_pairs(len(order))
+    p, n_pairs = best["p"].to_numpy(), count_pairs(len(order))
     if finder and len(promising := np.flatnonzero(benjamini_hochberg(p, n_pairs) < _CHECKED_Q)):
         ends = np.argsort(order)[np.column_stack(_positions(best[promising]))]
-        p[promising[finder.pairs_accounted_for(ends, pool)]] = 1
-    return best.with_columns(p=p, q=benjamini_hochberg(p, n_pairs))
+        best = _set_aside(best, promising[finder.pairs_accounted_for(ends, pool)])
+    return best.with_columns(q=benjamini_hochberg(best["p"].to_numpy(), n_pairs))
 
 
 def _module_by_module(
@@ -116,11 +116,23 @@ def _module_by_module(
     first, second, _ = modules.pairs
     correlations = Pairs(first, second, pair_products(units, first, second))
     p = model.null.p_values(correlations, model.freedom - 1)
+    table = _table(modules.pairs, order, "module").with_columns(p=p)
     if finder:
         # In a module every pair is near the bar, so only what holds for most of them counts.
-        p[finder.pairs_around_hubs(np.column_stack([first, second]), pool)] = 1
-    q = np.maximum(benjamini_hochberg(p, count_pairs(len(order))), modules.false_discovery_rate)
-    return _table(modules.pairs, order, "module").with_columns(p=p, q=q)
+        table = _set_aside(table, finder.pairs_around_hubs(np.column_stack([first, second]), pool))
+    q = benjamini_hochberg(table["p"].to_numpy(), count_pairs(len(order)))
+    return table.with_columns(q=np.maximum(q, modules.false_discovery_rate))
+
+
+def _set_aside(table: pl.DataFrame, rows: Integers) -> pl.DataFrame:
+    """Give p = 1 to pairs that a blurred variable could account for, and say so beside it."""
+    is_blurred = np.zeros(len(table), bool)
+    is_blurred[rows] = True
+    blurred = pl.when(pl.Series(is_blurred))
+    return table.with_columns(
+        p=blurred.then(1.0).otherwise("p"),
+        evidence=blurred.then(pl.lit("blurred")).otherwise("evidence"),
+    )
 
 
 def _table(pairs: Pairs, order: Integers, evidence: str) -> pl.DataFrame:

@@ -123,6 +123,10 @@ def _test(findings: Findings) -> list[str]:
         "the null variance."
         if round(summary["inflation"], 2) > 1
         else "",
+        f"Ties or low counts blurred {counted(n_blurred, 'variable')}, and pairs that one of these "
+        "could account for were given p = 1."
+        if (n_blurred := summary.get("n_blurred"))
+        else "",
         "Pairs within dense modules were also tested module by module."
         if (edges["evidence"] == "module").any()
         else "",
