@@ -36,6 +36,7 @@ ANALYSES = {
     ),
     "ldscore": lambda **how: unbraid.ld_scores("genes/panel", annot="sets", maf=0.05, **how),
     "pcor": lambda **how: unbraid.partial_correlation("expression.tsv", **how),
+    "pcor, with ties": lambda **how: unbraid.partial_correlation("ratings.tsv", **how),
     "pcor, GeneNet's test": lambda **how: unbraid.partial_correlation(
         "expression.tsv", test="genenet", top=500, **how
     ),
@@ -52,6 +53,9 @@ def inputs(tmp_path_factory):
         write_gene_study(folder / "genes", n_samples=200, n_snps=30_000)
         noise = np.random.default_rng(1).normal(size=(60, 5001))
         write_tsv(expression_table(noise[:, 1:] + noise[:, :-1]), folder / "expression.tsv")
+        steps = np.random.default_rng(2).normal(size=(300, 202))
+        ratings = np.digitize(steps[:, 2:] + steps[:, 1:-1] + steps[:, :-2], [0, 2])
+        write_tsv(expression_table(1.0 * ratings), folder / "ratings.tsv")
         gene_sets = ["genes/brain.txt", "genes/liver.txt"]
         unbraid.annotate("genes/panel", gene_sets=gene_sets, genes="genes/genes.tsv", out="sets")
         unbraid.ld_scores("genes/panel", annot="sets", out="sets")
