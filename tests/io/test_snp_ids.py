@@ -51,3 +51,13 @@ def test_codes_agree_with_matching_by_strand_and_order():
         spellings = (other, other.translate(complement))
         assert (code != 0 and code == other_code) == (is_valid and one in spellings)
         assert (code != 0 and code == -other_code) == (is_valid and one[::-1] in spellings)
+
+
+@given(seed=st.integers(0, 1000), kept=st.floats(0, 1), shuffled=st.booleans())
+def test_a_stretch_of_keys_has_the_same_rows_by_either_search(seed, kept, shuffled):
+    rng = np.random.default_rng(seed)
+    known = rng.choice(10**6, 3000, replace=False)
+    keys = known[slice(*sorted(rng.integers(3001, size=2)))]
+    keys = np.where(rng.random(len(keys)) < 0.1, -keys, keys)[rng.random(len(keys)) < kept]
+    keys, index = rng.permutation(keys) if shuffled else keys, SnpIndex.of(known)
+    assert index.find_in_order(keys).tolist() == index.find(keys).tolist()

@@ -89,6 +89,24 @@ class SnpIndex:
             pending, slots, keys = pending[wrong], slots[wrong], keys[wrong]
         return rows
 
+    def find_in_order(self, keys: Integers) -> NDArray[np.int32]:
+        """Return `find(keys)`, twice as fast if they are a stretch of the genome, as is usual.
+
+        A table of that stretch alone fits the processor's cache, and answers for most keys.
+        """
+        sampled = self.find(keys[:: len(keys) // 32 + 1])
+        sampled, margin = sampled[sampled >= 0], len(keys) // 16
+        if not len(sampled) or np.ptp(sampled) > 2 * len(keys):
+            return self.find(keys)
+        start = max(sampled.min() - margin, 0)
+        stretch = self.keys[start : sampled.max() + margin + 1]
+        small = type(self)(self.keys, np.zeros(4 << len(stretch).bit_length(), np.int32))
+        small.slots[small._home(stretch)] = np.arange(start, start + len(stretch), dtype=np.int32)
+        rows = small.slots.take(small._home(keys))
+        missed = np.flatnonzero(self.keys.take(rows) != keys)
+        rows[missed] = self.find(keys[missed])
+        return rows
+
     def _home(self, keys: Integers) -> Integers:
         mixed = keys.astype(np.int64, copy=False).view(np.uint64) * _GOLDEN_RATIO
         mixed >>= 65 - len(self.slots).bit_length()

@@ -110,7 +110,7 @@ def _from_plain(
         alleles = pair_codes(cells.letters(columns["A1"]), cells.letters(columns["A2"]))
     else:
         alleles = np.zeros(len(keys), np.int8)
-    return _usable(index.find(keys), z, sizes, alleles, filled)
+    return _usable(index.find_in_order(keys), z, sizes, alleles, filled)
 
 
 def _from_frame(frame: pl.DataFrame, index: SnpIndex) -> Trait:
