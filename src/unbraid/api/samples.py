@@ -16,7 +16,6 @@ from unbraid.io.samples.sheet import read_sheet
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats
 from unbraid.runtime.journal import counted, listing
-from unbraid.runtime.pool import Pool
 from unbraid.stats.standardise import centred, normal_scores, orthonormal_basis, unit_columns
 from unbraid.stats.transforms import depth_covariates, zeros_follow_depth
 
@@ -74,8 +73,7 @@ def load_samples(
 ) -> Samples:
     """Read and prepare a table as the `keywords` of `TableOptions` ask, and say what was done."""
     options = TableOptions(**keywords)
-    # Blocks of text are not worth sending to a cluster.
-    raw = prepare.require_size(read_samples(data, options, Pool() if run.pool.remote else run.pool))
+    raw = prepare.require_size(read_samples(data, options, run.pool.local))
     raw = prepare.require_size(prepare.without_gaps(raw, options.missing))
     transform = prepare.choose_transform(raw, options.transform)
     raw, sample_weights = _weighted(prepare.without_unobserved(raw, transform), weights)

@@ -21,12 +21,13 @@ def show() -> None:
 
     from unbraid.cli.options import print_table
     from unbraid.io import cache
+    from unbraid.runtime.pool import SCRATCH
     from unbraid.runtime.resources import cache_folder, size
 
     click.echo(f"The cache is kept under {size(cache.size_limit())}", err=True)
     rows = [
         (kind, len(items), sum(n_bytes for _, n_bytes, _ in items), str(cache_folder() / kind))
-        for kind in (*cache.KINDS, cache.SCRATCH)
+        for kind in (*cache.KINDS, SCRATCH)
         for items in [cache.contents(kind)]
     ]
     print_table(pl.DataFrame(rows, ["part", "entries", "bytes", "folder"], orient="row"))
@@ -40,7 +41,8 @@ def clear(parts: tuple[str, ...]) -> None:
     Downloaded references stay.
     """
     from unbraid.io import cache
+    from unbraid.runtime.pool import SCRATCH
     from unbraid.runtime.resources import size
 
-    freed = sum(cache.clear(kind) for kind in parts or (*cache.KINDS, cache.SCRATCH))
+    freed = sum(cache.clear(kind) for kind in parts or (*cache.KINDS, SCRATCH))
     click.echo(f"Removed {size(freed)}", err=True)

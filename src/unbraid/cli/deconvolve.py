@@ -5,17 +5,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unbraid.cli.network_options import nodes_option
-from unbraid.cli.options import delivers_result
+from unbraid.cli.options import delivers_result, number_or_word
 
 if TYPE_CHECKING:
     from unbraid.api.results import Network
-
-
-def _number_if_possible(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text.lower()
 
 
 @click.command("deconvolve", epilog="Example: unbraid deconvolve network.tsv --out direct")
@@ -36,7 +29,7 @@ def _number_if_possible(text: str) -> float | str:
 )
 @click.option(
     "--cutoff",
-    type=_number_if_possible,
+    type=number_or_word,
     metavar="X|rmt",
     help="Keep the pairs at least this strong; rmt chooses by random matrix theory.",
 )

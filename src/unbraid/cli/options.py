@@ -49,6 +49,14 @@ def combine(*decorators: Callable[[Command], Command]) -> Callable[[Command], Co
     return lambda command: functools.reduce(lambda f, add: add(f), reversed(decorators), command)
 
 
+def number_or_word(text: str) -> float | str:
+    """Parse an option that takes either; the library checks which words."""
+    try:
+        return float(text)
+    except ValueError:
+        return text.lower()
+
+
 def cap_threads(count: int | None) -> int | None:
     """Hold the numerical libraries to `count` threads, and return it."""
     # These libraries size their pools when first imported, which is still to come.

@@ -5,20 +5,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unbraid.cli.network_options import nodes_option
-from unbraid.cli.options import delivers_result, scheduler_option
+from unbraid.cli.options import delivers_result, number_or_word, scheduler_option
 from unbraid.cli.table_options import table_options
 
 if TYPE_CHECKING:
     from unbraid.api.results import Result
-
-
-def _number_or_word(
-    _context: click.Context, _option: click.Parameter, text: str | None
-) -> float | str | None:
-    try:
-        return None if text is None else float(text)
-    except ValueError:
-        return text
 
 
 @click.command("pcor", epilog="Example: unbraid pcor expression.tsv --out network")
@@ -45,7 +36,7 @@ def _number_or_word(
 @click.option(
     "--shrinkage",
     metavar="X|cv",
-    callback=_number_or_word,
+    type=number_or_word,
     help="Fix λ, from 0 to 1, or cross-validate it.  [default: estimated analytically]",
 )
 @click.option("--weights", metavar="FILE", help="A table with a weight for each sample.")

@@ -28,12 +28,11 @@ from unbraid.errors import InputError
 from unbraid.io.atomic import new_file
 from unbraid.io.snp_ids import KEY_SCHEME
 from unbraid.io.text import reading
-from unbraid.runtime.pool import SCRATCH_SUFFIX, Pool
+from unbraid.runtime.pool import SCRATCH, SCRATCH_SUFFIX, Pool
 from unbraid.runtime.resources import cache_folder
 
 KINDS = ("ld", "traits")
 """The folders of the cache that hold entries."""
-SCRATCH = "scratch"
 DEFAULT_LIMIT_GB = 20
 _ABANDONED_SECONDS = 7 * 24 * 3600
 _ALIGNMENT = 64

@@ -31,6 +31,7 @@ Piece = TypeVar("Piece")
 Answer = TypeVar("Answer")
 
 CONNECT_SECONDS = 5
+SCRATCH = "scratch"
 SCRATCH_SUFFIX = ".unbraid-scratch"
 
 
@@ -114,6 +115,11 @@ class Pool:
             for future in pending:
                 future.cancel()
 
+    @property
+    def local(self) -> "Pool":
+        """Workers in this process, for pieces such as blocks of text that are not worth sending."""
+        return Pool() if self.remote else self
+
     def spare(self, n_pieces: int) -> "Pool | None":
         """Return this pool if a piece may use it too: a lone one runs in the calling thread."""
         return self if n_pieces == 1 and not self.remote else None
@@ -137,7 +143,7 @@ class Pool:
     @cached_property
     def scratch(self) -> Path:
         """A folder that every worker can reach, removed when the pool closes."""
-        parent = cache_folder() / "scratch" if self.remote else None
+        parent = cache_folder() / SCRATCH if self.remote else None
         if parent:
             parent.mkdir(parents=True, exist_ok=True)
         return self.new_folder(parent)

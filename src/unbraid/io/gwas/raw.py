@@ -79,7 +79,7 @@ def read_raw(
     gwas: Any, options: MungeOptions, name: str | None = None, pool: Pool | None = None
 ) -> Munged:
     """Return the munged rows of a path or a data frame. Nothing is journalled."""
-    pool = Pool() if pool is None or pool.remote else pool
+    pool = (pool or Pool()).local
     with open_source(gwas, name) as source, munging(source, options, pool) as done:
         rows = pl.concat(pool.map(done.rows, done.batches, "Computing Z"), rechunk=True)
     return Munged(rows, done.sample_size, done.account)

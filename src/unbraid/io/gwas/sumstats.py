@@ -75,7 +75,7 @@ def align_table(
 ) -> Trait:
     """Read an open munged table. Workers parse and look up blocks while the next are unpacked."""
     read = partial(_read_block, table.parser, columns, n, reference.index)
-    parts = (Pool() if pool.remote else pool).map(read, table.blocks(), "Reading a GWAS")
+    parts = pool.local.map(read, table.blocks(), "Reading a GWAS")
     return _assemble(parts, reference, table.name, keep_first)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.cache import SCRATCH, Entry, cached, entry_path, map_entry, write_entry
+from unbraid.io.cache import Entry, cached, entry_path, map_entry, write_entry
 from unbraid.io.gwas import sumstats
 from unbraid.io.gwas.layouts import is_header, is_munged, is_parquet
 from unbraid.io.gwas.sample_size import Counts, SampleSize
@@ -19,7 +19,7 @@ from unbraid.io.ld.reference import Reference
 from unbraid.io.table import TextTable
 from unbraid.io.text import checksum
 from unbraid.ldsc.trait import Trait
-from unbraid.runtime.pool import Pool
+from unbraid.runtime.pool import SCRATCH, Pool
 
 _ARRAYS = ("rows", "stored_z", "stored_n", "alleles")
 

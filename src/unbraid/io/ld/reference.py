@@ -96,8 +96,7 @@ def read_alleles(reference: Reference) -> Codes | None:
 
     def build() -> Entry:
         with TextTable(path) as table:
-            found = {name: table.find(name) for name in ("SNP", "A1", "A2")}
-            if len(columns := {name: k for name, k in found.items() if k is not None}) < 3:
+            if len(columns := table.find_each("SNP", "A1", "A2")) < 3:
                 return Entry({})
             listed = table.read(columns, {})
         rows = reference.index.find(snp_keys(listed["SNP"]))
