@@ -1,7 +1,6 @@
 """`unbraid rg` beside ldsc: one pair, and all pairs of many traits with their network."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from math import comb
 from pathlib import Path
 
@@ -70,5 +69,4 @@ def jobs(inputs: Inputs, size: str) -> Iterator[Job]:
         )
         yield many_traits(inputs, 100, times_as_fast=1000, most_gb=3)
     else:
-        # At minutes a run, once is enough: the command line adds nothing that would show.
-        yield replace(many_traits(inputs, 1000, times_as_fast=5000, most_gb=8), cli=None)
+        yield many_traits(inputs, 1000, times_as_fast=5000, most_gb=8)
