@@ -57,8 +57,8 @@ class PairEstimates:
 def require_room(n_traits: int, n_snps: int, n_blocks: int, pool: Pool) -> None:
     """Refuse a job whose working arrays cannot fit in this machine's memory, or on disk."""
     n_threads, n_delete = (0, 0) if pool.remote else (pool.n_workers, n_blocks)
-    matrices = (n_delete + 4 * N_SUMS + 3 * N_SUMS * n_threads) * n_traits**2
-    working = (N_SUMS + 2) * n_threads * n_traits * n_snps / n_blocks
+    matrices = (n_delete + 4 * N_SUMS + N_SUMS * n_threads) * n_traits**2
+    working = 5 * n_threads * n_traits * n_snps / n_blocks
     what = f"correlating {n_traits:,} traits"
     require_memory(8 * (matrices + working), what, "use fewer traits or --threads, or --scheduler")
     if folder := _spill_folder(n_traits, n_blocks, pool):

@@ -5,7 +5,7 @@ design is x = √(N₁N₂)·ℓ/M and its response y = Z₁Z₂. All three spli
 so each sum is the Gram matrix of a traits-by-SNPs array.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
@@ -25,9 +25,9 @@ N_SUMS = 6
 WEIGHT, WY, WX, WXY, WXX, COUNT = range(N_SUMS)
 
 # Blocks are summed together up to this many cells: few numpy calls, on arrays that fit a cache.
-_CELLS = 80_000
+_CELLS = 160_000
 # Opening a stored trait costs as much as using one block of it, so a piece reads a few.
-_CELLS_READ, _MOST_BLOCKS_READ = 3_000_000, 5
+_CELLS_READ, _MOST_BLOCKS_READ = 20_000_000, 5
 _MOST_TRAITS_IN_A_PIECE = 100  # Their votes are counted in one byte.
 
 
@@ -131,12 +131,13 @@ class _Job:
         z, n = self._dense(traits, window, rows, offsets[:, [0, -1]])
         ld_scores = self.ld_scores.get().take(rows)
         share = at_least_one(ld_scores) * (1 / self.m)
-        factors = np.empty((N_SUMS, *n.shape))
-        for k, model in enumerate(self.models):
-            np.abs(model.expected(n[k], share), out=factors[WEIGHT, k])
-        factors[WEIGHT] *= np.sqrt(at_least_one(self.weight_scores.get().take(rows)))
-        _fill_factors(factors, z, n, np.sqrt(np.abs(ld_scores) * (1 / self.m)))
-        sums = _gram_sums(factors, np.searchsorted(rows, edges), np.flatnonzero(ld_scores < 0))
+        root_weight = np.sqrt(at_least_one(self.weight_scores.get().take(rows)))
+        c = np.empty(n.shape)
+        for own, sizes, model in zip(c, n, self.models, strict=True):
+            np.divide(sizes > 0, np.abs(model.expected(sizes, share)) * root_weight, out=own)
+        factors = _factors(c, z, n, np.sqrt(np.abs(ld_scores) * (1 / self.m)))
+        edges, negative = np.searchsorted(rows, edges), np.flatnonzero(ld_scores < 0)
+        sums = _gram_sums(factors, len(n), edges, negative)
         return SharedArray.of(sums, self.folder)
 
     def _dense(
@@ -158,28 +159,36 @@ class _Job:
         return z[:, 1:], n[:, 1:]
 
 
-def _fill_factors(factors: Floats, z: Floats, n: Floats, root_x: Floats) -> None:
-    """Fill in each trait's factor of each sum, given 1 / c in the place of c."""
-    np.greater(n, 0, out=factors[COUNT])
-    np.divide(factors[COUNT], factors[WEIGHT], out=factors[WEIGHT])
-    np.sqrt(n, out=factors[WXX])
-    factors[WXX] *= root_x
-    np.multiply(factors[WEIGHT], factors[WXX], out=factors[WX])
-    np.multiply(factors[WEIGHT], z, out=factors[WY])
-    np.multiply(factors[WX], z, out=factors[WXY])
-    factors[WXX] *= factors[WX]
+def _factors(c: Floats, z: Floats, n: Floats, root_x: Floats) -> Iterator[tuple[int, Floats]]:
+    """Yield each sum with the traits' factors of it, which overwrite the arrays in turn."""
+    # Single precision counts exactly up to 16 million SNPs in a block, and twice as fast.
+    yield COUNT, (n > 0).astype(np.float32)
+    yield WEIGHT, c
+    x = np.sqrt(n, out=n)
+    x *= root_x
+    yield WY, np.multiply(z, c, out=z)
+    yield WXY, np.multiply(z, x, out=z)
+    yield WX, np.multiply(c, x, out=c)
+    yield WXX, np.multiply(c, x, out=c)
 
 
-def _gram_sums(factors: Floats, edges: Integers, negative: Integers) -> Floats:
+def _gram_sums(
+    factors: Iterator[tuple[int, Floats]], n_traits: int, edges: Integers, negative: Integers
+) -> Floats:
     """Return the sums of each block. `negative` lists the few SNPs whose LD score is."""
-    n_traits = factors.shape[1]
-    grams = np.empty((len(edges) - 1, N_SUMS, n_traits, n_traits))
-    for gram, (start, stop) in zip(grams, pairwise(edges.tolist()), strict=True):
-        part = factors[:, :, start:stop]
-        np.matmul(part, part.mT, out=gram)
-        # Such a score has no square root, so it went in as positive and is now taken off twice.
-        if len(wrong := negative[(start <= negative) & (negative < stop)]):
-            part = factors[WX : WXY + 1, :, wrong]
-            gram[WX : WXY + 1] -= 2 * part @ part.mT
     cells = np.ravel_multi_index(pair_order(n_traits), (n_traits, n_traits))
-    return grams.reshape(len(grams), N_SUMS, -1).take(cells, axis=2)
+    sums = np.empty((len(edges) - 1, N_SUMS, len(cells)))
+    blocks = [slice(*bounds) for bounds in pairwise(edges.tolist())]
+    owners = np.searchsorted(edges, negative, "right") - 1
+    for kind, factor in factors:
+        grams = np.empty((len(blocks), n_traits, n_traits), factor.dtype)
+        for gram, block in zip(grams, blocks, strict=True):
+            part = factor[:, block]
+            np.matmul(part, part.T, out=gram)
+        if kind in (WX, WXY):
+            # Such a score has no square root, so it went in as positive and is taken off twice.
+            for owner in set(owners.tolist()):
+                part = factor[:, negative[owners == owner]]
+                grams[owner] -= 2 * part @ part.T
+        sums[:, kind] = grams.reshape(len(blocks), -1).take(cells, axis=1)
+    return sums
