@@ -27,11 +27,12 @@ def rg_job(name: str, files: list[Path], ld: Path, **settings) -> Job:
 
 
 def many_traits(inputs: Inputs, n_traits: int, times_as_fast: float, most_gb: float) -> Job:
-    files, few = european_traits(inputs, n_traits), european_traits(inputs, 3)
+    files, few = european_traits(inputs, n_traits), european_traits(inputs, 100)[:12]
+    # A difference of two runs needs many pairs, or their noise would swamp it.
     peer = Peer(
-        "ldsc's second pair, times the pairs",
+        "ldsc, scaled from 1 and 11 pairs",
         [ldsc("rg", few[:2], EUR), ldsc("rg", few, EUR)],
-        lambda one_pair, two_pairs: (two_pairs - one_pair) * comb(n_traits, 2),
+        lambda one, eleven: (eleven - one) / 10 * comb(n_traits, 2),
     )
     return rg_job(
         f"rg, {n_traits:,} traits with their network, empty cache",
