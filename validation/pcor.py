@@ -216,13 +216,9 @@ def default_runs(setting):
     if setting.p > 200:
         return 3
     # Where few edges are called, the false share of one run says little.
-    if (
-        setting.n <= 100
-        or setting.spoil is sparse_counts
-        or (setting.spoil in COUNTS and setting.family == "star")
-    ):
-        return 40
-    return 40 if setting.p <= 50 else 10
+    is_counted_star = setting.spoil in COUNTS and setting.family == "star"
+    is_small = setting.n <= 100 or setting.p <= 50
+    return 40 if is_small or is_counted_star or setting.spoil is sparse_counts else 10
 
 
 def main():

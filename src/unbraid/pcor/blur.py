@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unbraid.runtime.arrays import Floats, Integers, Mask
-from unbraid.stats.standardise import unit_columns
+from unbraid.stats.standardise import normalise, unit_columns
 
 _SHARP = 0.9
 """A variable whose scores carry this share of its variance blocks its paths well enough."""
@@ -58,8 +58,8 @@ def signal_shares(counts: Floats) -> Floats | None:
 def measure_blur(scores: Floats, untied: Floats, signal_shares: Floats | None) -> Blur:
     """Compare each column of centred scores with `untied` ones, and allow for counting noise."""
     ordered = np.sort(scores, axis=0)
+    normalise(ordered)
     linear, square = unit_columns(np.column_stack([untied, untied**2])).T @ ordered
-    spread = np.sqrt(np.einsum("ki,ki->i", scores, scores))
     signal = 1 if signal_shares is None else np.sqrt(signal_shares)
     linear = np.maximum(linear, 1e-9)
-    return Blur(signal * linear / np.maximum(spread, 1e-9), signal * np.sqrt(2) * square / linear)
+    return Blur(signal * linear, signal * np.sqrt(2) * square / linear)

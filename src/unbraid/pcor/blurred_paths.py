@@ -15,7 +15,7 @@ from unbraid.pcor.blur import Blur
 from unbraid.pcor.selection import Model
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
-from unbraid.stats.tiles import bands, pair_products
+from unbraid.stats.tiles import bands, listed_products
 
 _POWER = 1.6
 """The steps of a path multiply to the pair's correlation, and those of a triangle to its square."""
@@ -47,9 +47,8 @@ class PathFinder:
     @classmethod
     def of(cls, blur: Blur, units: Floats, rest: Floats, model: Model, pool: Pool) -> Self:
         """Keep, of each shortlist, only those that correlate enough to be in a crowd."""
-        listed, own = model.shortlists, np.indices(model.shortlists.shape)[0]
-        r = pair_products(rest, own.ravel(), listed.ravel()).reshape(listed.shape)
-        listed = np.where(2 * model.freedom * r**2 > _crowd_bar(len(listed)), listed, own)
+        r, own = listed_products(rest, model.shortlists), np.arange(len(rest))[:, None]
+        listed = np.where(2 * model.freedom * r**2 > _crowd_bar(len(rest)), model.shortlists, own)
         return cls(blur, pool.share(units), pool.share(rest), listed, model.freedom)
 
     def pairs_accounted_for(self, ends: Integers, pool: Pool) -> Integers:

@@ -12,7 +12,7 @@ from scipy.special import chdtri, ndtr
 
 from unbraid.pcor.null import deviance
 from unbraid.runtime.arrays import Floats, Integers
-from unbraid.stats.tiles import Pairs, joined, pair_products
+from unbraid.stats.tiles import Pairs, joined, listed_products
 
 SMALLEST, LARGEST = 5, 40
 _MISFIT_LEVEL = 0.01
@@ -58,7 +58,7 @@ def _tight_groups(units: Floats, shortlists: Integers, freedom: int) -> list[Int
     """Group the correlated variables that share at least half of their correlated partners."""
     p, width = shortlists.shape
     own = np.arange(p)[:, None]
-    r = pair_products(units, own.repeat(width), shortlists.ravel()).reshape(p, width)
+    r = listed_products(units, shortlists)
     is_clear = deviance(np.minimum(r**2, 0.999), freedom - 1) > chdtri(1, min(1 / p, 0.01))
     is_clear &= shortlists != own
     degree = is_clear.sum(axis=1)

@@ -61,6 +61,12 @@ def pair_products(vectors: Floats, first: Integers, second: Integers) -> Floats:
     return products
 
 
+def listed_products(vectors: Floats, lists: Integers) -> Floats:
+    """Return the product of each vector with each one on its row of `lists`."""
+    own = np.arange(len(lists)).repeat(lists.shape[1])
+    return pair_products(vectors, own, lists.ravel()).reshape(lists.shape)
+
+
 def shortened(vectors: Floats) -> Floats:
     """Return vectors with the same products, at most twice as long as they are many."""
     if vectors.shape[1] > 2 * len(vectors):
