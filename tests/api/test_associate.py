@@ -9,9 +9,8 @@ from scipy.stats import rankdata, spearmanr
 from sklearn.metrics import mutual_info_score
 
 import unbraid
-from unbraid.api import associate as api
 from unbraid.errors import InputError
-from unbraid.network import information
+from unbraid.network import association_edges, information
 from unbraid.simulate.graphs import pathway
 
 
@@ -106,7 +105,7 @@ def test_covariates_give_partial_correlations():
 @pytest.mark.parametrize("regulators", [None, [f"g{k}" for k in range(0, 120, 3)]])
 @pytest.mark.parametrize("measure", ["pearson", "mi"])
 def test_the_default_list_deconvolves_as_all_pairs_would(measure, regulators, monkeypatch):
-    monkeypatch.setattr(api, "DEFAULT_PAIRS", 1)
+    monkeypatch.setattr(association_edges, "DEFAULT_PAIRS", 1)
     short, whole = (
         unbraid.associate(table(200, 120), measure=measure, regulators=regulators, all_pairs=every)
         for every in (False, True)

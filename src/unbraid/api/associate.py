@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Unpack
 
-import numpy as np
 import polars as pl
 
 from unbraid.api.keywords import spell_out
@@ -13,22 +12,18 @@ from unbraid.api.results import AssociationResult
 from unbraid.api.run import Run, start_run
 from unbraid.api.samples import Samples, load_samples
 from unbraid.api.types import PathLike, SampleTable, TableLike
-from unbraid.deconvolution.cuts import PAIRS_PER_NODE
 from unbraid.errors import InputError
 from unbraid.io.text.lines import display_name, is_path
 from unbraid.network import association
-from unbraid.network.edges import name_ranks, named_pairs
+from unbraid.network.association_edges import association_edges
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Mask
-from unbraid.runtime.journal import counted, listing
+from unbraid.runtime.journal import listing
 from unbraid.runtime.pool import Pool
-from unbraid.runtime.resources import require_memory
-from unbraid.stats.tiles import Pairs, count_pairs
 from unbraid.tables.names import read_names, respelled
 from unbraid.tables.options import TableKeywords, TableOptions
 
 MEASURES = ("pearson", "spearman", "mi", "context-likelihood")
-DEFAULT_PAIRS = 1_000_000
 
 
 @spell_out(TableOptions)
@@ -84,29 +79,20 @@ def associate(
             raise InputError(f"--top (top={top!r}) must be 1 or more, and cannot go with --all")
         table = load_samples(data, run, table_options)
         variables = join_nodes(run, table.variables, nodes)
-        directed = regulators is not None
-        is_source = np.ones(len(variables), bool)
+        is_regulator = None
         if regulators is not None:
-            is_source = _find_regulators(run, regulators, table, table_options.get("encoding"))
-            variables = variables.with_columns(regulator=is_source)
-        # In the order of the names, which settles ties whatever the order of the table.
-        order, n_sources = np.lexsort((name_ranks(table.names), ~is_source)), int(is_source.sum())
-        values = _in_fixed_order(_adjusted(table, measure, run.pool).take(order, axis=1))
-        pairs = _list_pairs(run, values, measure, n_sources, top, all_pairs)
-        if directed:
-            pairs = association.from_sources(pairs, n_sources).take(slice(top))
-        ends = order.take(pairs.first), order.take(pairs.second)
-        ends = ends if directed else (np.minimum(*ends), np.maximum(*ends))
-        # Nothing else tells the direction to a command that reads these rows from a pipe.
-        edges = named_pairs(table.names, *ends).with_columns(
-            weight=pairs.value, type=pl.lit("directed" if directed else "undirected")
+            is_regulator = find_regulators(run, regulators, table, table_options.get("encoding"))
+            variables = variables.with_columns(regulator=is_regulator)
+        values = _adjusted(table, measure, run.pool)
+        edges, n_pairs = association_edges(
+            values, table.names, measure, is_regulator, top, all_pairs, run.pool
         )
         summary = run.summary(
             **table.findings,
             measure=measure,
-            n_pairs=n_sources * (len(order) - 1) if directed else count_pairs(len(order)),
+            n_pairs=n_pairs,
             n_edges=len(edges),
-            network={"weight": "weight", "observed": "weight", "directed": directed},
+            network={"weight": "weight", "observed": "weight", "directed": regulators is not None},
         )
     indirect = edges.clear().select("source", "target", pl.lit("").alias("via"), "weight")
     return AssociationResult(
@@ -126,9 +112,10 @@ def _checked_measure(measure: str) -> str:
     return measure
 
 
-def _find_regulators(
+def find_regulators(
     run: Run, regulators: PathLike | Iterable[str], table: Samples, encoding: str | None
 ) -> Mask:
+    """Return which variables are among the listed regulators."""
     if is_path(regulators):
         source, listed = (
             display_name(regulators),
@@ -158,33 +145,3 @@ def _adjusted(table: Samples, measure: str, pool: Pool) -> Floats:
 
         values, gaps = completed(Observations(values, table.covariates, gaps=gaps), pool), None
     return association.adjusted(values, table.covariates, gaps, by_rank=measure == "spearman")
-
-
-def _in_fixed_order(values: Floats) -> Floats:
-    """Sort the samples by their bytes, or rounding would settle ties by the table's order."""
-    samples = np.ascontiguousarray(values).view(f"V{values[0].nbytes}")
-    return values.take(np.argsort(samples[:, 0]), axis=0)
-
-
-def _list_pairs(
-    run: Run, values: Floats, name: str, n_sources: int, top: int | None, all_pairs: bool
-) -> Pairs:
-    n_variables = values.shape[1]
-    n_pairs = count_pairs(n_variables) - count_pairs(n_variables - n_sources)
-    n_solved = PAIRS_PER_NODE * n_variables
-    k = n_pairs if all_pairs else min(top or max(DEFAULT_PAIRS, n_solved), n_pairs)
-    require_memory(association.BYTES_PER_PAIR * k, f"listing {k:,} pairs", "list fewer with --top")
-    measure = association.build_measure(name, values, run.pool)
-    pairs = measure.strongest(k, n_sources, run.pool)
-    if k == n_pairs:
-        return pairs
-    listed = f"listing the strongest {k:,} of {counted(n_pairs, 'pair')}"
-    if top:
-        journal.note(f"{listed}; deconvolve would take the others for 0")
-        return pairs
-    pairs = association.with_evidence(pairs, n_solved, measure, n_sources)
-    journal.note(
-        f"{listed}, and {len(pairs.value) - k:,} more that the default of deconvolve reads; "
-        "for its other methods and wider cuts, add --all"
-    )
-    return pairs

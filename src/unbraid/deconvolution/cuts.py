@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from unbraid.network.edges import EdgeList
+from unbraid.network.edges import PAIRS_PER_NODE, EdgeList
 from unbraid.runtime.arrays import Floats
 
-PAIRS_PER_NODE = 3
 # Weights that differ by a smaller share than this differ only by rounding.
 TIED = 1e-9
 # A strength of 1 has infinite odds, so iDIRECT takes it as this.

@@ -11,6 +11,8 @@ import polars as pl
 from unbraid.network.truth import pair_keys
 from unbraid.runtime.arrays import Floats, Integers
 
+# The pairs that deconvolution assesses by default, for each node.
+PAIRS_PER_NODE = 3
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]|^ ')
 
 
