@@ -100,7 +100,7 @@ def test_a_rerun_fits_and_pairs_nothing_again_unless_an_option_changed(folder, p
 
     expected = run()
     monkeypatch.setattr("unbraid.ldsc.own_fit.fit_line", forbid)
-    monkeypatch.setattr("unbraid.api.pair_fits.all_pairs", forbid)
+    monkeypatch.setattr("unbraid.gwas.fits.pairs.all_pairs", forbid)
     again = run()
     for name, table in expected.tables.items():
         assert_frame_equal(again.tables[name], table, check_exact=True)

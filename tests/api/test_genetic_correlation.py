@@ -48,7 +48,7 @@ def expected(rg, paths):
 @pytest.fixture
 def on_disk(monkeypatch, tmp_path):
     """Treat even a few traits as too many for memory, and start with an empty store."""
-    monkeypatch.setattr("unbraid.api.pair_fits._MOST_CELLS_IN_MEMORY", 0)
+    monkeypatch.setattr("unbraid.gwas.fits.pairs._MOST_CELLS_IN_MEMORY", 0)
     monkeypatch.setenv("UNBRAID_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
 
@@ -127,7 +127,7 @@ def test_a_run_resumes_from_the_store(rg, expected, paths, on_disk, tmp_path, mo
 
 
 def test_a_run_outlives_the_trimming_of_its_store(rg, expected, paths, on_disk, monkeypatch):
-    monkeypatch.setattr("unbraid.api.pair_fits.read_alleles", lambda _: cache.trim(0))
+    monkeypatch.setattr("unbraid.gwas.fits.pairs.read_alleles", lambda _: cache.trim(0))
     assert_same(rg(paths), expected)
     assert not list((on_disk / "traits").iterdir())
 
@@ -230,7 +230,7 @@ def test_bad_options(rg, paths, n_files, options, message):
 @pytest.mark.parametrize("most_cells", [0, 10**9])
 def test_stored_traits_hold_no_file_open(rg, frames, tmp_path, monkeypatch, most_cells):
     resource = pytest.importorskip("resource")
-    monkeypatch.setattr("unbraid.api.pair_fits._MOST_CELLS_IN_MEMORY", most_cells)
+    monkeypatch.setattr("unbraid.gwas.fits.pairs._MOST_CELLS_IN_MEMORY", most_cells)
     files = [write_table(frames["trait1"][k::40], tmp_path / f"{k}.tsv") for k in range(40)]
     files.append(write_table(frames["trait2"], tmp_path / "whole.tsv"))
     first = rg(files, n_blocks=20, threads=1)

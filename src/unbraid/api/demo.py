@@ -8,7 +8,6 @@ import polars as pl
 from unbraid.api.annotate import annotate
 from unbraid.api.deconvolve import deconvolve
 from unbraid.api.genetic_correlation import genetic_correlation
-from unbraid.api.gwas_inputs import ENOUGH_SNPS
 from unbraid.api.heritability import heritability
 from unbraid.api.ld_scores import ld_scores
 from unbraid.api.partial_correlation import partial_correlation
@@ -16,6 +15,7 @@ from unbraid.api.partition import partition
 from unbraid.api.results import Result
 from unbraid.api.score import score
 from unbraid.errors import InputError
+from unbraid.gwas.fits.traits import ENOUGH_SNPS
 from unbraid.runtime.journal import LOGGER, quiet
 from unbraid.simulate.gwas import write_gwas
 from unbraid.simulate.gwas_panel import write_gene_study

@@ -6,26 +6,27 @@ from typing import Any, Unpack
 
 from unbraid.api.given_covariances import load_covariances
 from unbraid.api.gwas_inputs import (
-    PerTrait,
+    GwasInput,
     check_blocks,
-    list_studies,
     open_reference,
+    record_studies,
     recorded_options,
 )
 from unbraid.api.keywords import spell_out
-from unbraid.api.pair_fits import FittedTraits, list_library
 from unbraid.api.results import GeneticCorrelationResult
-from unbraid.api.run import start_run
+from unbraid.api.run import Run, start_run
 from unbraid.api.snp_selection import SnpOptions
-from unbraid.api.trait_fits import GwasInput
 from unbraid.api.trait_network import export_blocks, genomic_sem_attachment
 from unbraid.api.trait_questions import Question, TraitNames
 from unbraid.api.types import Matrix, Scheduler, TableLike
 from unbraid.errors import InputError
+from unbraid.gwas.fits.pairs import FittedTraits
 from unbraid.gwas.options import GwasKeywords, MungeOptions
+from unbraid.gwas.study_list import PerTrait, list_library, list_studies
 from unbraid.io.ld.exclusions import Regions
 from unbraid.io.ld.files import Chromosomes
 from unbraid.io.text.lines import PathLike, is_path
+from unbraid.ldsc.pairs.all_pairs import PairEstimates
 from unbraid.ldsc.pairs.solving import FEWEST_BLOCKS
 from unbraid.ldsc.regression import N_BLOCKS
 from unbraid.ldsc.trait_network.estimates import GeneticCovariances
@@ -124,11 +125,7 @@ def genetic_correlation(
     if covariance is not None or sampling_covariance is not None:
         options = _options_for_covariances(options | {"gwas": gwas})
         with start_run("rg", options, threads, scheduler) as run:
-            estimates, tables = load_covariances(run, covariance, sampling_covariance)
-            question = Question.of(options, tables["h2"]["trait"].to_list())
-            tables, findings = question.answer(run, estimates, tables)
-            summary = run.summary(n_traits=len(tables["h2"]), **findings)
-            return GeneticCorrelationResult(tables, summary)
+            return _from_covariances(run, options, covariance, sampling_covariance)
     if ld is None:
         raise InputError(
             "give --ld (ld=) with GWAS files, or start from --covariance (covariance=)"
@@ -146,33 +143,48 @@ def genetic_correlation(
             sample_prevalence=sample_prevalence,
             population_prevalence=population_prevalence,
         )
-        run.add_input(traits)
-        library, names = list_library(run, against, studies), [study.name for study in studies]
-        if len(names) + len(library) < 2:
+        library = list_library(against, studies)
+        if len(studies) + len(library) < 2:
             raise InputError("a genetic correlation needs at least two GWAS; for one, use h2")
-        question = Question.of(options, names, len(library))
+        run.add_input(traits)
+        run.add_input(against)
+        question = Question.of(options, [study.name for study in studies], len(library))
+        reference = open_reference(run, ld, weights, chromosomes, all_snps=all_snps)
+        selection, findings = snps.select(run, reference)
         fitted = FittedTraits.of(
-            run,
-            open_reference(run, ld, weights, chromosomes, all_snps=all_snps),
+            reference,
             studies,
             library,
-            snps,
+            selection,
             intercept=intercept,
             gcov_intercept=gcov_intercept,
             n_blocks=n_blocks,
+            pool=run.pool,
         )
+        record_studies(run, fitted.studies, fitted.fits)
+        findings |= fitted.findings
         if library:
             tables = question.answer_for_library(*fitted.against_library())
-            summary = run.summary(**fitted.findings, n_against=len(library), fdr=fdr)
+            summary = run.summary(**findings, n_against=len(library), fdr=fdr)
             return GeneticCorrelationResult(tables, summary)
         pairs, tables = fitted.all_pairs()
-        tables, findings = question.answer(run, GeneticCovariances.of_pairs(pairs), tables)
-        attachments = {}
-        if genomic_sem:
-            pairs, n = fitted.for_export(pairs, export_blocks(len(names)))
-            attachments = genomic_sem_attachment(names, pairs, n, fitted.liability)
-        summary = run.summary(**fitted.findings | findings)
-        return GeneticCorrelationResult(tables, summary, attachments)
+        tables, answers = question.answer(run, GeneticCovariances.of_pairs(pairs), tables)
+        attachments = _export(fitted, pairs) if genomic_sem else {}
+        return GeneticCorrelationResult(tables, run.summary(**findings | answers), attachments)
+
+
+def _from_covariances(
+    run: Run, options: dict[str, Any], covariance: object, sampling_covariance: object
+) -> GeneticCorrelationResult:
+    estimates, tables = load_covariances(run, covariance, sampling_covariance)
+    question = Question.of(options, tables["h2"]["trait"].to_list())
+    tables, answers = question.answer(run, estimates, tables)
+    return GeneticCorrelationResult(tables, run.summary(n_traits=len(tables["h2"]), **answers))
+
+
+def _export(fitted: FittedTraits, pairs: PairEstimates) -> dict[str, str]:
+    pairs, n = fitted.for_export(pairs, export_blocks(len(fitted.names)))
+    return genomic_sem_attachment(fitted.names, pairs, n, fitted.liability)
 
 
 def _options_for_covariances(options: dict[str, Any]) -> dict[str, Any]:

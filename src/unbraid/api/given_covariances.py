@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from unbraid.api.pair_tables import square_table
 from unbraid.api.run import Run
 from unbraid.gwas.covariance_files import read_covariances
+from unbraid.gwas.fits.pair_tables import square_table
 from unbraid.ldsc.diagnostics import WEAK_Z
 from unbraid.ldsc.pairs.table import mark_weak
 from unbraid.ldsc.trait_network.estimates import GeneticCovariances

@@ -4,22 +4,22 @@ from numbers import Real
 from typing import Unpack
 
 from unbraid.api.gwas_inputs import (
-    PerTrait,
+    GwasInput,
     check_blocks,
-    list_studies,
     open_reference,
-    prepare_studies,
+    record_studies,
     recorded_options,
-    with_labels,
 )
 from unbraid.api.keywords import spell_out
 from unbraid.api.results import HeritabilityResult
 from unbraid.api.run import start_run
 from unbraid.api.snp_selection import SnpOptions
-from unbraid.api.trait_fits import Fitter, GwasInput, fixed_intercepts, require_one_annotation
-from unbraid.api.trait_tables import gwas_records, h2_table, loci_table, stacked
 from unbraid.errors import InputError
+from unbraid.gwas.fits.preparation import prepare_studies
+from unbraid.gwas.fits.trait_tables import gwas_records, h2_table, loci_table, stacked, with_labels
+from unbraid.gwas.fits.traits import Fitter, fixed_intercepts, require_one_annotation
 from unbraid.gwas.options import GwasKeywords, MungeOptions
+from unbraid.gwas.study_list import PerTrait, list_studies
 from unbraid.io.ld.exclusions import Regions
 from unbraid.io.ld.files import Chromosomes
 from unbraid.io.text.lines import PathLike
@@ -126,10 +126,11 @@ def heritability(
         intercepts = fixed_intercepts(intercept, len(studies))
         reference = open_reference(run, ld, weights, chromosomes, all_snps=all_snps)
         require_one_annotation(reference)
-        studies = prepare_studies(run, studies, reference)
+        studies = prepare_studies(studies, reference)
         selection, findings = snps.select(run, reference)
         fitter = Fitter(reference, selection, Line(n_blocks, two_step))
-        fits = fitter.fit_all(run, studies, intercepts)
+        fits = fitter.fit_all(studies, intercepts, run.pool)
+        record_studies(run, studies, fits)
         tables = {"h2": with_labels(h2_table(fits), studies), "loci": loci_table(fits, reference)}
         tables |= {name: stacked(fits, name) for name in ("ld_bins", "qq")}
         findings |= {"m": reference.ld.m.sum(), "gwas": gwas_records(studies, fits, reference)}

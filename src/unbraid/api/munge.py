@@ -129,12 +129,14 @@ def _alone(gwas: TableLike, settings: MungeOptions, run: Run) -> Iterator[Mungin
 def _with_reference(
     gwas: TableLike, settings: MungeOptions, run: Run, ld: PathLike, chromosomes: Chromosomes
 ) -> Iterator[Munging]:
-    from unbraid.api.gwas_inputs import list_studies, open_reference, prepare_studies
+    from unbraid.api.gwas_inputs import open_reference
+    from unbraid.gwas.fits.preparation import prepare_studies
     from unbraid.gwas.load import munging_as_read
+    from unbraid.gwas.study_list import list_studies
 
     studies = list_studies([gwas], munging=settings)
     reference = open_reference(run, ld, chromosomes=chromosomes)
-    [study] = prepare_studies(run, studies, reference)
+    [study] = prepare_studies(studies, reference)
     with munging_as_read(study, reference, run.pool) as done:
         yield done
 

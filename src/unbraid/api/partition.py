@@ -6,18 +6,26 @@ from typing import Unpack
 
 import polars as pl
 
-from unbraid.api import gwas_inputs
 from unbraid.api.cell_types import list_cell_types
+from unbraid.api.gwas_inputs import (
+    GwasInput,
+    check_blocks,
+    open_reference,
+    record_studies,
+    recorded_options,
+)
 from unbraid.api.keywords import spell_out
 from unbraid.api.panel import require_path
 from unbraid.api.results import PartitionResult
 from unbraid.api.run import Run, start_run
 from unbraid.api.snp_selection import SnpOptions
-from unbraid.api.trait_fits import Fitter, GwasInput, TraitFit
-from unbraid.api.trait_tables import gwas_records, h2_table, loci_table
 from unbraid.api.types import Scheduler
+from unbraid.gwas.fits.preparation import prepare_studies
+from unbraid.gwas.fits.trait_tables import gwas_records, h2_table, loci_table, with_labels
+from unbraid.gwas.fits.traits import Fitter, TraitFit
 from unbraid.gwas.options import GwasKeywords, MungeOptions
 from unbraid.gwas.studies import Study
+from unbraid.gwas.study_list import PerTrait, list_studies
 from unbraid.io.ld.annotation_model import counts_all_snps, name_annotations, read_model
 from unbraid.io.ld.cell_type_batches import CellTypes
 from unbraid.io.ld.exclusions import Regions
@@ -45,8 +53,8 @@ def partition(
     chromosomes: Chromosomes = None,
     all_snps: bool = False,
     traits: PathLike | None = None,
-    sample_prevalence: gwas_inputs.PerTrait = None,
-    population_prevalence: gwas_inputs.PerTrait = None,
+    sample_prevalence: PerTrait = None,
+    population_prevalence: PerTrait = None,
     exclude: Regions = None,
     chi2_max: float | None = None,
     keep_loci: bool = False,
@@ -98,13 +106,13 @@ def partition(
     >>> result.enrichment.filter(pl.col("enrichment_q") < 0.05)["category"].to_list()
     ['brain']
     """
-    options = gwas_inputs.recorded_options(locals())
-    gwas_inputs.check_blocks(n_blocks)
+    options = recorded_options(locals())
+    check_blocks(n_blocks)
     require_path("frq", frq, optional=True)
     require_path("cell_types", cell_types, optional=True)
     snps = SnpOptions(exclude, chi2_max, keep_loci)
     with start_run("partition", options, threads, scheduler) as run:
-        studies = gwas_inputs.list_studies(
+        studies = list_studies(
             gwas,
             traits,
             gwas_options,
@@ -113,8 +121,8 @@ def partition(
         )
         run.add_input(traits)
         all_snps = all_snps or counts_all_snps(ld, chromosomes)
-        reference = gwas_inputs.open_reference(run, ld, weights, chromosomes, all_snps=all_snps)
-        studies = gwas_inputs.prepare_studies(run, studies, reference, frq=frq)
+        reference = open_reference(run, ld, weights, chromosomes, all_snps=all_snps)
+        studies = prepare_studies(studies, reference, frq=frq)
         selection, findings = snps.select(run, reference)
         if cell_types is None:
             model, listed = read_model(reference, frq, all_snps, run.pool), None
@@ -123,7 +131,8 @@ def partition(
             listed = list_cell_types(run, cell_types, reference, chromosomes, not all_snps)
         _require_room(run, len(studies), len(model.names), n_blocks)
         fitter = Fitter(reference, selection, _ByAnnotation(model.repeated, listed, n_blocks))
-        fits = fitter.fit_all(run, studies, [None] * len(studies))
+        fits = fitter.fit_all(studies, [None] * len(studies), run.pool)
+        record_studies(run, studies, fits)
         tables = _tables(studies, fits, reference, model, listed)
         counts = {"n_traits": len(fits), "n_annotations": int((~model.repeated).sum())}
         counts |= {"n_cell_types": len(listed.names) if listed else 0, "n_blocks": n_blocks}
@@ -176,5 +185,5 @@ def _tables(
         table = model.table(fitted.own.fit, loci, details.dependence, study.label)
         parts["enrichment"].append(table.select(trait, pl.all()))
     tables = {name: pl.concat(frames).fill_nan(None) for name, frames in parts.items() if frames}
-    h2 = gwas_inputs.with_labels(h2_table(fits), studies)
+    h2 = with_labels(h2_table(fits), studies)
     return tables | {"h2": h2, "loci": loci_table(fits, reference)}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from unbraid.api.trait_fits import TraitFit
+from unbraid.gwas.fits.traits import TraitFit
 from unbraid.gwas.studies import Study
 from unbraid.io.ld.files import AUTOSOMES, format_chromosomes
 from unbraid.io.ld.reference import Reference
@@ -22,6 +22,15 @@ def h2_table(fits: Fits) -> pl.DataFrame:
     with_liability = any(fitted.liability for fitted in fits)
     rows = [_row(fitted, with_liability) for fitted in fits]
     return pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
+
+
+def with_labels(table: pl.DataFrame, studies: Sequence[Study], key: str = "trait") -> pl.DataFrame:
+    """Add the column `label` after the traits' names in `key`, if the manifest gives any."""
+    labels = {study.name: study.display_name for study in studies if study.display_name}
+    if not labels:
+        return table
+    label = table[key].cast(pl.String).replace(labels).alias("label")
+    return table.clone().insert_column(table.columns.index(key) + 1, label)
 
 
 def loci_table(fits: Fits, reference: Reference) -> pl.DataFrame:

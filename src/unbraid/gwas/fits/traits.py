@@ -1,29 +1,30 @@
 """Read each GWAS and fit it alone: all of `h2`, most of `partition`, and the first half of `rg`."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
-from unbraid.api.gwas_inputs import PerTrait, liability_scale, per_trait, record, try_all
-from unbraid.api.run import Run
-from unbraid.api.types import TableLike
 from unbraid.errors import InputError
 from unbraid.gwas.fit_store import stored_fit
+from unbraid.gwas.fits.preparation import try_all
+from unbraid.gwas.sample_size import SampleSize
 from unbraid.gwas.studies import Study
+from unbraid.gwas.study_list import PerTrait, per_trait
 from unbraid.gwas.trait_store import TraitFolder, load_trait
 from unbraid.io.cache import digest
 from unbraid.io.ld.reference import Reference
 from unbraid.ldsc.diagnostics import is_deflated, is_impossible
+from unbraid.ldsc.liability import liability_factor
 from unbraid.ldsc.own_fit import ChosenSnps, Line, OwnFit, Selection
 from unbraid.ldsc.regression import Fit
 from unbraid.ldsc.trait import Trait
 from unbraid.runtime import journal
 from unbraid.runtime.pool import Pool
 
-GwasInput: TypeAlias = TableLike | Sequence[TableLike] | Mapping[str, TableLike]
-"""A raw or munged GWAS, a list of them, or a mapping from trait names to them."""
+ENOUGH_SNPS = 200_000
 
 Details_co = TypeVar("Details_co", covariant=True)
 
@@ -61,15 +62,15 @@ class Fitter(Generic[Details_co]):
     pool: Pool | None = None
 
     def fit_all(
-        self, run: Run, studies: Sequence[Study], intercepts: Sequence[float | None]
+        self, studies: Sequence[Study], intercepts: Sequence[float | None], pool: Pool
     ) -> list[TraitFit[Details_co]]:
         """Fit every study, and only then refuse those that failed, so that the rest are stored."""
-        fitter = replace(self, pool=run.pool.spare(len(studies)))
+        fitter = replace(self, pool=pool.spare(len(studies)))
         pieces = list(zip(range(len(studies)), studies, intercepts, strict=True))
-        fits = try_all(run.pool, fitter._read_and_fit, pieces, "Reading and fitting each GWAS")
+        fits = try_all(pool, fitter._read_and_fit, pieces, "Reading and fitting each GWAS")
         for study, fitted in zip(studies, fits, strict=True):
-            record(run, study, fitted.facts, fitted.own.fit.n_snps)
-            _tell(study.label, fitted.own)
+            _tell_reading(study, fitted.facts, fitted.own.fit.n_snps)
+            _tell_fit(study.label, fitted.own)
         return fits
 
     @cached_property
@@ -82,7 +83,7 @@ class Fitter(Generic[Details_co]):
         trait = load_trait(study, self.reference, self.pool)
         if self.folder:
             self.folder.put(position, trait)
-        liability = liability_scale(study, trait.facts)
+        liability = _liability_scale(study, trait.facts)
         fit, details, stored = partial(self._fit, study, trait, intercept), None, None
         if isinstance(self.method, Line):
             source, settings = trait.facts.get("stored"), (self._settings, intercept)
@@ -124,7 +125,40 @@ def require_one_annotation(reference: Reference) -> None:
         )
 
 
-def _tell(label: str, own: OwnFit) -> None:
+def _liability_scale(study: Study, facts: Mapping[str, Any]) -> float | None:
+    """Return the factor that puts a study's h² on the liability scale, if it has prevalences."""
+    if study.population_prevalence is None:
+        return None
+    sample = SampleSize(**facts["sample_size"]).prevalence_for(study.sample_prevalence, study.label)
+    if sample is None:
+        raise InputError(
+            f"{study.label}: the liability scale also needs --sample-prevalence "
+            "(sample_prevalence=): the share of cases, or 0.5 if N is the effective sample size"
+        )
+    return liability_factor(sample, study.population_prevalence)
+
+
+def _tell_reading(study: Study, facts: Mapping[str, Any], n_snps: int) -> None:
+    """Tell how a study was read. `facts` are those of its `Trait`."""
+    if study.needs_alleles and not facts["has_alleles"]:
+        raise InputError(f"{study.label}: has no column A1 or A2; rg needs both alleles")
+    if "account" in facts:
+        from unbraid.gwas.account import Account
+
+        stored = facts["account"]
+        Account(**stored | {"name": study.label, "dropped": Counter(stored["dropped"])}).tell()
+    if n := facts.get("given_n"):
+        journal.note(f"{study.label}: N is {n:,.0f} for every SNP, as given")
+    for reason, count in facts["dropped"].items():
+        journal.dropped(count, "row", reason, source=study.label)
+    if n_snps < ENOUGH_SNPS:
+        journal.warn(
+            f"{study.label}: only {journal.counted(n_snps, 'SNP')} in the regression; "
+            f"estimates from fewer than {ENOUGH_SNPS:,} are unreliable"
+        )
+
+
+def _tell_fit(label: str, own: OwnFit) -> None:
     fit = own.fit
     journal.dropped(own.n_excluded, "SNP", "in an excluded region", source=label)
     journal.dropped(own.n_over_limit, "SNP", "at or above --chi2-max", source=label)

@@ -8,23 +8,16 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from unbraid.api.gwas_inputs import PerTrait, list_studies, per_trait, prepare_studies, with_labels
-from unbraid.api.pair_tables import (
-    require_overlap,
-    square_table,
-    tell_set_aside,
-)
-from unbraid.api.run import Run
-from unbraid.api.snp_selection import SnpOptions
-from unbraid.api.trait_fits import Fitter, TraitFit, fixed_intercepts, require_one_annotation
-from unbraid.api.trait_tables import gwas_records, h2_table, loci_table, stacked
-from unbraid.errors import InputError
 from unbraid.gwas.fit_store import stored_pairs
+from unbraid.gwas.fits.pair_tables import require_overlap, square_table, tell_set_aside
+from unbraid.gwas.fits.preparation import prepare_studies
+from unbraid.gwas.fits.trait_tables import gwas_records, h2_table, loci_table, stacked, with_labels
+from unbraid.gwas.fits.traits import Fitter, TraitFit, fixed_intercepts, require_one_annotation
 from unbraid.gwas.studies import Study
+from unbraid.gwas.study_list import PerTrait, per_trait
 from unbraid.gwas.trait_store import TraitFolder, is_stored
 from unbraid.io.cache import digest
 from unbraid.io.ld.reference import Reference, read_alleles
-from unbraid.io.text.lines import PathLike, is_path
 from unbraid.ldsc.alleles import Codes
 from unbraid.ldsc.diagnostics import is_weak
 from unbraid.ldsc.own_fit import Line, Selection
@@ -33,8 +26,8 @@ from unbraid.ldsc.pairs.library import LibraryEstimates, against_library, requir
 from unbraid.ldsc.pairs.shared_snps import pair_sample_sizes
 from unbraid.ldsc.pairs.table import rg_table
 from unbraid.ldsc.trait import Trait
-from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Integers
+from unbraid.runtime.pool import Pool
 from unbraid.runtime.resources import require_disk
 
 # Up to this many SNPs times traits stay in memory; beyond it they are read back block by block.
@@ -44,31 +37,11 @@ _STORED_BYTES_PER_SNP = 11
 _TRAITS_WITH_STORED_PAIRS = range(5, 400)
 
 
-def list_library(run: Run, against: PathLike | None, studies: Sequence[Study]) -> list[Study]:
-    """Return the traits of the manifest `against`, less the new ones. No option applies to them."""
-    if against is None:
-        return []
-    if not is_path(against):
-        raise InputError("against= is the path of a manifest, as for traits=")
-    run.add_input(against)
-    listed = list_studies(None, against)
-    files = {study.file.resolve() for study in studies if study.file}
-    own = [study.name for study in listed if study.file and study.file.resolve() in files]
-    journal.dropped(len(own), "trait", "among the new GWAS", source=str(against), names=own)
-    if not (library := [study for study in listed if study.name not in own]):
-        raise InputError(f"{against}: lists only the new GWAS; for all their pairs, use --traits")
-    if same := {study.name for study in studies} & {study.name for study in library}:
-        raise InputError(
-            f"{against}: a new GWAS is named {journal.listing(sorted(same))} too; rename one"
-        )
-    return library
-
-
 @dataclass(frozen=True)
 class FittedTraits:
     """The traits of a run, each fitted alone and ready to be paired. A library's come last."""
 
-    run: Run
+    pool: Pool
     reference: Reference
     selection: Selection
     studies: Sequence[Study]
@@ -78,45 +51,50 @@ class FittedTraits:
     intercepts: Sequence[float | None]
     pair_intercept: float | None
     n_blocks: int
-    findings: dict[str, Any]
-    """For the summary."""
 
     @classmethod
     def of(
         cls,
-        run: Run,
         reference: Reference,
         studies: Sequence[Study],
         library: Sequence[Study],
-        snps: SnpOptions,
+        selection: Selection,
         *,
         intercept: PerTrait,
         gcov_intercept: float | None,
         n_blocks: int,
+        pool: Pool,
     ) -> Self:
         """Read and fit every study. Fixed intercepts are those of the `studies` alone."""
         intercepts = fixed_intercepts(intercept, len(studies)) + [None] * len(library)
         [pair_intercept] = per_trait(gcov_intercept, 1, "gcov-intercept")
         require_one_annotation(reference)
-        selection, findings = snps.select(run, reference)
-        prepare = partial(prepare_studies, run, reference=reference, alleles=True)
+        prepare = partial(prepare_studies, reference=reference, alleles=True)
         if library:
-            require_library_room(len(studies), len(library), len(reference.ld), n_blocks, run.pool)
+            require_library_room(len(studies), len(library), len(reference.ld), n_blocks, pool)
         else:
-            require_room(len(studies), len(reference.ld), n_blocks, run.pool)
+            require_room(len(studies), len(reference.ld), n_blocks, pool)
         studies = prepare(studies) + (prepare(library) if library else [])
-        folder = _folder_if_many(run, studies, reference)
+        folder = _folder_if_many(studies, reference, pool)
         fitter = Fitter(reference, selection, Line(n_blocks), keep=folder is None, folder=folder)
-        fits = fitter.fit_all(run, studies, intercepts)
+        fits = fitter.fit_all(studies, intercepts, pool)
         aligned = folder or [fitted.trait for fitted in fits if fitted.trait]
-        findings |= {"n_traits": len(fits), "n_blocks": n_blocks, "m": float(reference.ld.m.sum())}
-        findings["gwas"] = gwas_records(studies, fits, reference)
         fitted = studies, len(library), fits, aligned, intercepts, pair_intercept
-        return cls(run, reference, selection, *fitted, n_blocks, findings)
+        return cls(pool, reference, selection, *fitted, n_blocks)
 
     @property
     def names(self) -> list[str]:
         return [study.name for study in self.studies]
+
+    @property
+    def findings(self) -> dict[str, Any]:
+        """What the summary says of the traits."""
+        return {
+            "n_traits": len(self.fits),
+            "n_blocks": self.n_blocks,
+            "m": float(self.reference.ld.m.sum()),
+            "gwas": gwas_records(self.studies, self.fits, self.reference),
+        }
 
     @property
     def liability(self) -> Floats:
@@ -153,7 +131,7 @@ class FittedTraits:
             intercepts=self.intercepts,
             pair_intercept=self.pair_intercept,
             n_blocks=self.n_blocks,
-            pool=self.run.pool,
+            pool=self.pool,
         )
         first, second = np.indices(found.rg.shape).reshape(2, -1)
         rg = rg_table(self.names, found, self.liability, (first, second), n_new)
@@ -181,9 +159,9 @@ class FittedTraits:
             alleles=self._alleles,
             intercepts=fixed,
             n_blocks=n_blocks,
-            pool=self.run.pool,
+            pool=self.pool,
         )
-        if self.run.pool.remote or len(self.fits) not in _TRAITS_WITH_STORED_PAIRS:
+        if self.pool.remote or len(self.fits) not in _TRAITS_WITH_STORED_PAIRS:
             return estimate()
         settings = n_blocks, self.pair_intercept, digest(self._alleles)
         stored = [fitted.stored for fitted in self.fits]
@@ -196,11 +174,13 @@ class FittedTraits:
         return {"rg": rg, "h2": self.h2, "loci": loci, "ld_bins": stacked(self.fits, "ld_bins")}
 
 
-def _folder_if_many(run: Run, studies: Sequence[Study], reference: Reference) -> TraitFolder | None:
+def _folder_if_many(
+    studies: Sequence[Study], reference: Reference, pool: Pool
+) -> TraitFolder | None:
     n_snps = len(reference.ld)
-    if len(studies) * n_snps <= _MOST_CELLS_IN_MEMORY and not run.pool.remote:
+    if len(studies) * n_snps <= _MOST_CELLS_IN_MEMORY and not pool.remote:
         return None
-    folder = TraitFolder.create(len(studies), reference, run.pool)
+    folder = TraitFolder.create(len(studies), reference, pool)
     new = sum(not is_stored(study, reference) for study in studies)
     what = f"storing {new:,} traits"
     require_disk(new * n_snps * _STORED_BYTES_PER_SNP, folder.folder, what, "move UNBRAID_CACHE")

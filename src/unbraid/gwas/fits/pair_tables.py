@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from unbraid.api.trait_tables import Fits
 from unbraid.errors import InputError
+from unbraid.gwas.fits.trait_tables import Fits
 from unbraid.gwas.studies import Study
 from unbraid.ldsc.diagnostics import WEAK_Z
 from unbraid.ldsc.pairs.table import TOO_FEW_BLOCKS
