@@ -44,8 +44,10 @@ def test_the_genome_s_allele_may_be_the_effect_allele(counts_a2):
     assert not munge(counts_a1).warnings
     minor = counts_a2.with_columns(FRQ=pl.min_horizontal("FRQ", 1 - pl.col("FRQ")))
     for undecided in (counts_a2.drop("FRQ"), minor):
-        assert "MungeSumstats" in munge(undecided).warnings[0]
-        assert not munge(swapped(undecided)).warnings
+        with pytest.raises(InputError, match=r"A1 is the genome's own.*effect_allele=A2"):
+            munge(undecided)
+        named = munge(undecided, columns={"effect_allele": "A2"})
+        assert named.sumstats.equals(munge(swapped(undecided)).sumstats)
 
 
 def test_its_ldsc_format_is_not_turned_round(counts_a2):

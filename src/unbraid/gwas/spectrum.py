@@ -34,7 +34,7 @@ def may_be_mungesumstats(finder: Finder) -> bool:
 
 
 def check_counted_allele(gwas: Gwas, finder: Finder) -> None:
-    """Refuse a file whose frequencies are those of the allele that was not taken."""
+    """Refuse a file whose bases suggest that it counts the allele that was not taken."""
     ours, other = (finder.heading(finder.taken[f"{name}_allele"]) for name in ("effect", "other"))
     remedy = f"--column effect_allele={ours} or --column effect_allele={other}"
     is_a_or_t = np.sign(_first_values(gwas, "pair"))
@@ -49,9 +49,9 @@ def check_counted_allele(gwas: Gwas, finder: Finder) -> None:
                 f"of {other} too (MungeSumstats counts A2, but A1 in its LDSC format); add {remedy}"
             )
     elif -_MOST_EXCESS < is_a_or_t.mean() < -_CLEAR_Z / np.sqrt(len(is_a_or_t)):
-        finder.warnings.append(
-            f"{ours} was taken for the effect allele, but seems to be the genome's own; if "
-            f"MungeSumstats wrote this file, add --column effect_allele={other}"
+        raise finder.refusal(
+            f"the bases show that {ours} is the genome's own allele, so the effects may be those "
+            f"of {other}, as MungeSumstats writes them; add {remedy}"
         )
 
 
