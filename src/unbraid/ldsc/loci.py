@@ -29,9 +29,9 @@ _MARGIN = 5
 _MOST_BASES = 1_000_000
 _MOST_OF_GENOME = 0.25
 """Loci that would cover more are the trait's ordinary signal, and stay in the regression."""
-# Relative errors, as found with one to 200 causal SNPs on the LD of real genotypes: of the h² that
-# the lead SNP does not show, of a locus without that SNP's help, and of one that lacks its cause.
-_UNSHOWN_ERROR, _SPREAD_ERROR, _UNTYPED_ERROR = 1.0, 0.3, 0.3
+# The relative error of a locus with several causal SNPs, as found on the LD of real genotypes. It
+# applies in full once the lead SNP's LD misses the locus's sum by `_MISFIT`.
+_SEVERAL_ERROR, _MISFIT = 0.33, 0.2
 _CLEARLY = 3
 # Trust in the lead SNP halves when it accounts for only 86% of its locus, or for 160%.
 _IF_TOO_LITTLE, _IF_TOO_MUCH = 30, 3
@@ -183,7 +183,6 @@ def _measure(ld: LD, snps: Trait, n_listed: int, intercept: float, polygenic: Fl
     spread, summed = counts @ (excess / linked), counts @ excess
     unexplained = summed - excess[lead] * linked[lead]
     noise = np.abs(intercept / n + polygenic)
-    untyped = 1 - len(n) / n_listed
     if abs(unexplained) < _CLEARLY * np.sqrt(2 * linked @ noise**2):
         best = excess[lead] + unexplained / max(linked[lead], linked.mean())
     elif unexplained > 0:
@@ -193,14 +192,16 @@ def _measure(ld: LD, snps: Trait, n_listed: int, intercept: float, polygenic: Fl
         best = spread + trust * (excess[lead] - share * spread)
     else:
         # The neighbours show less than the lead's LD demands, unless the GWAS lacks them all.
-        trust = max(_trust(1 - unexplained / summed, _IF_TOO_MUCH), untyped ** linked[lead])
+        all_untyped = (1 - len(n) / n_listed) ** linked[lead]
+        trust = max(_trust(1 - unexplained / summed, _IF_TOO_MUCH), all_untyped)
         best = trust * excess[lead] + (1 - trust) * spread
     plain = np.sum(excess / linked)
     largest = max(_MOST_SCALE, linked[lead])
     scale = np.clip(best / plain, 1 / _MOST_SCALE, largest) if plain > 0 else 1.0
     h2 = scale * plain
-    unshown = min(_UNSHOWN_ERROR * abs(h2 - excess[lead]), _SPREAD_ERROR * abs(h2))
-    guessed = unshown**2 + untyped * (_UNTYPED_ERROR * h2) ** 2
-    se = np.sqrt(4 * abs(h2) * noise[lead] + guessed)
+    misfit = min(abs(unexplained / summed) / _MISFIT, 1) if summed else 1
+    # The errors of many signals partly cancel, and the lead's share tells how many there are.
+    guessed = _SEVERAL_ERROR * misfit * np.cbrt(h2**2 * min(excess[lead], abs(h2)))
+    se = np.sqrt(4 * abs(h2) * noise[lead] + guessed**2)
     background = counts @ (polygenic / linked)
     return _Locus(snps.rows[lead], chi2[lead], len(n), h2, se, float(background), scale)
