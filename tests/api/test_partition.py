@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import unbraid
-from unbraid.api import cell_types
+from unbraid.io.ld import cell_type_sets
 from unbraid.simulate.gwas_panel import write_gene_study
 
 GWAS = "trait.sumstats.gz"
@@ -213,7 +213,7 @@ def test_a_wide_baseline_shares_its_sums_and_stays_near_whole_fits(marks, monkey
     Path("cells.ldcts").write_text("brain brain,blood\nliver liver,blood\nblood blood\n")
     monkeypatch.setattr("unbraid.io.ld.cell_type_batches.BATCH", 2)
     shared = unbraid.partition(GWAS, ld="wide", cell_types="cells.ldcts").cell_types
-    monkeypatch.setattr(cell_types, "WIDE", 100)
+    monkeypatch.setattr(cell_type_sets, "WIDE", 100)
     whole = unbraid.partition(GWAS, ld="wide", cell_types="cells.ldcts").cell_types
     assert shared["cell_type"].equals(whole["cell_type"])
     assert ((shared["tau"] - whole["tau"]).abs() / whole["tau_se"]).is_between(1e-9, 0.2).all()

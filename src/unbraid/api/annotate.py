@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
 
-from unbraid.api.panel import as_list, as_names, require_path
+from unbraid.api.arguments import as_list, require_path
 from unbraid.api.results import AnnotationResult
 from unbraid.api.run import Run, start_run
 from unbraid.api.types import PathLike, SampleTable, TableLike
@@ -13,6 +13,7 @@ from unbraid.io.ld.annotating import annotate_panel, bed_track, gene_set_tracks
 from unbraid.io.ld.downloads import resolve_reference
 from unbraid.io.ld.files import Chromosomes, parse_chromosomes
 from unbraid.io.ld.layout import Destination
+from unbraid.io.ld.snp_lists import as_names
 from unbraid.io.panel.plink import find_filesets
 from unbraid.io.panel.regions import GeneTable, read_gene_sets
 from unbraid.io.text.lines import is_path

@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 import polars as pl
 
-from unbraid.api.panel import as_list, listed_snps, require_path
+from unbraid.api.arguments import as_list, require_path
 from unbraid.api.results import AnnotationResult, LDScoreResult, Result
 from unbraid.api.run import start_run
 from unbraid.api.types import PathLike, Scheduler, TableLike
@@ -16,6 +16,7 @@ from unbraid.io.ld.annotations import AnnotationRows
 from unbraid.io.ld.downloads import resolve_reference
 from unbraid.io.ld.files import Chromosomes, parse_chromosomes
 from unbraid.io.ld.layout import Destination
+from unbraid.io.ld.snp_lists import listed_snps
 from unbraid.io.panel.plink import find_filesets
 from unbraid.io.text.lines import is_path
 from unbraid.ldsc.scores.windows import Window

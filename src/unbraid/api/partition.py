@@ -1,12 +1,9 @@
 """Heritability by annotation and by cell type."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Unpack
 
-import polars as pl
-
-from unbraid.api.cell_types import list_cell_types
+from unbraid.api.arguments import require_path
 from unbraid.api.gwas_inputs import (
     GwasInput,
     check_blocks,
@@ -15,31 +12,22 @@ from unbraid.api.gwas_inputs import (
     recorded_options,
 )
 from unbraid.api.keywords import spell_out
-from unbraid.api.panel import require_path
 from unbraid.api.results import PartitionResult
-from unbraid.api.run import Run, start_run
+from unbraid.api.run import start_run
 from unbraid.api.snp_selection import SnpOptions
 from unbraid.api.types import Scheduler
+from unbraid.gwas.fits.partition import ByAnnotation, partition_tables, require_room
 from unbraid.gwas.fits.preparation import prepare_studies
-from unbraid.gwas.fits.trait_tables import gwas_records, h2_table, loci_table, with_labels
-from unbraid.gwas.fits.traits import Fitter, TraitFit
+from unbraid.gwas.fits.trait_tables import gwas_records
+from unbraid.gwas.fits.traits import Fitter
 from unbraid.gwas.options import GwasKeywords, MungeOptions
-from unbraid.gwas.studies import Study
 from unbraid.gwas.study_list import PerTrait, list_studies
 from unbraid.io.ld.annotation_model import counts_all_snps, name_annotations, read_model
-from unbraid.io.ld.cell_type_batches import CellTypes
+from unbraid.io.ld.cell_type_sets import files_read, list_cell_types
 from unbraid.io.ld.exclusions import Regions
 from unbraid.io.ld.files import Chromosomes
-from unbraid.io.ld.reference import Reference
 from unbraid.io.text.lines import PathLike
-from unbraid.ldsc.own_fit import ChosenSnps
-from unbraid.ldsc.partition.cell_types import ranked
-from unbraid.ldsc.partition.collinearity import Dependence, fit_independent
-from unbraid.ldsc.partition.enrichment import LociInAnnotations
-from unbraid.ldsc.partition.model import AnnotationModel
-from unbraid.ldsc.regression import N_BLOCKS, Fit
-from unbraid.runtime.arrays import Floats, Mask
-from unbraid.runtime.resources import require_memory
+from unbraid.ldsc.regression import N_BLOCKS
 
 
 @spell_out(MungeOptions)
@@ -96,7 +84,7 @@ def partition(
 
     Examples
     --------
-    >>> import contextlib, pathlib, tempfile, unbraid
+    >>> import contextlib, pathlib, tempfile, polars as pl, unbraid
     >>> from unbraid.simulate.gwas_panel import write_gene_study
     >>> with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
     ...     write_gene_study(pathlib.Path(), n_samples=200, n_snps=20_000)
@@ -128,62 +116,17 @@ def partition(
             model, listed = read_model(reference, frq, all_snps, run.pool), None
         else:
             model = name_annotations(reference)
-            listed = list_cell_types(run, cell_types, reference, chromosomes, not all_snps)
-        _require_room(run, len(studies), len(model.names), n_blocks)
-        fitter = Fitter(reference, selection, _ByAnnotation(model.repeated, listed, n_blocks))
+            listed = list_cell_types(cell_types, reference, chromosomes, not all_snps, run.pool)
+            for path, sha256 in files_read(cell_types, listed):
+                run.add_input(path, sha256)
+        require_room(len(studies), len(model.names), n_blocks, run.pool)
+        fitter = Fitter(reference, selection, ByAnnotation(model.repeated, listed, n_blocks))
         fits = fitter.fit_all(studies, [None] * len(studies), run.pool)
         record_studies(run, studies, fits)
-        tables = _tables(studies, fits, reference, model, listed)
+        tables = partition_tables(studies, fits, reference, model, listed)
         counts = {"n_traits": len(fits), "n_annotations": int((~model.repeated).sum())}
         counts |= {"n_cell_types": len(listed.names) if listed else 0, "n_blocks": n_blocks}
         findings |= {"controls": listed.controls if listed else []}
         return PartitionResult(
             tables, run.summary(**counts | findings, gwas=gwas_records(studies, fits, reference))
         )
-
-
-def _require_room(run: Run, n_traits: int, n_annotations: int, n_blocks: int) -> None:
-    n_fits = 1 if run.pool.remote else min(n_traits, run.pool.n_workers)
-    n_bytes = 40 * n_fits * n_blocks * (n_annotations + 100) ** 2
-    require_memory(n_bytes, "the jackknife", "use fewer --blocks or annotations")
-
-
-@dataclass(frozen=True)
-class _Details:
-    dependence: Dependence
-    cell_types: Floats | None
-    """τ and its standard error for each."""
-
-
-@dataclass(frozen=True)
-class _ByAnnotation:
-    repeated: Mask
-    cell_types: CellTypes | None
-    n_blocks: int
-
-    def __call__(self, snps: ChosenSnps, intercept: float | None) -> tuple[Fit, _Details]:
-        own = fit_independent(snps.regression, self.repeated, self.n_blocks)
-        tested = self.cell_types.test(snps.regression, own, snps.rows) if self.cell_types else None
-        return own.fit, _Details(own.dependence, tested)
-
-
-def _tables(
-    studies: Sequence[Study],
-    fits: Sequence[TraitFit[_Details]],
-    reference: Reference,
-    model: AnnotationModel,
-    cell_types: CellTypes | None,
-) -> dict[str, pl.DataFrame]:
-    parts: dict[str, list[pl.DataFrame]] = {"cell_types": [], "enrichment": []}
-    for study, fitted in zip(studies, fits, strict=True):
-        trait, details = pl.lit(study.name).alias("trait"), fitted.details
-        assert details
-        if cell_types and details.cell_types is not None:
-            table = ranked(cell_types.names, details.cell_types, study.label)
-            parts["cell_types"].append(table.select(trait, pl.all()))
-        loci = LociInAnnotations.of(fitted.own.loci, reference.ld)
-        table = model.table(fitted.own.fit, loci, details.dependence, study.label)
-        parts["enrichment"].append(table.select(trait, pl.all()))
-    tables = {name: pl.concat(frames).fill_nan(None) for name, frames in parts.items() if frames}
-    h2 = with_labels(h2_table(fits), studies)
-    return tables | {"h2": h2, "loci": loci_table(fits, reference)}

@@ -1,4 +1,4 @@
-"""What `annotate` and `ld_scores` share: their loose arguments."""
+"""The SNPs that a list, a file or an LD reference names."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,19 +13,6 @@ from unbraid.io.ld.files import Chromosomes, find_scores
 from unbraid.io.panel.lists import read_ids
 from unbraid.io.panel.plink import as_prefix
 from unbraid.io.text.lines import is_path
-
-
-def as_list(sources: Any) -> list[Any]:
-    """Return one source, several or None as a list."""
-    if sources is None:
-        return []
-    return list(sources) if isinstance(sources, list | tuple) else [sources]
-
-
-def require_path(name: str, value: object, *, optional: bool = False) -> None:
-    """Refuse an argument that is not a path."""
-    if not (is_path(value) or (optional and value is None)):
-        raise InputError(f"{name}: give a path, not {type(value).__name__}")
 
 
 def as_names(listed: Any) -> pl.Series:

@@ -1,10 +1,9 @@
 """Where the LD scores of a run's cell types are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from unbraid.api.run import Run
 from unbraid.io.ld.aligned_scores import AlignedScores, align
 from unbraid.io.ld.annotation_model import category_names
 from unbraid.io.ld.cell_type_batches import CellTypes
@@ -15,23 +14,22 @@ from unbraid.io.ld.score_set import read_m
 from unbraid.io.text.lines import PathLike
 from unbraid.ldsc.partition.cell_types import WIDE
 from unbraid.ldsc.scores.annotations import BASE
+from unbraid.runtime.pool import Pool
 
 
 def list_cell_types(
-    run: Run, source: PathLike, reference: Reference, chromosomes: Chromosomes, common: bool
+    source: PathLike, reference: Reference, chromosomes: Chromosomes, common: bool, pool: Pool
 ) -> CellTypes:
     """Take the lines of an .ldcts file, or the columns of a set of scores, and fill the cache."""
-    is_list = Path(source).expanduser().is_file() or str(source).endswith(".ldcts")
-    if not is_list or ".l2.ldscore" in Path(source).name:
-        sets = _align_all(run, [find_scores(source, chromosomes)], reference)
+    if not _is_list(source):
+        sets = _align_all(pool, [find_scores(source, chromosomes)], reference)
         tested = [_tested_columns(sets[0])]
         names, groups = list(tested[0]), [[(0, k)] for k in tested[0].values()]
     else:
         lines = read_ldcts(source)
-        run.add_input(source)
         prefixes = dict.fromkeys(prefix for line in lines for prefix in line.prefixes)
         number = {prefix: k for k, prefix in enumerate(prefixes)}
-        sets = _align_all(run, [locate(own, source, chromosomes) for own in prefixes], reference)
+        sets = _align_all(pool, [locate(own, source, chromosomes) for own in prefixes], reference)
         tested, names = [*map(_tested_columns, sets)], [line.name for line in lines]
         groups = [
             [(number[own], k) for own in line.prefixes for k in tested[number[own]].values()]
@@ -44,13 +42,22 @@ def list_cell_types(
     return CellTypes(sets, names, groups, controls, sizes)
 
 
-def _align_all(run: Run, sets: Sequence[ScoreFiles], reference: Reference) -> list[AlignedScores]:
-    each = partial(align, reference, run.pool.scratch, run.pool.spare(len(sets)))
-    aligned = list(run.pool.map(each, sets, "Reading the cell types"))
-    for own in aligned:
-        for path, sha256 in zip(own.files.paths.values(), own.checksums, strict=True):
-            run.add_input(path, sha256)
-    return aligned
+def files_read(source: PathLike, cell_types: CellTypes) -> Iterator[tuple[PathLike, str | None]]:
+    """Yield the files behind the cell types, with their checksums where those are known."""
+    if _is_list(source):
+        yield source, None
+    for own in cell_types.sets:
+        yield from zip(own.files.paths.values(), own.checksums, strict=True)
+
+
+def _is_list(source: PathLike) -> bool:
+    is_file = Path(source).expanduser().is_file() or str(source).endswith(".ldcts")
+    return is_file and ".l2.ldscore" not in Path(source).name
+
+
+def _align_all(pool: Pool, sets: Sequence[ScoreFiles], reference: Reference) -> list[AlignedScores]:
+    each = partial(align, reference, pool.scratch, pool.spare(len(sets)))
+    return list(pool.map(each, sets, "Reading the cell types"))
 
 
 def _tested_columns(scores: AlignedScores) -> dict[str, int]:
