@@ -20,9 +20,10 @@ def cache_folder() -> Path:
     """Return the root of every cache and store. It may not exist, or not be writable."""
     if moved := os.environ.get("UNBRAID_CACHE"):
         return Path(moved).expanduser().absolute()
-    from platformdirs import user_cache_path
-
-    return user_cache_path("unbraid")
+    if sys.platform == "win32":
+        return Path(os.environ["LOCALAPPDATA"], "unbraid", "unbraid", "Cache")
+    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    return Path(os.environ.get("XDG_CACHE_HOME") or usual, "unbraid").expanduser()
 
 
 def available_cores() -> int:
