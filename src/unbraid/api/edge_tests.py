@@ -1,23 +1,69 @@
-"""Run an edge test on a table, and tell the user what it found on the way."""
+"""The options of an edge test, and what the user is told of its findings."""
 
-import numpy as np
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral, Real
 
 from unbraid.api.samples import Samples
-from unbraid.pcor.genenet import genenet_test
-from unbraid.pcor.listings import ByGeneNet, ByNeighbourhood, Listing
-from unbraid.pcor.neighbourhood import NeighbourhoodTest, neighbourhood_test
-from unbraid.pcor.null import critical_correlation
+from unbraid.errors import InputError
+from unbraid.pcor.listings import ByNeighbourhood, Listing
+from unbraid.pcor.neighbourhood import NeighbourhoodTest
+from unbraid.pcor.rule import EdgeRule
 from unbraid.pcor.scores import Observations
 from unbraid.pcor.shrinkage import Shrinkage
 from unbraid.runtime import journal
-from unbraid.runtime.arrays import Floats
 from unbraid.runtime.journal import counted, listing
-from unbraid.runtime.pool import Pool
-from unbraid.runtime.resources import require_memory
 from unbraid.stats.tiles import Pairs, count_pairs
 
+TESTS = ("neighbourhood", "genenet")
 _NOTED_INFLATION = 1.25
 _FEW_PARTS = 30
+
+
+def checked_rule(
+    fdr: float | None,
+    local_fdr: float | None,
+    top: int | None,
+    test: str,
+    shrinkage: float | str | None,
+    all_pairs: bool = False,
+) -> tuple[EdgeRule, str]:
+    """Return the rule that the options ask for, and the name of the one that decides the edges."""
+    if test not in TESTS:
+        raise InputError(f"--test (test={test!r}) must be one of {', '.join(TESTS)}")
+    given = {"fdr": fdr, "local_fdr": local_fdr, "top": top, "all": all_pairs or None}
+    chosen = [name for name, value in given.items() if value is not None]
+    if len(chosen) > 1:
+        raise InputError("give only one of --fdr, --local-fdr, --top and --all")
+    if top is not None and not (isinstance(top, Integral) and top >= 1):
+        raise InputError(f"--top (top={top!r}) must be a whole number, 1 or more")
+    if local_fdr is not None and test != "genenet":
+        raise InputError("--local-fdr (local_fdr=) needs --test genenet; otherwise use --fdr")
+    level = next(rate for rate in (fdr, local_fdr, EdgeRule.level) if rate is not None)
+    if not (isinstance(level, Real) and 0 < level < 1):
+        flag = chosen[0].replace("_", "-")
+        raise InputError(f"--{flag} ({chosen[0]}={level!r}) must lie between 0 and 1")
+    check_estimate_options(shrinkage, None, None)
+    rule = EdgeRule(test, level, local_fdr is not None, shrinkage, top)
+    return rule, chosen[0] if chosen else "fdr"
+
+
+def check_estimate_options(shrinkage: object, weights: object, time: object) -> None:
+    """Refuse what cannot be used, before the table is read."""
+    is_share = isinstance(shrinkage, Real) and 0 <= float(shrinkage) <= 1
+    if not (shrinkage is None or is_share or str(shrinkage) == "cv"):
+        raise InputError(f"--shrinkage (shrinkage={shrinkage!r}) must be from 0 to 1, or cv")
+    if weights is not None and time is not None:
+        raise InputError("--time (time=) sets the weights itself; give it or --weights, not both")
+
+
+@contextmanager
+def naming(table: Samples) -> Iterator[None]:
+    """Put the table's name before a refusal by a method, which knows of no files."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{table.source}: {error}") from None
 
 
 def observations_of(table: Samples) -> Observations:
@@ -33,14 +79,32 @@ def observations_of(table: Samples) -> Observations:
     )
 
 
-def run_neighbourhood_test(table: Samples, values: Floats, pool: Pool) -> NeighbourhoodTest:
-    """Return the default test of a table whose completed `values` are given."""
-    n, p = values.shape
-    over_time = 0 if table.times is None else 40 * n**2
-    needed = 24 * n * p + 40 * min(n, p) ** 2 + 8000 * p + over_time
-    require_memory(needed, "the edge test", "keep fewer variables")
-    test = neighbourhood_test(observations_of(table), pool, values)
-    found = test.findings
+def note_findings(table: Samples, tested: Listing, edges: Pairs, shrinkage: object) -> None:
+    """Tell the user what the test and the estimate met."""
+    if isinstance(tested, ByNeighbourhood):
+        _note_model(table, tested.test)
+    elif count_pairs(len(table.names)) < 200:
+        journal.warn(f"{table.source}: GeneNet's null is unreliable with fewer than 200 pairs")
+    note_shrinkage(table, tested.estimate, shrinkage)
+    if not table.from_matrix and len(samples := tested.estimate.turning_samples(edges)):
+        journal.warn(
+            f"{table.source}: an extreme value in {listing(table.sample_names.gather(samples))} "
+            "turns the columns cor and pcor of an edge round; check it. r rests on ranks, and holds"
+        )
+
+
+def note_shrinkage(table: Samples, estimate: Shrinkage, asked: object) -> None:
+    """Say so if the shrinkage leaves nothing."""
+    if estimate.shrinkage == 1:
+        cause = "taken together the correlations are no larger than their noise, so "
+        journal.warn(
+            f"{table.source}: {cause if asked is None else ''}the shrinkage is 1 and every "
+            "pcor is 0; set --shrinkage below 1 if you need that column"
+        )
+
+
+def _note_model(table: Samples, test: NeighbourhoodTest) -> None:
+    (n, p), found = table.values.shape, test.findings
     notes = {
         "all samples have the same total; testing them as shares": found["as_shares"]
         and table.amounts is None,
@@ -60,39 +124,14 @@ def run_neighbourhood_test(table: Samples, values: Floats, pool: Pool) -> Neighb
             f"{table.source}: shares of only {n_parts} parts fit more than one network, so only "
             "strong links pass; absolute amounts would show more"
         )
-    return test
 
 
-def by_genenet(
-    table: Samples, estimate: Shrinkage, level: float, is_local: bool, pool: Pool
-) -> ByGeneNet:
-    """Return GeneNet's test of an estimate."""
-    if count_pairs(len(table.names)) < 200:
-        journal.warn(f"{table.source}: GeneNet's null is unreliable with fewer than 200 pairs")
-    return ByGeneNet(genenet_test(estimate, level, is_local, pool), estimate, pool)
-
-
-def warn_of_turning_samples(table: Samples, estimate: Shrinkage, edges: Pairs) -> None:
-    """Name the samples that alone set the plain correlation of an edge against its test."""
-    if not table.from_matrix and len(samples := estimate.turning_samples(edges)):
-        journal.warn(
-            f"{table.source}: an extreme value in {listing(table.sample_names.gather(samples))} "
-            "turns the columns cor and pcor of an edge round; check it. r rests on ranks, and holds"
-        )
-
-
-def shortfall(
-    table: Samples, tested: Listing, edges: Pairs, fdr: float, warns: bool
-) -> dict[str, str | float | None]:
-    """Return the least link that shows and, if few did, the reason: `why_few`, also a warning."""
-    (n, p), n_edges = table.values.shape, len(edges.value)
-    df, n_links = n - 2.0 - table.covariates.shape[1], n_edges
-    if isinstance(tested, ByNeighbourhood):
-        df = float(np.median(tested.test.df))
-        n_links += sum(len(group.members) for group in tested.test.groups)
-    least = critical_correlation(fdr * max(n_edges, 1) / (p * (p - 1)), df)
-    if not warns or 10 * n_links >= p:
-        return {"detectable_r": least, "why_few": None}
+def why_few(table: Samples, tested: Listing, n_edges: int, least: float) -> str | None:
+    """Return the reason if few links showed, where none below `least` could; also as a warning."""
+    n, p = table.values.shape
+    groups = tested.test.groups if isinstance(tested, ByNeighbourhood) else []
+    if 10 * (n_edges + sum(len(group.members) for group in groups)) >= p:
+        return None
     cause = (
         f"with {n:,} samples of {p:,} variables, a link shows only if its unshrunk partial "
         f"correlation is above about {least:.2f}"
@@ -104,4 +143,4 @@ def shortfall(
         "or ask for --top K"
     )
     journal.warn(f"{table.source}: {reason}")
-    return {"detectable_r": least, "why_few": reason}
+    return reason

@@ -1,27 +1,23 @@
 """A network of partial correlations from a table of samples by variables."""
 
-from numbers import Integral, Real
 from typing import Unpack
 
-from unbraid.api import edge_tests, pcor_tables
+from unbraid.api import edge_tests
 from unbraid.api.keywords import spell_out
 from unbraid.api.nodes import join_nodes
 from unbraid.api.results import PartialCorrelationResult
 from unbraid.api.run import start_run
 from unbraid.api.samples import load_samples
-from unbraid.api.shrink import check_estimate_options, estimate_table
 from unbraid.api.types import SampleTable, SampleValues, Scheduler, TableLike
 from unbraid.errors import InputError
 from unbraid.network.verdicts import import_path_search
-from unbraid.pcor.gaps import completed
-from unbraid.pcor.listings import ByNeighbourhood, Listing
+from unbraid.pcor import tables as pcor_tables
+from unbraid.pcor.listings import weakest_detectable
 from unbraid.runtime.resources import require_memory
 from unbraid.stats.resampling import require_whole
 from unbraid.stats.tiles import count_pairs
 from unbraid.tables.options import TableKeywords, TableOptions
 
-TESTS = ("neighbourhood", "genenet")
-DEFAULT_FDR = 0.05
 _BYTES_PER_ROW = 200
 
 
@@ -97,8 +93,8 @@ def partial_correlation(
     options = {"shrinkage": shrinkage, "weights": weights, "time": time, "nodes": nodes, "n": n}
     options |= {**choice, "directions": directions, "bootstrap": bootstrap, "seed": seed}
     with start_run("pcor", {**options, **table_options}, threads, scheduler) as run:
-        selection, level = _checked_selection(fdr, local_fdr, top, all_pairs, test)
-        check_estimate_options(shrinkage, weights, time)
+        rule, selection = edge_tests.checked_rule(fdr, local_fdr, top, test, shrinkage, all_pairs)
+        edge_tests.check_estimate_options(shrinkage, weights, time)
         _check_bootstrap(bootstrap, seed, test, n)
         run.pool.meanwhile(import_path_search)
         table = load_samples(data, run, table_options, weights=weights, time=time, n=n)
@@ -108,23 +104,22 @@ def partial_correlation(
         require_memory(
             _BYTES_PER_ROW * count, f"listing {count:,} pairs", "ask for fewer with --top"
         )
-        values = completed(edge_tests.observations_of(table), run.pool)
-        listing: Listing
-        if test == "genenet":
-            estimate = estimate_table(table, values, shrinkage)
-            listing = edge_tests.by_genenet(table, estimate, level, local_fdr is not None, run.pool)
-        else:
-            # The test comes first, so that its arrays are gone before the estimate needs room.
-            tested = edge_tests.run_neighbourhood_test(table, values, run.pool)
-            estimate = estimate_table(table, values, shrinkage)
-            listing = ByNeighbourhood(tested, estimate, run.pool)
-        passing = listing.passing(level)
-        listed = listing.strongest(count) if count else passing
-        tables = pcor_tables.of_pairs(table, listing, listed, directions, level, bootstrap, seed)
-        tables |= pcor_tables.of_verdicts(table, listing, passing, passing if all_pairs else listed)
-        tables["variables"] = pcor_tables.with_variances(variables, estimate)
-        tables["diagnostics"] = listing.diagnostics
-        edge_tests.warn_of_turning_samples(table, estimate, passing)
+        observed, names, level = edge_tests.observations_of(table), table.names, rule.level
+        with edge_tests.naming(table):
+            listing = rule.listing(observed, run.pool)
+        estimate, passing = listing.estimate, listing.passing(level)
+        listed, n_passing = listing.strongest(count) if count else passing, len(passing.value)
+        edge_tests.note_findings(table, listing, passing, shrinkage)
+        least = weakest_detectable(listing, observed.df, n_passing, level)
+        direct = passing if all_pairs else listed
+        tables = {
+            **pcor_tables.of_pairs(
+                observed, names, listing, listed, directions, level, bootstrap, seed
+            ),
+            **pcor_tables.of_verdicts(observed, names, listing, passing, direct),
+            "variables": pcor_tables.with_variances(variables, estimate),
+            "diagnostics": listing.diagnostics,
+        }
         summary = run.summary(
             **table.findings,
             shrinkage=estimate.shrinkage,
@@ -134,34 +129,14 @@ def partial_correlation(
             fdr=level,
             n_pairs=n_pairs,
             n_edges=len(listed.value),
-            n_significant=len(passing.value),
+            n_significant=n_passing,
             **listing.test.findings,
-            **edge_tests.shortfall(table, listing, passing, level, warns=not count),
+            detectable_r=least,
+            why_few=None if count else edge_tests.why_few(table, listing, n_passing, least),
             diagnostics="pcor" if test == "genenet" else "p",
             network={"weight": listing.strength, "observed": "cor", "directed": False},
         )
     return PartialCorrelationResult(tables, summary)
-
-
-def _checked_selection(
-    fdr: float | None, local_fdr: float | None, top: int | None, all_pairs: bool, test: str
-) -> tuple[str, float]:
-    """Return what decides the edges, and the rate below which a pair passes."""
-    if test not in TESTS:
-        raise InputError(f"--test (test={test!r}) must be one of {', '.join(TESTS)}")
-    given = {"fdr": fdr, "local_fdr": local_fdr, "top": top, "all": all_pairs or None}
-    chosen = [name for name, value in given.items() if value is not None]
-    if len(chosen) > 1:
-        raise InputError("give only one of --fdr, --local-fdr, --top and --all")
-    if top is not None and not (isinstance(top, Integral) and top >= 1):
-        raise InputError(f"--top (top={top!r}) must be a whole number, 1 or more")
-    if local_fdr is not None and test != "genenet":
-        raise InputError("--local-fdr (local_fdr=) needs --test genenet; otherwise use --fdr")
-    level = next(rate for rate in (fdr, local_fdr, DEFAULT_FDR) if rate is not None)
-    if not (isinstance(level, Real) and 0 < level < 1):
-        flag = chosen[0].replace("_", "-")
-        raise InputError(f"--{flag} ({chosen[0]}={level!r}) must lie between 0 and 1")
-    return chosen[0] if chosen else "fdr", level
 
 
 def _check_bootstrap(bootstrap: int | None, seed: int, test: str, n: int | None) -> None:

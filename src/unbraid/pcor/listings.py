@@ -8,7 +8,7 @@ import polars as pl
 
 from unbraid.pcor.genenet import GeneNetTest
 from unbraid.pcor.neighbourhood import EVIDENCE, NeighbourhoodTest
-from unbraid.pcor.null import interval
+from unbraid.pcor.null import critical_correlation, interval
 from unbraid.pcor.shrinkage import Shrinkage
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool
@@ -130,3 +130,10 @@ class ByGeneNet:
 
 
 Listing = ByNeighbourhood | ByGeneNet
+
+
+def weakest_detectable(listing: Listing, df: float, n_edges: int, fdr: float) -> float:
+    """Return the least unshrunk partial correlation that would pass beside so many edges."""
+    df = float(np.median(listing.test.df)) if isinstance(listing, ByNeighbourhood) else df - 1
+    n_sides = 2 * count_pairs(len(listing.estimate.normalised))
+    return critical_correlation(fdr * max(n_edges, 1) / n_sides, df)

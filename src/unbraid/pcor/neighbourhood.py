@@ -18,6 +18,7 @@ from unbraid.pcor.regression import Design, Fits
 from unbraid.pcor.scores import Observations, Scores, prepare_scores
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool
+from unbraid.runtime.resources import require_memory
 from unbraid.stats.fdr import benjamini_hochberg
 from unbraid.stats.nearest import nearest
 from unbraid.stats.tiles import Pairs, count_pairs, pair_products
@@ -77,6 +78,9 @@ def neighbourhood_test(
     table: Observations, pool: Pool, filled: Floats | None = None
 ) -> NeighbourhoodTest:
     """Test the pairs that are on a shortlist. Give `filled` if `gaps.completed` was run before."""
+    (n, p), over_time = table.values.shape, table.times is not None
+    needed = 24 * n * p + 40 * min(n, p) ** 2 + 8000 * p + 40 * n**2 * over_time
+    require_memory(needed, "the edge test", "keep fewer variables")
     table = replace(table, values=completed(table, pool) if filled is None else filled)
     scores = prepare_scores(table)
     model = fit_model(scores, pool)
@@ -88,7 +92,7 @@ def neighbourhood_test(
     design = replace(design, ridge=background.estimate_ridges(design, fits, pool))
     pairs, df, z_sum = _better_sides(design, rows, pool)
     r, evidence, groups = _beyond_unseen_sources(pairs, df, scores, model)
-    p, effective_df = _p_values(pairs._replace(value=r), df, table, scores, model)
+    p_values, effective_df = _p_values(pairs._replace(value=r), df, table, scores, model)
     place, chosen = scores.variables, np.where(fits.coefficients, fits.neighbours, -1)
     one, other = place[pairs.first], place[pairs.second]
     factors = _followers(design, fits, rows)
@@ -106,8 +110,8 @@ def neighbourhood_test(
         np.maximum(one, other),
         r,
         effective_df,
-        p,
-        benjamini_hochberg(p, count_pairs(len(rows))),
+        p_values,
+        benjamini_hochberg(p_values, count_pairs(p)),
         z_sum,
         evidence,
         [Group(place[members], loadings) for members, loadings in groups],

@@ -7,7 +7,7 @@ import numpy as np
 
 from unbraid.pcor.blur import Blur, CountNoise, count_noise, measure_blur
 from unbraid.pcor.shrinkage import weighted_residuals
-from unbraid.pcor.time_series import whitened
+from unbraid.pcor.time_series import time_weights, whitened
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.stats.standardise import (
     centred,
@@ -37,6 +37,8 @@ class Observations:
         Marks the cells that were not observed, whatever `values` has there.
     from_matrix
         The samples were invented to have a given covariance matrix, so only that is used.
+    as_shares
+        Whether the values are parts of a whole. By default `amounts` or `are_shares` tells.
     """
 
     values: Floats
@@ -46,6 +48,19 @@ class Observations:
     amounts: Floats | None = None
     gaps: Mask | None = None
     from_matrix: bool = False
+    as_shares: bool | None = None
+
+    @property
+    def estimate_weights(self) -> Floats | None:
+        """The weights of the shrinkage estimate: as given, or from the times."""
+        return self.weights if self.times is None else time_weights(self.times)
+
+    @property
+    def df(self) -> float:
+        """The samples that the estimate rests on, less the mean and the covariates."""
+        w = self.estimate_weights
+        n = len(self.values) if w is None else w.sum() ** 2 / (w @ w)
+        return float(n - 1 - (0 if self.covariates is None else self.covariates.shape[1]))
 
     def take(self, samples: Integers) -> Self:
         """Return the observations of some samples."""
@@ -169,12 +184,17 @@ def _moments(columns: Floats, untied: Floats) -> Floats:
     return np.column_stack([skewness, kurtosis, ordered.T @ shapes])
 
 
+def are_shares(values: Floats) -> bool:
+    """Tell whether all samples have the same total, as percentages and centred log ratios do."""
+    return values.shape[1] > 2 and values.sum(axis=1).std() <= 0.01 * values.std(axis=0).mean()
+
+
 def _shift(table: Observations, noise: CountNoise | None) -> Floats | None:
     if noise:
         return noise.shift
     logs = table.values
     if table.amounts is None:
-        if logs.shape[1] < 3 or logs.sum(axis=1).std() > 0.01 * logs.std(axis=0).mean():
+        if not (are_shares(logs) if table.as_shares is None else table.as_shares):
             return None
         if logs.min() >= 0 and logs.any():
             logs = np.log(np.maximum(logs, logs[logs > 0].min()))

@@ -1,27 +1,26 @@
-"""The tables of a result of `partial_correlation`."""
+"""The tables of a network of partial correlations."""
 
 from functools import partial
 
 import numpy as np
 import polars as pl
 
-from unbraid.api.edge_tests import observations_of
-from unbraid.api.samples import Samples
-from unbraid.api.shrink import sample_weights
 from unbraid.network.edges import join_names, named_pairs
 from unbraid.pcor.genenet import direction_columns
 from unbraid.pcor.groups import Group
 from unbraid.pcor.indirect import examine_correlations
 from unbraid.pcor.listings import ByNeighbourhood, Listing
-from unbraid.pcor.neighbourhood import passing_among
 from unbraid.pcor.null import interval
+from unbraid.pcor.rule import EdgeRule
+from unbraid.pcor.scores import Observations
 from unbraid.pcor.shrinkage import Shrinkage
 from unbraid.stats.stability import stability
 from unbraid.stats.tiles import Pairs, joined
 
 
 def of_pairs(
-    table: Samples,
+    table: Observations,
+    names: pl.Series,
     listing: Listing,
     listed: Pairs,
     directions: bool,
@@ -33,11 +32,11 @@ def of_pairs(
     estimate, pool = listing.estimate, listing.pool
     first, second, _ = pairs = joined([listed, listing.candidates(listed)])
     cor = estimate.cor_of(first, second)
-    rows = named_pairs(table.names, first, second)
+    rows = named_pairs(names, first, second)
     rows = rows.with_columns(pcor=estimate.pcor_of(first, second), cor=cor)
     rows = rows.hstack(listing.columns(pairs, cor))
     if bootstrap:
-        find = partial(passing_among, observations_of(table), fdr)
+        find = partial(EdgeRule(level=fdr).edges_among, table)
         shares = stability(find, pairs, len(table.values), bootstrap, seed, pool)
         rows = rows.with_columns(stability=shares)
     edges, candidates = rows[: len(listed.value)], rows[len(listed.value) :]
@@ -47,21 +46,19 @@ def of_pairs(
 
 
 def of_verdicts(
-    table: Samples, listing: Listing, edges: Pairs, listed: Pairs
+    table: Observations, names: pl.Series, listing: Listing, edges: Pairs, listed: Pairs
 ) -> dict[str, pl.DataFrame]:
     """Return `indirect`, `undecided` and `groups`."""
     test = listing.test if isinstance(listing, ByNeighbourhood) else None
     groups, factors = (test.groups, test.factors) if test else ([], [])
-    weights = sample_weights(table)
-    n = len(table.values) if weights is None else weights.sum() ** 2 / (weights @ weights)
     pairs, remaining, df, verdicts = examine_correlations(
-        listing, edges, listed, groups + factors, n - 1 - table.covariates.shape[1]
+        listing, edges, listed, groups + factors, table.df
     )
-    names = table.names.to_list() + [f"group {k + 1}" for k in range(len(groups))]
-    names += [f"hidden factor {k + 1}" for k in range(len(factors))]
-    via = [join_names(names[place] for place in path[path >= 0]) for path in verdicts.via]
+    labels = names.to_list() + [f"group {k + 1}" for k in range(len(groups))]
+    labels += [f"hidden factor {k + 1}" for k in range(len(factors))]
+    via = [join_names(labels[place] for place in path[path >= 0]) for path in verdicts.via]
     low, high = interval(remaining, df)
-    rows = named_pairs(table.names, pairs.first, pairs.second).with_columns(
+    rows = named_pairs(names, pairs.first, pairs.second).with_columns(
         via=pl.Series(values=via, dtype=pl.String),
         cor=pairs.value,
         pcor=listing.estimate.pcor_of(pairs.first, pairs.second),
@@ -73,7 +70,7 @@ def of_verdicts(
     return {
         "indirect": rows.filter(verdicts.is_indirect),
         "undecided": rows.filter(~verdicts.is_indirect).drop("via", "cor_given_via"),
-        "groups": _of_groups(table.names, groups),
+        "groups": _of_groups(names, groups),
     }
 
 
