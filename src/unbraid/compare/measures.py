@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from unbraid.compare import kernels
 from unbraid.compare.groups import Group, TwoGroups
-from unbraid.deconvolution.cuts import PAIRS_PER_NODE, Cut
+from unbraid.deconvolution.cuts import Cut
 from unbraid.deconvolution.methods import direct_strengths
 from unbraid.deconvolution.rmt import rmt_cutoff
 from unbraid.errors import InputError
 from unbraid.network.association import Correlation, with_evidence
-from unbraid.network.edges import EdgeList
+from unbraid.network.edges import PAIRS_PER_NODE, EdgeList
 from unbraid.runtime.arrays import Floats, Integers, Mask, Singles
 from unbraid.runtime.pool import Pool
 from unbraid.stats.fdr import benjamini_hochberg
