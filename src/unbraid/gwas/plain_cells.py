@@ -13,7 +13,8 @@ from unbraid.runtime.arrays import Integers, Mask
 _MOST_DIGITS = 15
 _PADDING = b" " * 16
 _EACH_BYTE = 0x0101010101010101
-_LAST_BYTES = np.array([(1 << 64) - (1 << 8 * (8 - count)) for count in range(9)], np.uint64)
+# For each count, two words in which so many of the last bytes are set.
+_LAST_BYTES = (255 * np.tri(17, 16, -1, np.uint8)[:, ::-1]).view("<u8")
 
 
 class NotPlainError(Exception):
@@ -83,28 +84,26 @@ def spelt_numbers(padded: bytes, ends: Integers, lengths: Integers, decimals: in
     """
     longest = lengths.max()
     _require(longest <= _MOST_DIGITS)
-    low = _last_bytes(padded, ends, np.minimum(lengths, 8) if longest > 8 else lengths)
+    words = _last_bytes(padded, ends, lengths, 2 if longest > 8 else 1)
     if decimals:
-        point = 8 * (7 - decimals)
+        low, point = words[-1], 8 * (7 - decimals)
         whole = (low << (64 - point)) >> (56 - point)
-        low &= _LAST_BYTES[decimals]
+        low &= _LAST_BYTES[decimals, -1]
         low |= whole
-    values = _eight_digits(low)
-    if longest > 8:
-        high = _eight_digits(_last_bytes(padded, ends - 8, np.maximum(lengths, 8) - 8))
-        high *= 10 ** (7 if decimals else 8)
-        values += high
-    return values
+    *high, values = _eight_digits(words)
+    return values + high[0] * 10 ** (7 if decimals else 8) if high else values
 
 
-def _last_bytes(padded: bytes, ends: Integers, counts: Integers) -> NDArray[np.uint64]:
-    """Return the eight characters before each end, less "0", with all but the last few zeroed."""
-    words: NDArray[np.uint64] = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))[
-        ends - 8
-    ]
+def _last_bytes(
+    padded: bytes, ends: Integers, counts: Integers, n_words: int
+) -> NDArray[np.uint64]:
+    """Return (n_words, n_ends) the last `counts` characters before each end, less "0"."""
+    size = 8 * n_words
+    windows = np.ndarray((len(padded) - size + 1,), f"V{size}", padded, strides=(1,))
+    words = windows[ends - size].view("<u8").reshape(-1, n_words)
     words ^= ord("0") * _EACH_BYTE
-    words &= _LAST_BYTES.take(counts)
-    return words
+    words &= _LAST_BYTES[:, -n_words:].take(counts, 0)
+    return np.ascontiguousarray(words.T)
 
 
 def _eight_digits(words: NDArray[np.uint64]) -> NDArray[np.int64]:

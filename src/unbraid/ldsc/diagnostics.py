@@ -32,8 +32,8 @@ def ld_bins(regression: Regression, fit: Fit) -> pl.DataFrame:
         rows = slice(start, start + _CHUNK)
         scores = ld_scores[rows]
         fine = (scores.clip(1, 1e6).view(np.int64) >> _SHIFT) - lowest
-        for k, values in enumerate((None, scores, chi2[rows], scores * n[rows])):
-            sums[k] += np.bincount(fine, values, _FINE_BINS)
+        for total, values in zip(sums, (1.0, scores, chi2[rows], scores * n[rows]), strict=True):
+            np.add.at(total, fine, values)
     coarse = ((sums[0].cumsum() - sums[0] / 2) * _N_BINS / len(n)).astype(np.int64)
     merged = np.array([np.bincount(coarse, values) for values in sums])
     count, score, chi2, design = merged[:, merged[0] > 0]

@@ -59,7 +59,7 @@ class ChosenSnps:
     def of(cls, ld: LD, trait: Trait, selection: Selection, pool: Pool | None = None) -> Self:
         allowed = used = trait
         if selection.excluded is not None:
-            allowed = used = trait.take(~selection.excluded[trait.rows])
+            allowed = used = trait.take(~selection.excluded.take(trait.rows))
         if selection.chi2_max is not None:
             used = allowed.take(allowed.z**2 < selection.chi2_max)
         rows, chi2, n = used.rows.astype(np.intp), used.z**2, used.n

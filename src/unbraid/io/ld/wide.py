@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
-from unbraid.io.text.parser import Block, Parser, count_byte
+from unbraid.io.text.parser import Block, Parser
 
 # With fewer columns, starting numba costs more than it saves.
 FEWEST_COLUMNS = 32
@@ -38,7 +38,7 @@ def parse_wide(
         return None
     from unbraid.io.ld.wide_kernel import split_rows
 
-    values = np.empty((count_byte(data, "\n"), len(columns)), dtype)
+    values = np.empty((block.n_lines, len(columns)), dtype)
     leading = np.empty(len(data), np.uint8)
     held: Any = np.iinfo(values.dtype) if values.dtype.kind in "iu" else np.finfo(values.dtype)
     codes, limits = np.frombuffer(data, np.uint8), (float(held.min), float(held.max))

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import webencodings
 from isal import isal_zlib
 from xopen import xopen
@@ -64,24 +65,36 @@ def read_blocks(
     source = sys.stdin.buffer if path == "-" else Path(path).expanduser()
     with reading(path, encoding), xopen(source, "rb", threads=0) as stream:
         chunks = iter(partial(stream.read, block_bytes), b"")
-        for text in webencodings.iter_decode(chunks, _codec(encoding), errors="strict")[0]:
-            data = rest + text.encode()
+        for data in _as_utf8(chunks, _codec(encoding)):
             if b"\0" in data:
                 raise InputError(f"{name}: holds binary data, not text; save it as UTF-8 text")
-            if b"\r" in data:
+            if b"\r" in data or rest.endswith(b"\r"):
                 # A last "\r" waits, since its "\n" may open the next chunk.
+                data, rest = rest + data, b""
                 body = data.removesuffix(b"\r")
                 data = body.replace(b"\r\n", b"\n").replace(b"\r", b"\n") + data[len(body) :]
             end = data.rfind(b"\n") + 1
-            rest, unpacked = data[end:], unpacked + end
+            lines = rest + memoryview(data)[:end] if end else b""
+            rest, unpacked = data[end:] if end else rest + data, unpacked + len(lines)
             if len(rest) > MAX_LINE_BYTES:
                 raise InputError(f"{name}: a line is over the limit of {size(MAX_LINE_BYTES)}")
             if unpacked > MAX_UNPACKED_BYTES:
                 raise InputError(f"{name}: unpacks to over the limit of {size(MAX_UNPACKED_BYTES)}")
             if end:
-                yield data[:end]
+                yield lines
     if rest:
         yield rest.replace(b"\r", b"\n")
+
+
+def _as_utf8(chunks: Iterator[bytes], codec: webencodings.Encoding) -> Iterator[bytes]:
+    decoder, was_ascii = webencodings.IncrementalDecoder(codec, errors="strict"), False
+    for chunk in chunks:
+        # ASCII is UTF-8 already, unless the decoder still holds the start of a character.
+        is_ascii = np.frombuffer(chunk, np.uint8).max() < 128
+        is_utf8 = decoder.encoding and decoder.encoding.name == "utf-8"
+        yield chunk if is_utf8 and is_ascii and was_ascii else decoder.decode(chunk).encode()
+        was_ascii = bool(is_ascii)
+    yield decoder.decode(b"", final=True).encode()
 
 
 def _codec(encoding: str | None) -> webencodings.Encoding:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,11 @@ class Block:
     first_line: int
     skip_header: bool = True
     """Whether a line that repeats the header, as in files joined end to end, is passed over."""
+
+    @cached_property
+    def n_lines(self) -> int:
+        """How many lines end in it."""
+        return count_byte(self.data, "\n")
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,7 @@ class Parser:
         data = self._regular(block)
         if data and self.decimal_mark != ",":
             with suppress(pl.exceptions.PolarsError):
-                frame = self._typed(data, text, numbers)
+                frame = self._typed(data, block.n_lines, text, numbers)
                 # With no value in a row, only the whole line tells an empty row from a gap.
                 may_be_empty = all(column.has_nulls() for column in frame)
                 # Only a number column makes polars stumble over a repeated header.
@@ -104,11 +110,11 @@ class Parser:
         data = _single_spaced(block.data) if self.separator == SPACES else block.data
         if not data.endswith(b"\n") or _has_comment(data):
             return None
-        expected = count_byte(data, "\n") * (len(self.header) - 1)
+        expected = block.n_lines * (len(self.header) - 1)
         return data if count_byte(data, self.separator) == expected else None
 
     def _typed(
-        self, data: bytes, text: Mapping[str, int], numbers: Mapping[str, int]
+        self, data: bytes, n_lines: int, text: Mapping[str, int], numbers: Mapping[str, int]
     ) -> pl.DataFrame:
         numeric = set(numbers.values()) - set(text.values())
         raw = pl.read_csv(
@@ -123,7 +129,7 @@ class Parser:
             columns=sorted({*text.values(), *numbers.values(), len(self.header) - 1}),
             null_values={str(k): self.missing_mark for k in numeric} or None,
         )
-        if len(raw) != count_byte(data, "\n"):
+        if len(raw) != n_lines:
             raise pl.exceptions.ShapeError("a stray quote joined lines")
         untidy = b'"' in data or (self.separator != SPACES and b" " in data)
         columns = {name: raw[str(k)] for name, k in text.items()}

@@ -23,7 +23,7 @@ from unbraid.io.text.dialect import (
 from unbraid.io.text.line_breaks import one_line_a_row, refuse_line_breaks
 from unbraid.io.text.lines import BLOCK_BYTES, PathLike, display_name, read_blocks
 from unbraid.io.text.numbers import decimal_mark, is_missing, is_number
-from unbraid.io.text.parser import Block, Parser, count_byte
+from unbraid.io.text.parser import Block, Parser
 
 MAX_COLUMNS = 2_000_000
 MAX_PREAMBLE_LINES = 500_000
@@ -88,8 +88,9 @@ class TextTable:
             line, start = line + 1, self._head.find(b"\n", start) + 1 or len(self._head)
         head, self._head = self._head[start:], b""
         for data in chain([head], self._stream):
-            yield Block(data, line, skip_header=not header_is_data)
-            line += count_byte(data, "\n")
+            block = Block(data, line, skip_header=not header_is_data)
+            line += block.n_lines
+            yield block
 
     def read(
         self, text: Mapping[str, int], numbers: Mapping[str, int], *, header_is_data: bool = False

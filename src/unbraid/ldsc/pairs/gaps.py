@@ -25,7 +25,7 @@ def block_products(left: NDArray[Any], right: NDArray[Any], blocks: list[slice])
     """Return `left @ right.T` over each block of columns."""
     products = np.empty((len(blocks), len(left), len(right)), right.dtype)
     for product, block in zip(products, blocks, strict=True):
-        np.matmul(left[:, block], right[:, block].T, out=product)
+        np.dot(left[:, block], right[:, block].T, out=product)  # A thin matmul holds the GIL.
     return products
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unbraid.ldsc.alleles import Codes
-from unbraid.ldsc.ld import LD, at_least_one, expand
+from unbraid.ldsc.ld import LD, at_least_one, concatenate, expand
 from unbraid.ldsc.loci import Loci
 from unbraid.ldsc.pairs.gaps import PairGaps, block_products, blocks_among
 from unbraid.ldsc.pairs.locus_sums import PooledLoci, locus_sums
@@ -36,7 +36,6 @@ N_SUMS = N_KINDS + COUNT + 1
 _CELLS = 100_000
 # Opening a stored trait costs as much as using one block of it, so a piece reads a few.
 _CELLS_READ, _MOST_BLOCKS_READ = 20_000_000, 5
-_MOST_OPEN_FILES = 32
 _LEAST_USABLE_SHARE = 0.8
 
 
@@ -123,24 +122,26 @@ class _Job:
 
     def sums(self, piece: tuple[Integers, Integers]) -> tuple[list[RunSums], Floats | None]:
         """Sum the blocks between some edges, given each edge's place among each trait's SNPs."""
-        (edges, offsets), traits = piece, self.group.traits
-        parts = (traits[k].part(*span) for k, span in enumerate(offsets[:, [0, -1]].tolist()))
-        held = [p.in_memory() if len(traits) > _MOST_OPEN_FILES else p for p in parts]
-        offsets, runs, in_loci = offsets - offsets[:, :1], [], None
+        edges, offsets = piece
+        all_rows, *dense = self._dense(slice(edges[0], edges[-1]), offsets[:, [0, -1]])
+        bounds, runs, in_loci = np.searchsorted(all_rows, edges), [], None
         for run in _runs(edges, self.n_summed):
-            sums, own_loci = self._run_sums(held, edges[run], offsets[:, run])
+            own = slice(bounds[run][0], bounds[run][-1])
+            blocks = [slice(*ends) for ends in pairwise((bounds[run] - own.start).tolist())]
+            z, n, present = (np.ascontiguousarray(array[:, own]) for array in dense)
+            sums, own_loci = self._run_sums(all_rows[own], expand(z), expand(n), present, blocks)
             runs.append(sums)
             in_loci = _plus(in_loci, own_loci)
         return runs, in_loci
 
     def _run_sums(
-        self, traits: list[Trait], edges: Integers, offsets: Integers
+        self, rows: Integers, z: Floats, n: Floats, present: Mask, blocks: list[slice]
     ) -> tuple[RunSums, Floats | None]:
         group = self.group
-        rows, z, n, present = self._dense(traits, slice(edges[0], edges[-1]), offsets[:, [0, -1]])
+        if group.chi2_max is not None:
+            present &= z * z < group.chi2_max
         ld_scores, weight = self.ld_scores.get().take(rows), self.weight_scores.get().take(rows)
-        weight, pairs = at_least_one(weight), pair_order(len(traits), group.n_leading)
-        blocks = [slice(*bounds) for bounds in pairwise(np.searchsorted(rows, edges).tolist())]
+        weight, pairs = at_least_one(weight), pair_order(len(z), group.n_leading)
         # Single precision counts exactly up to 16 million SNPs in a block, and twice as fast.
         counts, in_loci = _paired(present.astype(np.float32), blocks, pairs, group.n_leading), None
         for block in blocks:
@@ -170,28 +171,30 @@ class _Job:
         return RunSums(*(SharedArray.of(own, self.folder) for own in (products, in_gaps))), in_loci
 
     def _dense(
-        self, traits: list[Trait], window: slice, spans: Integers
-    ) -> tuple[Integers, Floats, Floats, Mask]:
-        """Return reference rows, and as traits by SNPs: Z for the A or T allele, N and presence."""
+        self, window: slice, spans: Integers
+    ) -> tuple[Integers, NDArray[Any], NDArray[Any], Mask]:
+        """Return reference rows, and as traits by SNPs: Z for the A or T allele, N and presence.
+
+        Z and N stay `compact`.
+        """
         alleles, rows = self.alleles.get()[window], np.arange(window.start, window.stop)
-        z: Floats = np.zeros((len(spans), len(rows)))
-        n, codes = np.empty_like(z), np.zeros_like(z, np.int8)
-        for k, (start, stop) in enumerate(spans.tolist()):
-            trait, own = traits[k], slice(start, stop)
-            columns = np.subtract(trait.rows[own], window.start, dtype=np.intp)
-            codes[k][columns] = pairs = trait.alleles[own]
-            z[k][columns] = expand(trait.stored_z[own] * (pairs >> 7 | 1))  # The code's sign.
-            n[k] = expand(trait.stored_n[0]) if len(trait.stored_n) else 1
+        codes, all_z, all_n = np.zeros((len(spans), len(rows)), np.int8), [], []
+        for k, span in enumerate(spans.tolist()):
+            part = (trait := self.group.traits[k]).part(*span)
+            columns = np.subtract(part.rows, window.start, dtype=np.intp)
+            codes[k][columns] = part.alleles
+            all_z.append(np.zeros(len(rows), part.stored_z.dtype))
+            all_z[k][columns] = part.stored_z
+            all_n.append(np.full(len(rows), trait.stored_n[0]))
             if len(trait.stored_n) > 1:
-                n[k][columns] = expand(trait.stored_n[own])
+                all_n[k][columns] = part.stored_n
+        z, n = (concatenate(parts).reshape(codes.shape) for parts in (all_z, all_n))
         if np.count_nonzero(alleles) < _LEAST_USABLE_SHARE * len(rows):
             usable = np.flatnonzero(alleles)
             z, n, codes = z.take(usable, 1), n.take(usable, 1), codes.take(usable, 1)
             rows, alleles = rows[usable], alleles[usable]
-        present = (np.abs(codes) & alleles) != 0
-        if self.group.chi2_max is not None:
-            present &= z * z < self.group.chi2_max
-        return rows, z, n, present
+        z *= np.sign(codes)
+        return rows, z, n, (np.abs(codes) & alleles) != 0
 
 
 def _root_weights(
@@ -225,5 +228,5 @@ def _paired(
     n_traits, products = len(factor), block_products(factor[:n_leading], factor, blocks)
     if n_leading == n_traits:
         return products[:, *pairs]
-    own = [np.einsum("ij,ij->i", factor[:, block], factor[:, block]) for block in blocks]
+    own = [np.vecdot(factor[:, block], factor[:, block]) for block in blocks]
     return np.hstack([own, products[:, pairs[0][n_traits:], pairs[1][n_traits:]]])
