@@ -339,4 +339,6 @@ def test_a_munged_file_imports_no_code_for_raw_ones(ld, save):
         *for_munged.split(),
         "trait_store",
         "fit_store",
+        "fits",
+        "study_list",
     }

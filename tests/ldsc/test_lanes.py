@@ -1,6 +1,7 @@
 import re
 from types import SimpleNamespace
 
+import numba
 import numpy as np
 import pytest
 from llvmlite import binding, ir
@@ -50,3 +51,22 @@ def test_the_compilers_model_of_each_instruction_finds_the_entries(triple, featu
     passes.getModulePassManager().run(module, passes)
     found = re.findall(r"i8 (\d+)", str(module).partition("ret <64 x i8>")[2])
     assert [*map(int, found)] == table[codes].tolist()
+
+
+HOST = {binding.get_process_triple().split("-")[0]}
+HOST |= set(binding.get_host_cpu_features().flatten().split(","))
+
+
+@pytest.mark.parametrize("need", [need for need in lanes._LOOK_UPS if need in HOST])
+def test_every_instruction_that_this_processor_has_finds_the_entries(need, monkeypatch):
+    monkeypatch.setattr(lanes, "_LOOK_UPS", {need: lanes._LOOK_UPS[need]})
+
+    @numba.njit
+    def find(tables, codes, found):
+        values = lanes.add_looked_up(tables, lanes.TABLE, lanes.load(codes, 0), lanes.filled(1))
+        lanes.add_into(found, 0, values)
+
+    rng, found = np.random.default_rng(1), np.zeros(lanes.WIDTH, np.int32)
+    tables = rng.permutation(np.arange(-100, 100, dtype=np.int8))
+    find(tables, codes := rng.integers(lanes.TABLE, size=lanes.WIDTH, dtype=np.uint8), found)
+    assert found.tolist() == (tables[lanes.TABLE + codes] + 1).tolist()
