@@ -41,7 +41,19 @@ ANALYSES = {
     "pcor, GeneNet's test": lambda **how: unbraid.partial_correlation(
         "expression.tsv", test="genenet", top=500, **how
     ),
+    "compare": lambda **how: compare(bootstrap=3, **how),
+    "compare, by deconvolution": lambda **how: compare(method="deconvolve", **how),
+    "topology": lambda **how: unbraid.topology(
+        unbraid.associate("ratings.tsv", top=150), random=5, **how
+    ),
 }
+
+
+def compare(**options):
+    groups = ["a", "b"] * 150
+    return unbraid.compare_networks(
+        "ratings.tsv", groups, most_variable=25, permutations=19, **options
+    )
 
 
 @pytest.fixture(scope="module")

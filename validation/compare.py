@@ -1,9 +1,9 @@
 """Measure the false calls and the power of `compare` on real tables.
 
-Usage: python -m validation.compare [--seed N] [--runs 25] [--variables 60] [--tables A,B]
+Usage: python -m validation.compare [--seed N] [--runs 10] [--variables 100] [--options A,B]
 Each run splits a table's samples at random. It fails if, over all the tables, more than 7% of the
 runs without a change call anything, or of their indices or nodes have a p of at most 0.05; or if
-planted links give over 7% false calls or too few true.
+planted links give over 7% false calls, or too few true, under any of the options.
 """
 
 import argparse
@@ -16,15 +16,31 @@ from itertools import product
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from scipy.special import ndtr
 
 import unbraid
 from benchmarks.job import DATA
+from unbraid.compare import shapes
 from unbraid.stats.fdr import benjamini_hochberg
 
 TABLES = ("qmdiab", "tcga", "igg", "bfi", "mice", "amgut", "hmp", "yeast")
 COUNTS = ("amgut", "hmp", "yeast")
 SETTINGS = ("halves", "unequal", "planted")
+OPTIONS = {
+    "pcor": {},
+    "genenet": {"test": "genenet"},
+    "time": {},
+    "deconvolve": {"method": "deconvolve"},
+    "spearman": {"method": "deconvolve", "measure": "spearman"},
+    "regulators": {"method": "deconvolve", "measure": "spearman"},
+    "onestep": {"method": "onestep", "measure": "spearman"},
+    "nd": {"method": "nd", "measure": "spearman"},
+    "gs": {"method": "gs", "measure": "spearman"},
+    "ensemble": {"method": "ensemble", "measure": "spearman"},
+    "mi": {"method": "deconvolve", "measure": "mi"},
+    "clr": {"method": "deconvolve", "measure": "context-likelihood"},
+}
 RATE, MOST_FALSE, LEAST_POWER = 0.05, 0.07, 0.5
 MOST_SAMPLES, N_PLANTED, PLANTED_R = 400, 8, 0.7
 
@@ -71,7 +87,7 @@ def fisher_calls(x, in_first):
     return set(zip(*(end[called].tolist() for end in ends), strict=True))
 
 
-def one_run(x, is_counts, setting, method, permutations, rng):
+def one_run(x, is_counts, setting, option, permutations, rng):
     """Return the shares of false calls and of true links found, ours and Fisher's."""
     x = x[rng.permutation(len(x))[:MOST_SAMPLES]]
     in_first = np.arange(len(x)) < len(x) // (4 if setting == "unequal" else 2)
@@ -82,11 +98,16 @@ def one_run(x, is_counts, setting, method, permutations, rng):
     if setting == "planted":
         (x, truth), transform = planted(logs, in_first, rng), "none"
         logs = x
+    names, options = [f"v{k:04}" for k in range(x.shape[1])], dict(OPTIONS[option])
+    if option == "time":
+        options["time"] = np.arange(len(x)) % 6
+    if option == "regulators":
+        chosen = {parent for parent, _ in truth} | set(range(0, x.shape[1], 4))
+        options["regulators"] = [names[k] for k in chosen]
     result = unbraid.compare_networks(
-        pl.DataFrame(x, [f"v{k:04}" for k in range(x.shape[1])], orient="row"),
+        pl.DataFrame(x, names, orient="row"),
         np.where(in_first, "a", "b"),
-        method=method,
-        measure="spearman" if method == "deconvolve" else None,
+        **options,
         samples="rows",
         transform=transform,
         permutations=permutations,
@@ -94,7 +115,8 @@ def one_run(x, is_counts, setting, method, permutations, rng):
         threads=1,
     )
     rows = result.differences.filter(pl.col("q") <= RATE).select("source", "target").rows()
-    ours, theirs = {(int(i[1:]), int(j[1:])) for i, j in rows}, fisher_calls(logs, in_first)
+    ours = {tuple(sorted(map(names.index, pair))) for pair in rows}
+    theirs = fisher_calls(logs, in_first)
     row = {}
     for prefix, calls in (("", ours), ("fisher_", theirs)):
         row[f"{prefix}false"] = len(calls - truth) / max(len(calls), 1)
@@ -103,42 +125,51 @@ def one_run(x, is_counts, setting, method, permutations, rng):
         row["false"] = float(bool(ours) or result.p_global <= RATE)
     for name, table in (("index", result.indices), ("hub", result.hubs)):
         row[f"{name}_p"] = None if truth else (table["p"] <= RATE).mean()
-    row["any_hub"] = None if truth else float((result.hubs["q"] <= RATE).any())
+        row[f"any_{name}"] = None if truth else float((table["q"] <= RATE).any())
     return row
 
 
-def measure(tables, settings, method, runs, n_variables, seed, permutations=99) -> Iterator[dict]:
+def measure(tables, settings, option, runs, n_variables, seed, permutations=99) -> Iterator[dict]:
     for name, setting in product(tables, settings):
         x = read(name, n_variables)
-        rng = np.random.default_rng([seed, TABLES.index(name), SETTINGS.index(setting)])
+        keys = TABLES.index(name), SETTINGS.index(setting), list(OPTIONS).index(option)
+        rng = np.random.default_rng([seed, *keys])
         for _ in range(runs):
-            row = one_run(x, name in COUNTS, setting, method, permutations, rng)
-            yield {"setting": setting, "table": name, **row}
+            row = one_run(x, name in COUNTS, setting, option, permutations, rng)
+            yield {"option": option, "setting": setting, "table": name, **row}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
-    parser.add_argument("--runs", type=int, default=25)
-    parser.add_argument("--variables", type=int, default=60)
-    parser.add_argument("--permutations", type=int, default=99)
+    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--variables", type=int, default=100)
+    parser.add_argument("--permutations", type=int, default=999)
+    parser.add_argument("--networks", type=int, help="Build the networks in only so many shuffles.")
     parser.add_argument("--tables", default=",".join(TABLES))
     parser.add_argument("--settings", default=",".join(SETTINGS))
-    parser.add_argument("--method", default="pcor", choices=["pcor", "deconvolve"])
+    parser.add_argument("--options", default="pcor", help=f"Some of {','.join(OPTIONS)}.")
     given = parser.parse_args()
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
+    if given.networks:
+        shapes.network_shuffles = lambda _: given.networks
     tables, settings = given.tables.split(","), given.settings.split(",")
-    rows = measure(
-        tables, settings, given.method, given.runs, given.variables, given.seed, given.permutations
-    )
-    runs = pl.DataFrame(list(rows), infer_schema_length=None)
-    overall = runs.drop("table").group_by("setting", maintain_order=True).mean()
-    with pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=3, tbl_formatting="ASCII_MARKDOWN"):
-        print(f"seed {given.seed}", runs.group_by("setting", "table", maintain_order=True).mean())
-        print(overall)
+    sizes = given.runs, given.variables, given.seed, given.permutations
+    rows = [
+        row for own in given.options.split(",") for row in measure(tables, settings, own, *sizes)
+    ]
+    runs = pl.DataFrame(rows, infer_schema_length=None).cast({pl.Null: pl.Float64})
+
+    def means(*keys: str) -> pl.DataFrame:
+        return runs.group_by(keys, maintain_order=True).agg(pl.len(), cs.numeric().mean())
+
+    style = {"float_precision": 3, "tbl_formatting": "ASCII_MARKDOWN", "tbl_width_chars": 200}
+    with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_hide_column_data_types=True, **style):
+        print(f"seed {given.seed}", means("setting", "table"), sep="\n")
+        print(overall := means("option", "setting"), means("setting"), sep="\n")
     worst = overall.select(pl.max_horizontal("false", "index_p", "hub_p").max()).item()
-    return int(worst > MOST_FALSE or (overall["power"].cast(float) < LEAST_POWER).any())
+    return int(worst > MOST_FALSE or (overall["power"] < LEAST_POWER).any())
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
@@ -111,7 +113,7 @@ def test_a_hub_of_one_group_shows_in_the_hubs_and_indices():
     assert result.indices.filter(index="max_degree")["p"].item() <= 0.05
 
 
-@pytest.mark.parametrize("options", [{}, {"method": "deconvolve", "cutoff": 0.5}, {"top": 4}])
+@pytest.mark.parametrize("options", [{}, {"method": "gs", "measure": "clr"}, {"top": 4}])
 def test_the_report_is_drawn_and_redrawn(rewired, tmp_path, options):
     compare_networks(rewired, LABELS, **options, **QUICK).save(tmp_path / "out")
     page = (tmp_path / "out" / "report.html").read_text("utf-8")
@@ -142,7 +144,13 @@ def test_a_variable_that_is_constant_in_one_group_is_dropped():
         (LABELS, {"permutations": 9}, "no p-value below 0.05"),
         (LABELS, {"cutoff": 0.5}, "--method deconvolve"),
         (LABELS, {"method": "deconvolve", "cutoff": 0.99}, "keeps no pair"),
-        (LABELS, {"method": "deconvolve", "bootstrap": 9}, "--method pcor"),
+        (LABELS, {"measure": "mi"}, "--method deconvolve"),
+        (LABELS, {"method": "nd", "shrinkage": 0}, "--method pcor"),
+        (LABELS, {"local_fdr": 0.2}, "needs --test genenet"),
+        (LABELS, {"method": "nd", "measure": "mi", "weights": [1] * 320}, "whole samples"),
+        (LABELS, {"method": "nd", "regulators": ["v1"], "cutoff": "rmt"}, "undirected"),
+        (LABELS, {"time": range(320)}, "several series"),
+        (LABELS, {"time": np.arange(320) % 120}, "several series"),
         (LABELS, {"subjects": "cage"}, "--subjects"),
     ],
 )
@@ -166,6 +174,109 @@ def test_each_group_has_the_edges_that_pcor_gives_it():
         assert pairs_of(own) == pairs_of(alone) != set()
         stability = f"stability_{side}"
         assert own[stability].mean() > 0.5 > 0.05 > result.differences[stability].mean()
+
+
+def modules():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(320, 24)) + rng.normal(size=(320, 6)).repeat(4, axis=1)
+    x[:, :10] += 2 * chain()
+    return x
+
+
+def check_networks(result, alone, strength):
+    """The edges of each group are its own, and the indices and hubs count just those."""
+    for side, rows in (("a", slice(120)), ("b", slice(120, None))):
+        own = result.edges.drop_nulls(f"weight_{side}")
+        expected = alone(table_of(modules()[rows])).edges.sort(pl.col(strength).abs())
+        weights = [
+            {frozenset(ends): value for *ends, value in edges["source", "target", name].rows()}
+            for edges, name in ((own, f"weight_{side}"), (expected, strength))
+        ]
+        assert weights[0] == pytest.approx(weights[1], abs=1e-3)
+        assert result.indices.filter(index="edges")[side].item() == len(own) > 0
+        assert result.hubs[side].sum() == 2 * len(own)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"top": 9},
+        {"test": "genenet"},
+        {"test": "genenet", "shrinkage": 0.5, "local_fdr": 0.2},
+        {"test": "genenet", "shrinkage": "cv", "top": 9},
+    ],
+)
+def test_the_options_of_pcor_build_the_networks(options):
+    result = compare_networks(table_of(modules()), LABELS, permutations=19, threads=1, **options)
+    alone = partial(unbraid.partial_correlation, threads=1, **options)
+    check_networks(result, alone, "pcor" if "test" in options else "r")
+
+
+def test_shrinkage_adds_each_groups_own_estimate():
+    x = chain()
+    result = compare_networks(table_of(x), LABELS, shrinkage=0.3, permutations=19)
+    shrunk = unbraid.shrink(table_of(x[:120]), shrinkage=0.3).partial_correlation()
+    listed = result.differences.sort("source", "target")["pcor_a"].to_numpy()
+    assert listed == pytest.approx(shrunk[np.triu_indices(10, 1)])
+
+
+@pytest.mark.parametrize(
+    ("method", "measure", "cut", "regulators"),
+    [
+        ("idirect", "pearson", {}, None),
+        ("onestep", "spearman", {"top": 30}, None),
+        ("nd", "pearson", {}, None),
+        ("gs", "spearman", {"cutoff": 0.3}, None),
+        ("ensemble", "pearson", {}, None),
+        ("idirect", "mi", {"cutoff": 0.15}, None),
+        ("nd", "context-likelihood", {"top": 20}, None),
+        ("idirect", "pearson", {"cutoff": 0.3}, ["v3", "v4", "v20"]),
+        ("nd", "mi", {"all_pairs": True}, ["v3", "v4", "v20"]),
+    ],
+)
+def test_the_options_of_associate_and_deconvolve_build_the_networks(
+    method, measure, cut, regulators, tmp_path
+):
+    how = {"measure": measure, "regulators": regulators, "threads": 1}
+    table = table_of(modules())
+    result = compare_networks(table, LABELS, method=method, permutations=19, **how, **cut)
+    check_networks(
+        result,
+        lambda own: unbraid.deconvolve(unbraid.associate(own, **how), method=method, **cut),
+        "direct",
+    )
+    assert not regulators or set(result.differences["source"]) == set(regulators)
+    assert result.differences["q"].null_count() == 0
+
+
+def test_mutual_information_sees_a_link_that_no_correlation_does():
+    x = chain()
+    x[:120, 7] = x[:120, 6] ** 2 + 0.3 * x[:120, 7]
+    result = compare_networks(table_of(x), LABELS, method="deconvolve", measure="mi", **QUICK)
+    assert called(result) == {("v6", "v7")}
+
+
+def test_time_series_are_shuffled_whole_and_their_drift_is_no_difference():
+    steps = np.random.default_rng(0).normal(size=(40, 8, 10))
+    steps[:15, :, 1] += 2 * steps[:15, :, 0]
+    table = table_of(steps.cumsum(axis=1).reshape(320, 10))
+    sheet = sheet_of(mouse=[f"m{k // 8}" for k in range(320)])
+    result = compare_networks(table, sheet, group_column="group", time=np.arange(320) % 8, **QUICK)
+    assert called(result) == {("v0", "v1")}
+
+
+def test_replicates_are_shuffled_within_their_time():
+    rng, time = np.random.default_rng(0), np.arange(320) % 10
+    x = chain() + 2 * rng.normal(size=(10, 10))[time]
+    x[:120, 7] += x[:120, 6] - x[:120, 6].reshape(12, 10).mean(axis=0)[time[:120]]
+    assert called(compare_networks(table_of(x), LABELS, time=time, **QUICK)) == {("v6", "v7")}
+
+
+@pytest.mark.parametrize("flag", ["--n=50", "--weight=w", "--directed", "--directions"])
+def test_options_of_other_commands_that_cannot_apply_say_why(cli, flag):
+    done = cli("compare", "table.tsv", "--groups", "sheet.tsv", flag)
+    assert done.code == 2 and "does not go with compare: " in done.err
 
 
 def test_a_hub_with_gaps_keeps_its_leaves_and_does_not_link_them():

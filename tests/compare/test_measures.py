@@ -4,8 +4,10 @@ import pytest
 
 import unbraid
 from unbraid.compare import kernels
+from unbraid.compare.associations import Deconvolution
 from unbraid.compare.groups import TwoGroups
-from unbraid.compare.measures import DirectStrengths, ends_of
+from unbraid.compare.measures import DirectStrengths
+from unbraid.compare.triangle import ends_of
 
 
 def chain(seed, n=80, p=9):
@@ -49,7 +51,7 @@ def test_copies_give_numbers():
 def test_direct_strengths_are_those_of_deconvolve():
     x, in_first = chain(0, 120), np.arange(120) < 60
     groups = TwoGroups.of(x, in_first, "given")
-    found = DirectStrengths(0.0).strengths(*groups.split(in_first))
+    found = DirectStrengths(Deconvolution(groups, cutoff=0.0)).strengths(*groups.split(in_first))
     ranking = unbraid.deconvolve(np.corrcoef(x[:60].T), all_pairs=True).ranking
     ends = ranking.select(pl.col("source", "target").cast(int) - 1).to_numpy().T
     direct = np.zeros((9, 9))

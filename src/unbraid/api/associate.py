@@ -74,7 +74,7 @@ def associate(
     """
     options = {"measure": measure, "regulators": regulators, "top": top, "all_pairs": all_pairs}
     with start_run("associate", {**options, "nodes": nodes, **table_options}, threads) as run:
-        measure = _checked_measure(measure)
+        measure = checked_measure(measure)
         if top is not None and (all_pairs or not isinstance(top, Integral) or top < 1):
             raise InputError(f"--top (top={top!r}) must be 1 or more, and cannot go with --all")
         table = load_samples(data, run, table_options)
@@ -100,7 +100,8 @@ def associate(
     )
 
 
-def _checked_measure(measure: str) -> str:
+def checked_measure(measure: str) -> str:
+    """Return the full name of a measure, or refuse it."""
     if measure == "clr":
         journal.note(
             "--measure clr is the context likelihood of relatedness, a score of mutual "

@@ -1,13 +1,16 @@
 """Test whether, and where, the networks of two groups of samples differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from numbers import Real
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from unbraid.api.edge_tests import observations_of
+from unbraid.api import edge_tests
+from unbraid.api.associate import checked_measure, find_regulators
+from unbraid.api.deconvolve import METHODS
 from unbraid.api.keywords import spell_out
 from unbraid.api.network_input import checked_cut
 from unbraid.api.nodes import join_nodes
@@ -15,17 +18,19 @@ from unbraid.api.results import ComparisonResult
 from unbraid.api.run import start_run
 from unbraid.api.samples import load_samples
 from unbraid.api.two_groups import split_table, thin_counts
-from unbraid.api.types import SampleTable, SampleValues, Scheduler, TableLike
-from unbraid.deconvolution.cuts import Cut
+from unbraid.api.types import PathLike, SampleTable, SampleValues, Scheduler, TableLike
 from unbraid.errors import InputError
-from unbraid.runtime.journal import counted, note
+from unbraid.network.association import CORRELATIONS
+from unbraid.runtime.journal import counted, listing, note
 from unbraid.runtime.resources import require_memory
 from unbraid.stats.resampling import require_whole
 from unbraid.tables.options import TableKeywords, TableOptions
 
-_SCALES = {None: "normal", "pearson": "given", "spearman": "ranks"}
+_SCALES = {"pearson": "given", "spearman": "ranks"}
 # For each cell of a matrix of all pairs: in the tables, and in each worker.
 _BYTES, _BYTES_PER_WORKER = 120, 80
+_OF_PCOR = ("test", "local_fdr", "shrinkage", "time")
+_OF_DECONVOLVE = ("measure", "regulators", "cutoff", "all_pairs")
 
 
 @spell_out(TableOptions)
@@ -36,9 +41,13 @@ def compare_networks(
     group_column: str | None = None,
     levels: Sequence[str | float] | None = None,
     subjects: str | None = None,
-    method: Literal["pcor", "deconvolve"] = "pcor",
-    measure: Literal["pearson", "spearman"] | None = None,
+    method: Literal["pcor", "deconvolve", "idirect", "onestep", "nd", "gs", "ensemble"] = "pcor",
     fdr: float = 0.05,
+    test: str = "neighbourhood",
+    local_fdr: float | None = None,
+    shrinkage: float | str | None = None,
+    measure: str | None = None,
+    regulators: PathLike | Iterable[str] | None = None,
     cutoff: float | Literal["rmt"] | None = None,
     top: int | None = None,
     all_pairs: bool = False,
@@ -47,6 +56,7 @@ def compare_networks(
     seed: int = 0,
     thin: bool = True,
     weights: SampleValues | None = None,
+    time: SampleValues | None = None,
     nodes: TableLike | None = None,
     threads: int | None = None,
     scheduler: Scheduler | None = None,
@@ -64,22 +74,25 @@ def compare_networks(
     subjects
         The sheet's column that tells which samples are of one animal, plot or person, or "none".
         By default, a column whose values repeat but never in both groups.
-    method, measure
-        "pcor" for partial correlations, or "deconvolve" for the direct strengths by iDIRECT of
-        "pearson" (the default) or "spearman" correlations.
+    method
+        "pcor" for partial correlations, or a method of `deconvolve`. "deconvolve" is "idirect".
     fdr
         The false discovery rate for differences and, under "pcor", for each group's edges.
+    test, local_fdr, shrinkage
+        Under "pcor", how each group's network is built, as for `partial_correlation`.
+    measure, regulators
+        What to deconvolve, as for `associate`. The default is "pearson".
     cutoff, top, all_pairs
         The pairs to keep in each group, as for `deconvolve`. `top` also goes with "pcor".
     permutations, seed
         How often to shuffle the labels, and from what seed.
     bootstrap
-        Under "pcor", add `stability_a` and `stability_b`: the share of so many resamples of that
-        group in which a pair passes.
+        Add `stability_a` and `stability_b`: the share of so many resamples of that group in which
+        a pair is an edge.
     thin
         Whether to drop reads from a table of counts until both groups are measured equally well.
-    weights
-        A weight for each sample.
+    weights, time
+        A weight for each sample or, under "pcor", its time.
     nodes
         A table of attributes to join to the nodes.
     threads, scheduler
@@ -102,28 +115,37 @@ def compare_networks(
     >>> result.differences.filter(pl.col("q") < 0.05).select("source", "target").rows()
     [('w', 'x')]
     """
-    cut = checked_cut(cutoff, top, all_pairs)
-    measure = _checked_measure(method, measure, cut)
-    _check_numbers(fdr, permutations, seed)
-    _check_bootstrap(bootstrap, method)
-    wanted = _checked_levels(levels)
-    options = {"groups": groups, "group_column": group_column, "levels": levels, **vars(cut)}
-    options |= {"subjects": subjects, "method": method, "measure": measure, "fdr": fdr}
-    options |= {"permutations": permutations, "seed": seed, "thin": thin, "weights": weights}
-    options |= {"bootstrap": bootstrap, "nodes": nodes}
+    options: dict[str, Any] = {"groups": groups, "group_column": group_column, "levels": levels}
+    options |= {"subjects": subjects, "method": method, "fdr": fdr, "test": test}
+    options |= {"local_fdr": local_fdr, "shrinkage": shrinkage, "measure": measure}
+    options |= {"regulators": regulators, "cutoff": cutoff, "top": top, "all_pairs": all_pairs}
+    options |= {"permutations": permutations, "bootstrap": bootstrap, "seed": seed, "thin": thin}
+    options |= {"weights": weights, "time": time, "nodes": nodes}
     with start_run("compare", {**options, **table_options}, threads, scheduler) as run:
+        cut, wanted = checked_cut(cutoff, top, all_pairs), _checked_levels(levels)
+        _check_numbers(fdr, permutations, bootstrap, seed)
+        measure = _measure_of(method, options)
+        rate = None if top or local_fdr is not None else fdr
+        rule = edge_tests.checked_rule(rate, local_fdr, top, test, shrinkage)[0]
+        edge_tests.check_estimate_options(shrinkage, weights, time)
         reads: dict[str, float] = {}
         table = load_samples(
             data,
             run,
             table_options,
             weights=weights,
+            time=time,
             groups=groups,
             group_column=group_column,
             levels=wanted,
             thin=partial(thin_counts, seed, reads) if thin else None,
         )
-        split = split_table(table, wanted, _SCALES[measure], subjects, seed)
+        is_regulator = np.zeros(len(table.names), bool)
+        if regulators is not None:
+            is_regulator = find_regulators(run, regulators, table, table_options.get("encoding"))
+            table = replace(table, variables=table.variables.with_columns(regulator=is_regulator))
+        scale = _SCALES.get(measure or "", "normal")
+        split = split_table(table, wanted, scale, subjects, is_regulator, seed)
         two, named, variables = split.groups, split.levels, join_nodes(run, split.variables, nodes)
         require_memory(
             len(variables) ** 2 * (_BYTES + _BYTES_PER_WORKER * run.pool.local.n_workers),
@@ -132,60 +154,69 @@ def compare_networks(
         )
 
         # Bad input needs no numba.
-        from unbraid.compare import measures, own_networks, permutation, tables
+        from unbraid.compare.analysis import PartialNetworks, compare_groups
+        from unbraid.compare.associations import Deconvolution
 
-        if method == "pcor":
-            strengths: measures.Measure = measures.PartialCorrelations(fdr, top)
+        networks: PartialNetworks | Deconvolution
+        if measure:
+            solver = "idirect" if method == "deconvolve" else method
+            n_regulators = int(is_regulator[split.columns].sum())
+            networks = Deconvolution(two, measure, solver, n_regulators).with_cut(cut)
         else:
-            strengths = measures.DirectStrengths.of(cut, two)
-        found = permutation.compare_groups(two, strengths, permutations, seed, run.pool)
-        if method == "pcor":
-            own = own_networks.OwnNetworks.of(
-                observations_of(table), split.columns, two.in_first, fdr
-            )
-            found = found if top else own.with_edges(found, run.pool)
-            found = own.with_stability(found, bootstrap, seed, run.pool) if bootstrap else found
-        listed = tables.comparison_tables(found, variables["node"].sort(), named, fdr)
-        n_differences = int(listed["edges"]["differs"].sum())
+            if test == "genenet":
+                edge_tests.warn_of_few_pairs(table)
+            observed = edge_tests.observations_of(table)
+            networks = PartialNetworks.of(rule, observed, split.columns, two.in_first, seed)
+        names, draws = table.names.gather(split.columns), (permutations, bootstrap, seed)
+        with edge_tests.naming(table):
+            tables, findings = compare_groups(two, networks, names, named, fdr, *draws, run.pool)
         note(
-            f"{' against '.join(named)}: p = {found.p_global:.3g} for the networks as wholes, and "
-            f"{counted(n_differences, 'pair')} with q of at most {fdr:g}"
+            f"{' against '.join(named)}: p = {findings['p_global']:.3g} for the networks as "
+            f"wholes, and {counted(findings['n_differences'], 'pair')} with q of at most {fdr:g}"
         )
         summary = run.summary(
             **{**table.findings, "n_variables": len(variables)},
+            **findings,
             levels=named,
             group_sizes=[two.in_first.sum(), (~two.in_first).sum()],
             subjects=split.subjects,
             reads_kept=[reads[level] for level in named] if reads else None,
-            p_global=found.p_global,
             method=method,
             measure=measure,
-            cutoff=strengths.cutoff,
             fdr=fdr,
             permutations=permutations,
-            n_pairs=len(found.p),
-            n_differences=n_differences,
             network={"weight": "weight", "observed": "weight", "directed": False},
         )
-    return ComparisonResult({**listed, "variables": variables}, summary)
+    return ComparisonResult({**tables, "variables": variables}, summary)
 
 
-def _checked_measure(
-    method: str, measure: Literal["pearson", "spearman"] | None, cut: Cut
-) -> Literal["pearson", "spearman"] | None:
-    if method not in ("pcor", "deconvolve"):
-        raise InputError(f"--method (method=) must be pcor or deconvolve, not {method!r}")
-    if measure not in tuple(_SCALES):
-        raise InputError(f"--measure (measure=) must be pearson or spearman, not {measure!r}")
-    if method == "deconvolve":
-        return measure or "pearson"
-    if measure or cut.cutoff is not None or cut.all_pairs:
-        raise InputError("--measure, --cutoff and --all go with --method deconvolve (method=)")
-    return None
+def _measure_of(method: str, options: Mapping[str, Any]) -> str | None:
+    """Return the measure to deconvolve, or None for pcor. Refuse options that do not fit."""
+    if method not in (known := ("pcor", "deconvolve", *METHODS)):
+        raise InputError(f"--method (method=) must be one of {listing(known, 7)}, not {method!r}")
+    unset = {"test": "neighbourhood", "all_pairs": False}
+    other, its_options = ("deconvolve", _OF_DECONVOLVE) if method == "pcor" else ("pcor", _OF_PCOR)
+    for name in its_options:
+        if (options[name] != unset[name]) if name in unset else options[name] is not None:
+            flag = name.removesuffix("_pairs").replace("_", "-")
+            why = "; pcor already lists every pair in differences.tsv" * (name == "all_pairs")
+            raise InputError(f"--{flag} ({name}=) goes with --method {other}{why}")
+    if method == "pcor":
+        return None
+    measure = checked_measure("pearson" if options["measure"] is None else options["measure"])
+    if measure not in CORRELATIONS and options["weights"] is not None:
+        raise InputError(
+            "--weights (weights=) needs a correlation: mutual information counts whole samples"
+        )
+    if options["cutoff"] == "rmt" and options["regulators"] is not None:
+        raise InputError("--cutoff rmt needs an undirected network; use --top K or a number")
+    return measure
 
 
-def _check_numbers(fdr: float, permutations: int, seed: int) -> None:
+def _check_numbers(fdr: float, permutations: int, bootstrap: int | None, seed: int) -> None:
     require_whole(permutations, 1, "--permutations (permutations=)")
+    if bootstrap is not None:
+        require_whole(bootstrap, 1, "--bootstrap (bootstrap=)")
     require_whole(seed, 0, "--seed (seed=)")
     if not (isinstance(fdr, Real) and 0 < fdr < 1):
         raise InputError(f"--fdr (fdr={fdr!r}) must lie between 0 and 1")
@@ -194,13 +225,6 @@ def _check_numbers(fdr: float, permutations: int, seed: int) -> None:
             f"--permutations {permutations} (permutations=) can give no p-value below {fdr:g}; "
             f"ask for {np.ceil(2 / fdr) - 1:.0f} or more"
         )
-
-
-def _check_bootstrap(bootstrap: int | None, method: str) -> None:
-    if bootstrap is not None:
-        require_whole(bootstrap, 1, "--bootstrap (bootstrap=)")
-        if method != "pcor":
-            raise InputError("--bootstrap (bootstrap=) goes with --method pcor")
 
 
 def _checked_levels(levels: Sequence[str | float] | None) -> tuple[str, ...]:

@@ -83,14 +83,20 @@ def note_findings(table: Samples, tested: Listing, edges: Pairs, shrinkage: obje
     """Tell the user what the test and the estimate met."""
     if isinstance(tested, ByNeighbourhood):
         _note_model(table, tested.test)
-    elif count_pairs(len(table.names)) < 200:
-        journal.warn(f"{table.source}: GeneNet's null is unreliable with fewer than 200 pairs")
+    else:
+        warn_of_few_pairs(table)
     note_shrinkage(table, tested.estimate, shrinkage)
     if not table.from_matrix and len(samples := tested.estimate.turning_samples(edges)):
         journal.warn(
             f"{table.source}: an extreme value in {listing(table.sample_names.gather(samples))} "
             "turns the columns cor and pcor of an edge round; check it. r rests on ranks, and holds"
         )
+
+
+def warn_of_few_pairs(table: Samples) -> None:
+    """Say so if GeneNet's test has too little to fit its null to."""
+    if count_pairs(len(table.names)) < 200:
+        journal.warn(f"{table.source}: GeneNet's null is unreliable with fewer than 200 pairs")
 
 
 def note_shrinkage(table: Samples, estimate: Shrinkage, asked: object) -> None:

@@ -11,7 +11,7 @@ from unbraid.api.nodes import join_nodes
 from unbraid.api.results import Network, TopologyResult
 from unbraid.api.run import start_run
 from unbraid.api.types import NetworkLike, Scheduler, TableLike
-from unbraid.deconvolution.cuts import Cut, scale_factor
+from unbraid.deconvolution.cuts import Cut
 from unbraid.errors import InputError
 from unbraid.io.networks.pairs import ListedPairs
 from unbraid.io.networks.sources import read_pairs
@@ -109,9 +109,7 @@ def _kept_edges(pairs: ListedPairs, directed: bool | None, cut: Cut) -> EdgeList
     edges = tidy_network(pairs, directed).strongest_first()
     if cut != Cut():
         require_cut_fits(cut, edges)
-        sizes = np.abs(edges.weight)
-        scale = scale_factor(sizes, peak=1.0)
-        edges = edges.head(cut.apply(replace(edges, weight=sizes * scale), sizes, scale).count)
+        edges = edges.head(cut.of(edges).count)
         note(f"Kept {counted(len(edges.weight), 'edge')}, down to {abs(edges.weight[-1]):.6g}")
     n_nodes, advice = len(edges.names), "keep the strongest with --cutoff or --top (cutoff=, top=)"
     if swap_work(edges.source, edges.target) > MOST_SWAP_WORK:

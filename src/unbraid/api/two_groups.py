@@ -10,14 +10,21 @@ import polars as pl
 from unbraid.api.samples import Samples
 from unbraid.compare.evening import thinned
 from unbraid.compare.groups import LEAST_DF, TwoGroups
-from unbraid.compare.subjects import LEAST_SUBJECTS, nested_columns, numbered_subjects
+from unbraid.compare.subjects import (
+    LEAST_SUBJECTS,
+    has_replicates,
+    is_nested,
+    nested_columns,
+    numbered_subjects,
+)
 from unbraid.errors import InputError
-from unbraid.runtime.arrays import Floats, Integers
+from unbraid.network.edges import name_ranks
+from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.journal import counted, dropped, listing, note, warn
 
 
 class Split(NamedTuple):
-    """`groups` has the table's `columns` that vary in both, sorted by name."""
+    """`groups` has the table's `columns` that vary in both: regulators first, then by name."""
 
     groups: TwoGroups
     levels: list[str]
@@ -27,16 +34,23 @@ class Split(NamedTuple):
 
 
 def split_table(
-    table: Samples, wanted: Sequence[str], scale: str, subjects: str | None, seed: int
+    table: Samples,
+    wanted: Sequence[str],
+    scale: str,
+    subjects: str | None,
+    is_regulator: Mask,
+    seed: int,
 ) -> Split:
     """Return the groups, or refuse those that cannot be compared."""
     levels = _two_levels(table.groups, wanted)
     in_first = np.asarray(table.groups) == levels[0]
-    order = table.names.arg_sort().to_numpy()
+    order = np.lexsort((name_ranks(table.names), ~is_regulator))
     values = table.values if table.gaps is None else np.where(table.gaps, np.nan, table.values)
     if table.gaps is not None:
         note("To compare the groups, gaps are evened out between them and filled within each")
-    two = TwoGroups.of(values[:, order], in_first, scale, table.covariates, table.weights, seed)
+    two = TwoGroups.of(
+        values[:, order], in_first, scale, table.covariates, table.weights, table.times, seed
+    )
     for level, group in zip(levels, two.split(in_first), strict=True):
         if group.df < LEAST_DF - 1e-9:
             raise InputError(
@@ -47,13 +61,30 @@ def split_table(
     constant = table.names.gather(order[~varies])
     dropped(len(constant), "variable", "constant in a group", source=table.source, names=constant)
     variables = table.variables.filter(~table.names.is_in(constant.implode()))
+    if is_regulator.any() and not is_regulator[order[varies]].any():
+        raise InputError(f"{table.source}: no regulator varies in both groups")
     if len(variables) < 2:
         raise InputError(f"{table.source}: fewer than two variables vary in both groups")
     two = replace(two, values=two.values.compress(varies, axis=1))
     if subjects := _subject_column(table.group_sheet, two, subjects):
         two = replace(two, subjects=numbered_subjects(table.group_sheet[subjects]))
         note(f"Shuffling by {subjects}, which has {two.subjects.max() + 1:,} values (--subjects)")
+    if table.times is not None:
+        two = _over_time(two, table.times, subjects)
     return Split(two, levels, order[varies], variables, subjects)
+
+
+def _over_time(two: TwoGroups, times: Floats, subjects: str | None) -> TwoGroups:
+    if subjects and is_nested(two.subjects, two.in_first):
+        return two
+    if subjects or not has_replicates(times, two.in_first):
+        raise InputError(
+            "--time (time=): the samples of one series depend on each other, so shuffling them "
+            "would make any two series differ; it takes several series in each group, named by "
+            "--subjects, or independent replicates of both groups at the same times"
+        )
+    note("Shuffling among the samples of each time, taken for independent replicates")
+    return replace(two, subjects=numbered_subjects(pl.Series(times)))
 
 
 def _two_levels(labels: pl.Series | None, wanted: Sequence[str]) -> list[str]:
@@ -96,6 +127,11 @@ def _subject_column(sheet: pl.DataFrame, two: TwoGroups, asked: str | None) -> s
     nested = nested_columns(sheet, two.in_first)
     if enough := {name: count for name, count in nested.items() if count >= LEAST_SUBJECTS}:
         return min(enough, key=enough.__getitem__)
+    if nested and two.times is not None:
+        raise InputError(
+            f"--time (time=): {listing(nested)} may name the series; say so with --subjects NAME, "
+            "or give --subjects none if each sample is of another animal, plot or culture"
+        )
     if nested:
         warn(
             f"Each group has its own few values of {listing(nested)}, whose effects would pass "

@@ -11,6 +11,8 @@ from unbraid.cli.table_options import table_options
 if TYPE_CHECKING:
     from unbraid.api.results import Result
 
+MEASURES = click.Choice(["pearson", "spearman", "mi", "context-likelihood", "clr"])
+
 
 @click.command(
     "associate", epilog="Example: unbraid associate table.tsv | unbraid deconvolve - --out direct"
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 @click.argument("data", metavar="TABLE")
 @click.option(
     "--measure",
-    type=click.Choice(["pearson", "spearman", "mi", "context-likelihood", "clr"]),
+    type=MEASURES,
     default="pearson",
     show_default=True,
     help="mi is mutual information. context-likelihood scores it against each variable's "

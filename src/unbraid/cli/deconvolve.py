@@ -11,6 +11,7 @@ from unbraid.cli.text_options import comments_option, encoding_option
 if TYPE_CHECKING:
     from unbraid.api.results import DeconvolutionResult
 
+METHODS = ("idirect", "onestep", "nd", "gs", "ensemble")
 cutoff_option = click.option(
     "--cutoff",
     type=number_or_word,
@@ -34,7 +35,7 @@ network_reading_options = combine(
 @click.argument("network")
 @click.option(
     "--method",
-    type=click.Choice(["idirect", "onestep", "nd", "gs", "ensemble"], case_sensitive=False),
+    type=click.Choice(METHODS, case_sensitive=False),
     default="idirect",
     show_default=True,
     help="iDIRECT, its one-step form, network deconvolution, global silencing, "

@@ -55,6 +55,38 @@ def _level_shares(first: Integers, second: Integers) -> tuple[Floats, Floats]:
     return ratio.clip(max=1), (1 / ratio).clip(max=1)
 
 
+def evened(values: Floats, in_first: Mask, by_rank: bool, seed: int) -> Floats:
+    """Even out the gaps (NaN), and give unlike variables one distribution in both groups.
+
+    The other variables are left alone. Where the labels mean nothing, the real split is then just
+    like a shuffled one, and the test is exact.
+    """
+    if (gaps := np.isnan(values)).any():
+        gaps = with_even_gaps(gaps, in_first, np.random.default_rng(seed))
+    values = np.where(gaps, np.nan, values)
+    unlike = unlike_variables(values, in_first)
+    if by_rank:
+        quantiles = quantiles_within(values[:, unlike], in_first)
+        for column, own in zip(np.flatnonzero(unlike), quantiles.T, strict=True):
+            # Back in its own units, since the test of shares reads each variable's spread.
+            levels, counts = np.unique(values[~gaps[:, column], column], return_counts=True)
+            values[:, column] = np.interp(own * counts.sum(), counts.cumsum() - counts / 2, levels)
+    else:
+        for cells in (np.ix_(in_first, unlike), np.ix_(~in_first, unlike)):
+            spread = np.std(left := less_means(values[cells]), axis=0)
+            values[cells] = np.where(gaps[cells], np.nan, left / spread.clip(1e-300))
+    return values
+
+
+def less_means(values: Floats) -> Floats:
+    """Return the columns less their means, with 0 for a gap and for all of a constant column."""
+    gaps, shifted = np.isnan(values), values - np.fmax.reduce(values, axis=0)
+    if not gaps.any():
+        return np.asarray(shifted - shifted.mean(axis=0))
+    shifted[gaps] = 0
+    return np.where(gaps, 0, shifted - shifted.sum(axis=0) / (~gaps).sum(axis=0).clip(1))
+
+
 def with_even_gaps(gaps: Mask, in_first: Mask, rng: np.random.Generator) -> Mask:
     """Add gaps at random, until each variable has the same share of them in both groups."""
     share = np.maximum(gaps[in_first].mean(axis=0), gaps[~in_first].mean(axis=0))

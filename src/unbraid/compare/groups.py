@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbraid.compare.evening import quantiles_within, unlike_variables, with_even_gaps
+from unbraid.compare.evening import evened, less_means
 from unbraid.compare.gaps import filled
+from unbraid.pcor.time_series import whitened
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.stats.standardise import orthonormal_basis, rank_bounds
 
@@ -15,14 +16,10 @@ LEAST_DF = 5
 
 
 class Group(NamedTuple):
-    """Columns of length 1 (or 0, if constant), and the degrees of freedom of their products.
-
-    `seen` is the share of each column that was observed, and not filled in.
-    """
+    """Columns of length 1 (or 0, if constant), and the degrees of freedom of their products."""
 
     columns: Floats
     df: float
-    seen: Floats
 
     def correlations(self) -> Floats:
         return np.asarray(self.columns.T @ self.columns)
@@ -42,6 +39,8 @@ class TwoGroups:
         What each group's values become: "normal" scores, "ranks", or they stay as "given".
     subjects
         The number of each sample's animal, plot or person. Samples of one are not independent.
+    times
+        If given, the serial correlation that a group's variables share is taken out.
     """
 
     values: Floats
@@ -49,6 +48,7 @@ class TwoGroups:
     scale: str
     in_first: Mask
     subjects: Integers
+    times: Floats | None = None
 
     @classmethod
     def of(
@@ -58,32 +58,19 @@ class TwoGroups:
         scale: str = "normal",
         covariates: Floats | None = None,
         weights: Floats | None = None,
+        times: Floats | None = None,
         seed: int = 0,
     ) -> "TwoGroups":
-        """Even out the gaps, and give unlike variables one distribution in both groups.
-
-        The other variables are left alone. Where the labels mean nothing, the real split is then
-        just like a shuffled one, and the test is exact.
-        """
-        n = len(values)
-        if (gaps := np.isnan(values)).any():
-            gaps = with_even_gaps(gaps, in_first, np.random.default_rng(seed))
-        values = np.where(gaps, np.nan, values)
-        unlike = unlike_variables(values, in_first)
-        if scale != "given":
-            values[:, unlike] = quantiles_within(values[:, unlike], in_first)
-        else:
-            for cells in (np.ix_(in_first, unlike), np.ix_(~in_first, unlike)):
-                spread = np.std(centred := _centred(values[cells]), axis=0)
-                values[cells] = np.where(gaps[cells], np.nan, centred / spread.clip(1e-300))
+        """Return the groups, `evened`."""
+        n, values = len(values), evened(values, in_first, scale != "given", seed)
         roots = np.ones((n, 1)) if weights is None else np.sqrt(weights / weights.mean())[:, None]
         design = np.column_stack([np.ones(n), *([] if covariates is None else [covariates])])
-        return cls(values, design * roots, scale, in_first, np.arange(n))
+        return cls(values, design * roots, scale, in_first, np.arange(n), times)
 
     def group(self, rows: Mask) -> Group:
         """Return some samples on their own scale, less their own means and covariate effects."""
         design, gaps = self.design[rows], np.isnan(self.values[rows])
-        values = _centred(self._rescaled(rows))
+        values = less_means(self._rescaled(rows))
         if gaps.any():
             values = filled(values, gaps, design[:, 1:] / design[:, :1])
         values = values * design[:, :1]
@@ -91,9 +78,11 @@ class TwoGroups:
         columns = values - basis @ (basis.T @ values)
         lengths = np.linalg.norm(columns, axis=0)
         columns /= np.where(lengths > 1e-12 * np.linalg.norm(values, axis=0), lengths, np.inf)
+        if self.times is not None and np.ptp(self.times[rows]):
+            columns = whitened(columns, self.times[rows], design[:, 1:])
         weights = design[:, 0] ** 2
         df = float(weights.sum() ** 2 / (weights @ weights)) - basis.shape[1]
-        return Group(columns, df, 1 - gaps.mean(axis=0))
+        return Group(columns, df)
 
     def _rescaled(self, rows: Mask) -> Floats:
         from scipy.special import ndtri
@@ -136,12 +125,3 @@ class TwoGroups:
         mixed = np.lexsort((rng.random(len(within)), self.subjects))
         within[mixed] = self.in_first[np.argsort(self.subjects, kind="stable")]
         return np.where(is_whole[self.subjects], of_subject[self.subjects], within)
-
-
-def _centred(values: Floats) -> Floats:
-    """Return the columns less their means, with 0 for a gap and for all of a constant column."""
-    gaps, shifted = np.isnan(values), values - np.fmax.reduce(values, axis=0)
-    if not gaps.any():
-        return np.asarray(shifted - shifted.mean(axis=0))
-    shifted[gaps] = 0
-    return np.where(gaps, 0, shifted - shifted.sum(axis=0) / (~gaps).sum(axis=0).clip(1))

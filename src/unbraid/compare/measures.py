@@ -5,30 +5,21 @@ view. Pairs are numbered along the rows of the upper triangle.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
 from unbraid.compare import kernels
-from unbraid.compare.groups import Group, TwoGroups
-from unbraid.deconvolution.cuts import Cut
-from unbraid.deconvolution.methods import direct_strengths
-from unbraid.deconvolution.rmt import rmt_cutoff
-from unbraid.errors import InputError
-from unbraid.network.association import Correlation, with_evidence
-from unbraid.network.edges import PAIRS_PER_NODE, EdgeList
+from unbraid.compare.associations import Deconvolution
+from unbraid.compare.groups import Group
+from unbraid.compare.triangle import of_pairs
 from unbraid.runtime.arrays import Floats, Integers, Mask, Singles
-from unbraid.runtime.pool import Pool
-from unbraid.stats.fdr import benjamini_hochberg
-from unbraid.stats.tiles import Pairs
+from unbraid.stats.tiles import count_pairs
 
 MOST_NEIGHBOURS = 20
 _DF_PER_NEIGHBOUR = 4
 # Fisher's z has no end, so correlations of 1 are taken as this.
 _LARGEST = 0.9999
-_SOLVER_TOLERANCE = 1e-5
 
 
 class Strengths(NamedTuple):
@@ -42,26 +33,16 @@ class Strengths(NamedTuple):
         (2, n_tested): the strength to report, in each group.
     z
         (n_views, n_tested): the first group's less the second's, in standard errors.
-    edges
-        Each group's network, as places among the tested pairs.
     """
 
     tested: Integers
     strength: Floats
     z: Singles
-    edges: list[Integers]
 
 
-@dataclass(frozen=True)
 class PartialCorrelations:
-    """A pair's views are its correlations given the other neighbours of either variable.
+    """A pair's views are its correlations given the other neighbours of either variable."""
 
-    A network holds the pairs that pass `fdr` in both views or, if `top` is given, that many.
-    """
-
-    fdr: float
-    top: int | None = None
-    cutoff = None
     n_views = 3
 
     def strengths(self, first: Group, second: Group) -> Strengths:
@@ -72,12 +53,8 @@ class PartialCorrelations:
         fisher = [np.arctanh(kernels.views_of_pairs(sides[g], cor[g], _LARGEST)) for g in (0, 1)]
         return Strengths(
             np.arange(fisher[0].shape[1]),
-            np.array([_of_pairs(matrix + matrix.T) for matrix in sides]) / 2,
+            np.array([of_pairs(matrix + matrix.T) for matrix in sides]) / 2,
             kernels.in_errors(fisher[0] - fisher[1], variance[0] + variance[1]),
-            [
-                self._edges(kernels.in_errors(fisher[g], variance[g])[:2], group.seen)
-                for g, group in enumerate((first, second))
-            ],
         )
 
     def null_sizes(self, z: Singles) -> Singles:
@@ -89,22 +66,7 @@ class PartialCorrelations:
         neighbours = _regressions([everyone])[2]
         is_linked = np.zeros((len(neighbours),) * 2, bool)
         is_linked[np.nonzero(neighbours >= 0)[0], neighbours[neighbours >= 0]] = True
-        return _of_pairs(is_linked | is_linked.T)
-
-    def _edges(self, z: Singles, seen: Floats) -> Integers:
-        from scipy.special import ndtr, ndtri
-
-        sizes = agreed(z)
-        if seen.min() < 1:
-            # Only the samples that have both of a pair are evidence.
-            sizes *= np.sqrt(_of_pairs(np.outer(seen, seen)))
-        if self.top:
-            return _largest(sizes, self.top)
-        # No more pairs can pass than are below the rate, which spares sorting nearly all.
-        likely = np.flatnonzero(sizes > -ndtri(self.fdr / 2))
-        likely = likely[sizes[likely] > -ndtri(self.fdr / 2 * len(likely) / len(sizes))]
-        q = benjamini_hochberg(2 * ndtr(-sizes[likely].astype(np.float64)), len(sizes))
-        return np.compress(q <= self.fdr, likely)
+        return of_pairs(is_linked | is_linked.T)
 
 
 @dataclass(frozen=True)
@@ -115,39 +77,17 @@ class DirectStrengths:
     difference.
     """
 
-    cutoff: float | None = None
-    top: int | None = None
+    rule: Deconvolution
     n_views = 2
 
-    @classmethod
-    def of(cls, cut: Cut, groups: TwoGroups) -> "DirectStrengths":
-        """Settle the cut. By random matrix theory, it is the higher of the two groups' own."""
-        if cut.cutoff is None:
-            return cls(0.0 if cut.all_pairs else None, cut.top)
-        p = groups.values.shape[1]
-        low, high = np.triu_indices(p, 1)
-        sizes = [np.abs(_of_pairs(group.correlations())) for group in groups.split(groups.in_first)]
-        if cut.cutoff == "rmt":
-            return cls(max(rmt_cutoff(EdgeList(_numbers(p), low, high, own))[0] for own in sizes))
-        if (strongest := np.max(sizes)) < float(cut.cutoff):
-            raise InputError(
-                f"a cutoff of {cut.cutoff} keeps no pair in either group, since the strongest is "
-                f"{strongest:.6g}; lower it"
-            )
-        return cls(float(cut.cutoff))
-
     def strengths(self, first: Group, second: Group) -> Strengths:
-        plain = [_of_pairs(group.correlations()) for group in (first, second)]
-        kept = [self._kept(np.abs(row)) for row in plain]
-        tested = np.union1d(*kept)
-        places = [np.searchsorted(tested, own) for own in kept]
-        plain = [row[tested] for row in plain]
-        pairs = [Pairs(*ends_of(tested, first.columns.shape[1]), row) for row in plain]
-        direct = np.array([_direct(first, pairs[0]), _direct(second, pairs[1])])
+        both = [self.rule.associations(group) for group in (first, second)]
+        tested = np.union1d(*(self.rule.kept(own.weights) for own in both))
+        plain = [own.plain[tested] for own in both]
+        direct = np.array([self.rule.direct(own.correlations, tested)[tested] for own in both])
         fisher = np.arctanh(np.stack([direct, plain], axis=1).clip(-_LARGEST, _LARGEST))
         z = (fisher[0] - fisher[1]) / np.sqrt(_variance(first.df) + _variance(second.df))
-        edges = [own[row[own] != 0] for own, row in zip(places, direct, strict=True)]
-        return Strengths(tested, direct, z.astype(np.float32), edges)
+        return Strengths(tested, direct, z.astype(np.float32))
 
     def null_sizes(self, z: Singles) -> Singles:
         """Return the plain view. Direct strengths leap about in tight clusters, and only veto."""
@@ -155,14 +95,7 @@ class DirectStrengths:
 
     def likely_pairs(self, everyone: Group) -> Mask:
         """Return no pair, since the cut has already chosen the likely ones."""
-        p = everyone.columns.shape[1]
-        return np.zeros(p * (p - 1) // 2, bool)
-
-    def _kept(self, sizes: Floats) -> Integers:
-        if self.cutoff is not None:
-            return np.flatnonzero((sizes >= self.cutoff) & (sizes > 0))
-        n_nodes = int(np.ceil(np.sqrt(2 * len(sizes))))
-        return _largest(sizes, self.top or PAIRS_PER_NODE * n_nodes)
+        return np.zeros(count_pairs(everyone.columns.shape[1]), bool)
 
 
 Measure = PartialCorrelations | DirectStrengths
@@ -176,21 +109,6 @@ def agreed(z: Singles) -> Singles:
     """
     low, high = np.minimum(z[0], z[1]), np.maximum(z[0], z[1])
     return np.asarray(np.abs(np.clip(z[2] if len(z) > 2 else 0, low, high)))
-
-
-def ends_of(pairs: Integers, p: int) -> tuple[Integers, Integers]:
-    """Return the two variables of each numbered pair.
-
-    >>> [end.tolist() for end in ends_of(np.arange(6), 4)]
-    [[0, 0, 0, 1, 1, 2], [1, 2, 3, 2, 3, 3]]
-    """
-    starts = np.arange(p) * (2 * p - 1 - np.arange(p)) // 2
-    first = np.searchsorted(starts, pairs, side="right") - 1
-    return first, pairs - starts[first] + first + 1
-
-
-def _of_pairs(matrix: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(matrix[~np.tri(len(matrix), dtype=bool)])
 
 
 def _regressions(groups: list[Group]) -> tuple[Floats, Floats, Integers]:
@@ -207,25 +125,3 @@ def _regressions(groups: list[Group]) -> tuple[Floats, Floats, Integers]:
 def _variance(df: Floats | float) -> Singles:
     """Return that of Fisher's z."""
     return np.asarray(1 / np.maximum(df - 2, 1), np.float32)
-
-
-def _largest(sizes: Floats | Singles, count: int) -> Integers:
-    rest = max(len(sizes) - count, 0)
-    return np.flatnonzero((sizes >= np.partition(sizes, rest)[rest]) & (sizes > 0))
-
-
-def _numbers(p: int) -> pl.Series:
-    return pl.Series(np.arange(p))
-
-
-def _direct(group: Group, pairs: Pairs) -> Floats:
-    """Return the signed direct strength of each pair."""
-    direct = np.zeros(len(pairs.value))
-    order = np.argsort(-np.abs(pairs.value), kind="stable")[: np.count_nonzero(pairs.value)]
-    if len(order):
-        vectors = np.ascontiguousarray(group.columns.T)
-        every = with_evidence(pairs.take(order), len(order), Correlation(vectors), len(vectors))
-        sizes = np.abs(every.value)
-        edges = EdgeList(_numbers(len(vectors)), every.first, every.second, sizes)
-        direct[order] = direct_strengths(edges, len(order), _SOLVER_TOLERANCE, Pool())
-    return np.asarray(direct * np.sign(pairs.value) + 0.0)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from unbraid.runtime.arrays import Integers, Mask
+from unbraid.runtime.arrays import Floats, Integers, Mask
 
 LEAST_SUBJECTS = 5
 """In each group. With fewer there are too few ways to deal them out for a p-value of 0.01."""
@@ -16,6 +16,18 @@ def numbered_subjects(labels: pl.Series) -> Integers:
     return np.unique(numbers, return_inverse=True)[1]
 
 
+def has_replicates(times: Floats, in_first: Mask) -> bool:
+    """Tell whether most samples are of a time at which both groups have more than one."""
+    which = np.unique(times, return_inverse=True)[1]
+    fewer = np.minimum(np.bincount(which, in_first), np.bincount(which, ~in_first))
+    return bool(np.mean(fewer[which] > 1) > 0.5)
+
+
+def is_nested(subjects: Integers, in_first: Mask) -> bool:
+    """Tell whether no subject has samples in both groups."""
+    return not np.isin(subjects[in_first], subjects[~in_first]).any()
+
+
 def nested_columns(sheet: pl.DataFrame, in_first: Mask) -> dict[str, int]:
     """Return the columns that split each group into clusters, with the lesser number of those.
 
@@ -26,6 +38,6 @@ def nested_columns(sheet: pl.DataFrame, in_first: Mask) -> dict[str, int]:
         subjects = numbered_subjects(column)
         counts = [len(np.unique(subjects[own])) for own in (in_first, ~in_first)]
         is_repeated = np.bincount(subjects)[subjects] > 1
-        if sum(counts) == subjects.max() + 1 and min(counts) > 1 and is_repeated.mean() > 0.5:
+        if is_nested(subjects, in_first) and min(counts) > 1 and is_repeated.mean() > 0.5:
             found[column.name] = min(counts)
     return found

@@ -20,7 +20,7 @@ def deconvolve_edges(
     """Return the result's tables of pairs, and the findings for its summary."""
     edges = given.strongest_first()
     sizes = np.abs(edges.weight)
-    scale = scale_factor(sizes, peak=1.0 if method in ("nd", "gs") else 0.99)
+    scale = scale_factor(sizes, method)
     strengths = replace(_with_sorted_ends(edges), weight=np.minimum(sizes * scale, 1))
     _tell_scale(strengths, scale, method)
     kept = cut.apply(strengths, sizes, scale)

@@ -1,6 +1,6 @@
 """Bring the weights to strengths in (0, 1], and choose the pairs to keep."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -16,9 +16,9 @@ CEILING = 1 - 1e-12
 _ROUNDING = 1e-6
 
 
-def scale_factor(sizes: Floats, peak: float) -> float:
-    """Return what brings the largest weight down to `peak`, if it is above 1."""
-    largest = float(sizes.max())
+def scale_factor(sizes: Floats, method: str | None = None) -> float:
+    """Return what brings the largest weight, if it is above 1, down to what a method can take."""
+    largest, peak = float(sizes.max()), 1.0 if method in (None, "nd", "gs") else 0.99
     return peak / largest if largest > 1 + _ROUNDING else 1.0
 
 
@@ -29,6 +29,12 @@ class Cut:
     cutoff: float | str | None = None
     top: int | None = None
     all_pairs: bool = False
+
+    def of(self, edges: EdgeList) -> "Kept":
+        """Cut a network whose weights, of either sign and any scale, fall in size."""
+        sizes = np.abs(edges.weight)
+        scale = scale_factor(sizes)
+        return self.apply(replace(edges, weight=sizes * scale), sizes, scale)
 
     def apply(self, edges: EdgeList, sizes: Floats, scale: float) -> "Kept":
         """Cut a network of falling strengths, which are the input's `sizes` times `scale`."""

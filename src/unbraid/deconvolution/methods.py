@@ -22,6 +22,8 @@ from unbraid.runtime.pool import Pool
 from unbraid.runtime.progress import stage
 from unbraid.runtime.resources import require_memory
 
+BY_PATHS = ("idirect", "onestep")
+"""The methods that give strengths, from the pairs around the kept ones. The others give scores."""
 STATUSES = ("not assessed", "direct", "weakened", "indirect", "demoted")
 NOT_ASSESSED, DIRECT, WEAKENED, INDIRECT, DEMOTED = range(len(STATUSES))
 _DENSE_COPIES = 8
@@ -59,15 +61,21 @@ def assess(edges: EdgeList, n_kept: int, method: str, pool: Pool) -> Verdict:
         f"a network of {len(edges.weight):,} pairs",
         "list or keep fewer",
     )
-    if method in ("idirect", "onestep"):
+    if method in BY_PATHS:
         return _verdict_of_idirect(edges, n_kept, method == "idirect", pool)
-    if method != "ensemble":
-        return _verdict_of_scores(edges, n_kept, _spectral_scores(edges, method), pool)
-    # The part that may not fit in memory goes first.
-    deconvolved = on_matrix(spectral.regulatory_deconvolution, edges)
-    solved = _verdict_of_idirect(edges, n_kept, True, pool)
-    verdict = _verdict_of_scores(edges, n_kept, mean_rank_scores(solved.ranking, deconvolved), pool)
-    return replace(verdict, diagnostics=solved.diagnostics)
+    scores, diagnostics = _scores(edges, n_kept, method, pool)
+    return replace(_verdict_of_scores(edges, n_kept, scores, pool), diagnostics=diagnostics)
+
+
+def direct_strengths(edges: EdgeList, n_kept: int, method: str, tolerance: float) -> Floats:
+    """Return the strength or score of each pair that `assess` makes an edge, and 0 for the rest."""
+    if method not in BY_PATHS:
+        scores = _scores(edges, n_kept, method, Pool())[0]
+        return np.where(_statuses(scores, n_kept)[1] == DIRECT, scores, 0.0)
+    edges = replace(edges, weight=np.minimum(edges.weight, CEILING))
+    transitive = method == "idirect" and not edges.directed
+    direct = _solved(edges, n_kept, transitive, tolerance, Pool())[1].direct
+    return np.pad(direct, (0, len(edges.weight) - n_kept))
 
 
 def on_matrix(method: Callable[[Floats], Floats], edges: EdgeList) -> Floats:
@@ -100,18 +108,22 @@ def mean_rank_scores(ranking: Integers, scores: Floats) -> Floats:
     return np.asarray((by_ranking + pl.Series(scores).rank().to_numpy()) / (2 * len(ranking)))
 
 
-def _spectral_scores(edges: EdgeList, method: str) -> Floats:
+def _scores(edges: EdgeList, n_kept: int, method: str, pool: Pool) -> tuple[Floats, dict[str, Any]]:
+    """Return the scores of nd, gs or ensemble, and any diagnostics."""
     if method == "gs":
-        return on_matrix(lambda m: spectral.silencing(spectral.with_mirrored_regulators(m)), edges)
-    if edges.directed:
-        return on_matrix(spectral.regulatory_deconvolution, edges)
-    return on_matrix(spectral.square_deconvolution, edges)
+        return on_matrix(_silencing, edges), {}
+    if method == "nd" and not edges.directed:
+        return on_matrix(spectral.square_deconvolution, edges), {}
+    # The part of the ensemble that may not fit in memory goes first.
+    deconvolved = on_matrix(spectral.regulatory_deconvolution, edges)
+    if method == "nd":
+        return deconvolved, {}
+    solved = _verdict_of_idirect(edges, n_kept, True, pool)
+    return mean_rank_scores(solved.ranking, deconvolved), solved.diagnostics
 
 
-def direct_strengths(edges: EdgeList, n_kept: int, tolerance: float, pool: Pool) -> Floats:
-    """Return what iDIRECT leaves of the kept pairs, with no verdicts."""
-    edges = replace(edges, weight=np.minimum(edges.weight, CEILING))
-    return _solved(edges, n_kept, not edges.directed, tolerance, pool)[1].direct
+def _silencing(matrix: Floats) -> Floats:
+    return spectral.silencing(spectral.with_mirrored_regulators(matrix))
 
 
 def _solved(
@@ -139,12 +151,17 @@ def _verdict_of_idirect(edges: EdgeList, n_kept: int, transitive: bool, pool: Po
     return Verdict(direct, status, ranking, np.flatnonzero(lowered), carriers, diagnostics)
 
 
-def _verdict_of_scores(edges: EdgeList, n_kept: int, scores: Floats, pool: Pool) -> Verdict:
-    """Scores have no natural zero, so the best `n_kept` stand in for the direct pairs."""
+def _statuses(scores: Floats, n_kept: int) -> tuple[Integers, Integers]:
+    """Rank and judge. Scores have no natural zero, so the best `n_kept` count as direct."""
     ranking = np.argsort(-scores, kind="stable")
     status = np.full(len(scores), NOT_ASSESSED)
     status[:n_kept] = DEMOTED
     status[ranking[:n_kept]] = np.where(scores[ranking[:n_kept]] > 0, DIRECT, DEMOTED)
+    return ranking, status
+
+
+def _verdict_of_scores(edges: EdgeList, n_kept: int, scores: Floats, pool: Pool) -> Verdict:
+    ranking, status = _statuses(scores, n_kept)
     demoted = status == DEMOTED
     finder = PathFinder(Halves.of(edges), False, pool)
     carriers = find_carriers(finder, edges, np.where(status == DIRECT, edges.weight, 0), demoted)

@@ -1,5 +1,6 @@
 """The pairs of an association network: all of them, the strongest, or those deconvolution needs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -99,7 +100,9 @@ def build_measure(name: str, values: Floats, pool: Pool) -> Measure:
     return information if name == "mi" else information.in_context(pool)
 
 
-def with_evidence(pairs: Pairs, n_solved: int, measure: Measure, n_sources: int) -> Pairs:
+def with_evidence(
+    pairs: Pairs, n_solved: int, values_of: Callable[[Integers, Integers], Floats], n_sources: int
+) -> Pairs:
     """Add the weaker pairs that close a triangle with two of the first `n_solved`.
 
     Deconvolution of those reads no other pair, so it gives what it would give with all.
@@ -118,7 +121,7 @@ def with_evidence(pairs: Pairs, n_solved: int, measure: Measure, n_sources: int)
     closing = np.sort(first.astype(np.int64) << 32 | second)
     absent = closing[~is_among(closing, np.sort(pairs.keys()))]
     first, second = (part.astype(np.int32) for part in np.divmod(absent, 1 << 32))
-    added = Pairs(first, second, measure.of_pairs(first, second)).strongest_first()
+    added = Pairs(first, second, values_of(first, second)).strongest_first()
     return joined([pairs, added])
 
 

@@ -66,7 +66,7 @@ def _list_pairs(
     if top:
         journal.note(f"{listed}; deconvolve would take the others for 0")
         return pairs
-    pairs = association.with_evidence(pairs, n_solved, measure, n_sources)
+    pairs = association.with_evidence(pairs, n_solved, measure.of_pairs, n_sources)
     journal.note(
         f"{listed}, and {len(pairs.value) - k:,} more that the default of deconvolve reads; "
         "for its other methods and wider cuts, ask for all pairs"

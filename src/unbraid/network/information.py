@@ -77,6 +77,14 @@ class Information:
         partners = zip(rows[:, None], np.split(second, starts[1:]), strict=False)
         return np.concatenate([[], *(self._tile(row, columns)[0] for row, columns in partners)])
 
+    def of_all_pairs(self, n_sources: int) -> Floats:
+        """Return the values of the first `n_sources` variables, each with all that follow it."""
+        values = []
+        for band in bands(n_sources, _BAND):
+            cells = np.hstack([tile for _, tile in self._tiles(np.array(band, np.int32))])
+            values.append(cells[~np.tri(*cells.shape, dtype=bool)])
+        return np.concatenate(values)
+
     def _tile(self, rows: Integers, columns: Integers) -> Floats:
         from unbraid.network.information_kernels import sum_joint_terms, sum_terms_by_pair
 

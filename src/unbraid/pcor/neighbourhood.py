@@ -121,11 +121,6 @@ def neighbourhood_test(
     )
 
 
-def passing_among(table: Observations, fdr: float, samples: Integers) -> Pairs:
-    """Return the edges of some of the samples, found in the calling thread."""
-    return neighbourhood_test(table.take(samples), Pool()).passing(fdr)
-
-
 def _better_sides(design: Design, rows: Floats, pool: Pool) -> _BetterSides:
     """Test each pair from both ends, and keep the side with more evidence."""
     sides = design.examine_sides(pool)

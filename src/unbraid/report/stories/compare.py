@@ -5,7 +5,7 @@ from functools import partial
 import polars as pl
 
 from unbraid.report.figures.indices import draw_both_groups
-from unbraid.report.stories import networks, samples
+from unbraid.report.stories import deconvolve, inputs, networks, samples
 from unbraid.report.stories.topology import INDICES_METHOD
 from unbraid.report.story import Chart, Findings, Listing, Story
 from unbraid.report.wording import agreeing, in_words, number, rate
@@ -17,23 +17,17 @@ def tell(findings: Findings) -> Story:
     groups = f"a is {levels[0]}, and b is {levels[1]}."
     draw = partial(draw_both_groups, tables["indices"], levels)
     caption = "p is from shuffled labels, which keep the sizes of the groups."
-    if findings.summary["method"] == "pcor" and not findings.option("top"):
-        quick = " Edges are counted here by a quicker test, the one that each shuffle repeats."
-    else:
-        quick = ""
     return Story(
         title="Two networks compared",
         answer=[_overall(findings), _pairs(findings), _overlap(findings), *_shapes(findings)],
         methods=[*samples.preparation(findings), *_strengths(findings), *_tests(findings)],
-        charts=[*_networks(findings), Chart("indices", "Their shapes", caption + quick, draw)],
+        charts=[*_networks(findings), Chart("indices", "Their shapes", caption, draw)],
         listings=[
             Listing(
                 "differences", "Differences", f"Clearest first. {groups}", tables["differences"]
             ),
-            Listing("indices", "Indices", groups + quick, tables["indices"]),
-            Listing(
-                "hubs", "Hubs", f"Each node's number of edges. {groups}{quick}", tables["hubs"]
-            ),
+            Listing("indices", "Indices", groups, tables["indices"]),
+            Listing("hubs", "Hubs", f"Each node's number of edges. {groups}", tables["hubs"]),
             Listing("edges", "Edges", "Those of either group, strongest first.", tables["edges"]),
         ],
     )
@@ -43,12 +37,15 @@ def _networks(findings: Findings) -> list[Chart]:
     if not findings.has_rows("edges"):
         return []
     levels = findings.summary["levels"]
+    differs_most = [
+        pl.col("differs") & (pl.col(own).abs() >= pl.col(other).abs())
+        for own, other in ("ab", "ba")
+    ]
     drawn = [
-        pl.when(pl.col("edge_in").is_in([level, "both"]) | (pl.col("differs") & is_stronger)).then(
-            own
-        )
-        for own, level in zip("ab", levels, strict=True)
-        for is_stronger in [pl.col(own) == pl.col("weight")]
+        pl.when(pl.col("edge_in").is_in([level, "both"]) | is_stronger)
+        .then(pl.coalesce(pl.col(f"^weight_{own}$"), own))
+        .alias(own)
+        for own, level, is_stronger in zip("ab", levels, differs_most, strict=True)
     ]
     pairs = findings.tables["edges"].select("source", "target", *drawn, "differs")
     return [networks.comparison_chart(findings, pairs, levels)]
@@ -109,29 +106,8 @@ def _shapes(findings: Findings) -> list[str]:
 
 
 def _strengths(findings: Findings) -> list[str]:
-    summary, top = findings.summary, findings.option("top")
-    if summary["method"] == "pcor":
-        rule = (
-            f"its strongest {top:,} pairs"
-            if top
-            else f"the pairs at {rate(summary['fdr'])}: in both of these for the indices and "
-            "degrees, and by the full test of unbraid pcor for the edges listed and drawn"
-        )
-        how = (
-            "Within each group, variables were replaced by normal scores, and each pair was "
-            "correlated given the forward-selected neighbours of one variable and then of the "
-            f"other. A group's network held {rule}."
-        )
-    else:
-        rule = f"the strongest {f'{top:,} pairs' if top else 'three pairs for each node'}"
-        if summary["cutoff"] is not None:
-            rule = f"those of at least {summary['cutoff']:.4g}"
-            rule += " (by random matrix theory)" * (findings.option("cutoff") == "rmt")
-        how = (
-            f"{summary['measure'].title()} correlations were computed within each group, and "
-            f"{'all pairs' if findings.option('all_pairs') else rule} in either were deconvolved "
-            "in both by iDIRECT (Xiao et al. 2022)."
-        )
+    summary = findings.summary
+    how = _partial(findings) if summary["method"] == "pcor" else _deconvolved(findings)
     thinned = (
         "Before that, reads were dropped at random until the groups had equal depths and "
         f"abundances, which left {' and '.join(f'{share:.0%}' for share in kept)} of them."
@@ -141,15 +117,56 @@ def _strengths(findings: Findings) -> list[str]:
     return [thinned, "Samples were weighted." if findings.option("weights") else "", how]
 
 
+def _partial(findings: Findings) -> str:
+    rule = f"the pairs at {rate(findings.summary['fdr'])}"
+    if top := findings.option("top"):
+        rule = f"the strongest {counted(top, 'pair')}"
+    elif local := findings.option("local_fdr"):
+        rule = f"the pairs with a local false discovery rate below {local:g}"
+    test = "the default test of unbraid pcor"
+    if findings.option("test") == "genenet":
+        test = "GeneNet's test of shrunk partial correlations (Schäfer and Strimmer 2005)"
+    whitened = " less their shared serial correlation" if findings.option("time") else ""
+    return (
+        f"Within each group, variables were replaced by normal scores{whitened}, and each pair was "
+        "correlated given the forward-selected neighbours of one variable and then of the "
+        f"other. A group's network held {rule}, by {test}."
+    )
+
+
+def _deconvolved(findings: Findings) -> str:
+    summary, top = findings.summary, findings.option("top")
+    kept = f"the strongest {counted(top, 'pair') if top else 'three pairs for each node'}"
+    if findings.option("all_pairs"):
+        kept = "all pairs"
+    elif summary["cutoff"] is not None:
+        kept = f"the pairs of at least {summary['cutoff']:.4g}"
+        kept += " (by random matrix theory)" * (findings.option("cutoff") == "rmt")
+    method = "idirect" if summary["method"] == "deconvolve" else summary["method"]
+    tested = "onestep" if method == "onestep" or findings.option("regulators") else "idirect"
+    which = "each regulator with every variable" if findings.option("regulators") else "each pair"
+    return (
+        f"Within each group, the association of {which} was measured by "
+        f"{inputs.MEASURES[summary['measure']][1]}. A group's network held what "
+        f"{deconvolve.METHODS[tested if method == 'idirect' else method]} left of {kept}. The "
+        "most associated pairs of either group were compared by their direct strengths, on the "
+        f"scale of a correlation, from {deconvolve.METHODS[tested]}."
+    )
+
+
 def _tests(findings: Findings) -> list[str]:
     summary = findings.summary
-    subjects = f", with the samples of each {summary['subjects']} kept together"
+    within = ", among the samples of each time" if findings.option("time") else ""
+    if summary["subjects"]:
+        within = f", with the samples of each {summary['subjects']} kept together"
+    n_rebuilt = summary.get("network_permutations", summary["permutations"])
     return [
         f"The networks of {summary['levels'][0]} and {summary['levels'][1]} "
         f"({samples.size_of_table(findings)}) were compared with unbraid {summary['version']}, by "
         f"{summary['permutations']:,} permutations of the labels (seed {findings.option('seed')})"
-        f"{subjects if summary['subjects'] else ''}.",
+        f"{within}.",
         "Differences in Fisher's z were referred to the permutations of all pairs, and the false "
         "discovery rate was controlled (Benjamini and Hochberg 1995).",
+        f"To test indices and degrees, both networks were rebuilt in {n_rebuilt:,} permutations.",
         INDICES_METHOD,
     ]

@@ -10,7 +10,7 @@ from unbraid.report.story import Chart, Findings, Story
 from unbraid.report.wording import agreeing
 from unbraid.runtime.journal import counted
 
-_METHODS = {
+METHODS = {
     "idirect": "iDIRECT (Xiao et al. 2022)",
     "onestep": "the one-step form of iDIRECT (Xiao et al. 2022)",
     "nd": "network deconvolution (Feizi et al. 2013)",
@@ -101,7 +101,7 @@ def _pairs(summary: Mapping[str, Any]) -> str:
 
 def _methods(summary: Mapping[str, Any], solved: bool) -> list[str]:
     directed, method = summary["network"]["directed"], summary["method"]
-    name = _METHODS["onestep" if directed and method == "idirect" else method]
+    name = METHODS["onestep" if directed and method == "idirect" else method]
     return [
         f"Indirect associations were separated from direct ones in "
         f"{'a directed' if directed else 'an undirected'} network of "
