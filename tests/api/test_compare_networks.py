@@ -275,8 +275,8 @@ def test_replicates_are_shuffled_within_their_time():
 
 @pytest.mark.parametrize("flag", ["--n=50", "--weight=w", "--directed", "--directions"])
 def test_options_of_other_commands_that_cannot_apply_say_why(cli, flag):
-    done = cli("compare", "table.tsv", "--groups", "sheet.tsv", flag)
-    assert done.code == 2 and "does not go with compare: " in done.err
+    refusal = cli("compare", "table.tsv", "--groups", "sheet.tsv", flag).refusal()
+    assert "does not go with compare: " in refusal
 
 
 def test_a_hub_with_gaps_keeps_its_leaves_and_does_not_link_them():

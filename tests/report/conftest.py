@@ -64,7 +64,7 @@ def result(table, gwas):
         ),
         "topology": lambda: unbraid.topology(make("pcor"), random=5),
         "compare": lambda: unbraid.compare_networks(
-            rewired, groups=["x"] * 300 + ["y"] * 300, permutations=199
+            rewired, groups=["x"] * 300 + ["y"] * 300, permutations=199, shrinkage=0.1
         ),
         "h2": lambda: unbraid.heritability(traits, ld=ld),
         "rg": lambda: unbraid.genetic_correlation(traits, ld=ld),

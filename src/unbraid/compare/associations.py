@@ -108,10 +108,10 @@ class Deconvolution:
         pairs, n_kept = Pairs(*ends_of(listed, p), weights[listed]).strongest_first(), len(kept)
         if self.method in BY_PATHS:
             pairs = with_evidence(
-                pairs, n_kept, lambda *ends: weights[number_of(*ends, p)], self._n_sources
+                pairs, n_kept, lambda i, j: weights[number_of(i, j, p)], self._n_sources
             )
         if self.n_regulators:
-            n_kept += np.count_nonzero(pairs.second[:n_kept] < self.n_regulators)
+            n_kept += int(np.sum(pairs.second[:n_kept] < self.n_regulators))
             pairs = from_sources(pairs, self.n_regulators)
         sizes = np.abs(pairs.value)
         edges = self._edge_list(pairs._replace(value=sizes * scale_factor(sizes, self.method)))
@@ -125,7 +125,7 @@ class Deconvolution:
 
     @property
     def _p(self) -> int:
-        return self.groups.values.shape[1]
+        return int(self.groups.values.shape[1])
 
     @property
     def _n_sources(self) -> int:

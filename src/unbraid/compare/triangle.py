@@ -10,7 +10,7 @@ from unbraid.runtime.arrays import Integers
 
 def of_pairs(matrix: NDArray[Any]) -> NDArray[Any]:
     """Return each pair's cell of a square matrix, or of its first rows."""
-    return np.asarray(matrix[~np.tri(*matrix.shape, dtype=bool)])
+    return np.asarray(matrix[~np.tri(*matrix.shape, dtype=np.bool)])
 
 
 def number_of(first: Integers, second: Integers, p: int) -> Integers:

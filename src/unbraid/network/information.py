@@ -82,7 +82,7 @@ class Information:
         values = []
         for band in bands(n_sources, _BAND):
             cells = np.hstack([tile for _, tile in self._tiles(np.array(band, np.int32))])
-            values.append(cells[~np.tri(*cells.shape, dtype=bool)])
+            values.append(cells[~np.tri(*cells.shape, dtype=np.bool)])
         return np.concatenate(values)
 
     def _tile(self, rows: Integers, columns: Integers) -> Floats:
