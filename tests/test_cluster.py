@@ -206,8 +206,10 @@ def test_an_unreachable_scheduler_is_refused(inputs, cli, monkeypatch):
         assert address in cli("pcor", "expression.tsv", "--scheduler", address).refusal()
 
 
-@pytest.mark.parametrize("lost", ["scheduler", "worker"])
-def test_a_lost_cluster_ends_the_run_in_one_line(inputs, tmp_path, lost):
+@pytest.mark.parametrize(
+    ("lost", "how"), [("scheduler", "SIGKILL"), ("scheduler", "SIGSTOP"), ("worker", "SIGKILL")]
+)
+def test_a_lost_cluster_ends_the_run_in_one_line(inputs, tmp_path, lost, how):
     start = partial(start_dask, tmp_path)
     processes = {
         "scheduler": start("scheduler", "--port", "0"),
@@ -217,7 +219,7 @@ def test_a_lost_cluster_ends_the_run_in_one_line(inputs, tmp_path, lost):
         with Client(scheduler_file=tmp_path / "file", set_as_default=False) as client:
             client.wait_for_workers(1, timeout=120)
             address = client.scheduler.address
-        script = KILL_AT_FIRST_TASK.format(processes[lost].pid)
+        script = KILL_AT_FIRST_TASK.format(processes[lost].pid, how)
         command = [sys.executable, "-c", script, "pcor", "expression.tsv", "--scheduler", address]
         run = subprocess.run(command, cwd=inputs, capture_output=True, text=True, timeout=120)
     finally:
@@ -230,11 +232,11 @@ def test_a_lost_cluster_ends_the_run_in_one_line(inputs, tmp_path, lost):
 
 
 KILL_AT_FIRST_TASK = """
-import os
+import os, signal
 from unbraid.cli.main import main
 from unbraid.runtime import cluster
 submit = cluster.Cluster.submit
-cluster.Cluster.submit = lambda *given: (os.kill({}, 9), submit(*given))[1]
-cluster.NO_WORKER_SECONDS = 1
+cluster.Cluster.submit = lambda *given: (os.kill({}, signal.{}), submit(*given))[1]
+cluster.NO_WORKER_SECONDS, cluster.SILENT_SECONDS = 1, 5
 main()
 """

@@ -244,3 +244,48 @@ def test_forked_workers_give_the_parents_answers(tmp_path):
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert (run.returncode, "absent.tsv" in run.stdout) == (0, True), run.stderr
     assert len(list(tmp_path.glob("*/edges.tsv"))) == 4
+
+
+FORKED_BEFORE_ANY_CALL = """
+import multiprocessing, numpy as np, polars as pl, unbraid
+
+values = np.random.default_rng(1).standard_normal((200, 5)).cumsum(axis=1)
+inherited = pl.concat([pl.DataFrame(half) for half in np.split(values, 2)], rechunk=False)
+inherited.sort("column_0")
+
+def analyse(fdr):
+    return unbraid.partial_correlation(inherited, fdr=fdr).edges.rows()
+
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(analyse, [0.05]).get(90) == analyse(0.05) != []
+"""
+
+
+def test_a_forked_worker_may_make_the_first_call_on_a_frame_that_it_inherited():
+    run = subprocess.run([sys.executable, "-c", FORKED_BEFORE_ANY_CALL], capture_output=True)
+    assert run.returncode == 0, run.stderr
+
+
+def test_a_tilde_is_the_home_folder_or_else_a_plain_letter(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    assert cli("simulate", "hub", "--out=~/hub").status == 0
+    (home / "hub" / "expression.tsv").rename("~draft.tsv")
+    for out in "~/result", "~result":
+        command = "pcor", "~draft.tsv", f"--out={out}", "--no-report"
+        assert cli(*command).status == 0
+        again = cli(*command)
+        assert again.err.startswith("error: ") and "earlier result" in again.refusal()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["home", "~draft.tsv", "~result"]
+    assert (home / "result" / "edges.tsv").exists()
+
+
+def test_a_user_without_a_home_gets_an_answer_and_no_stray_folder(
+    cli, inputs, tmp_path, monkeypatch
+):
+    for name in "HOME", "UNBRAID_CACHE", "XDG_CACHE_HOME":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    monkeypatch.chdir(tmp_path)
+    assert cli("h2", inputs / "trait1.sumstats.gz", "--ld", inputs / "ld").status == 0
+    assert not any(tmp_path.iterdir())

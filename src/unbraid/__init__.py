@@ -7,6 +7,9 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# This one is imported at once, so that it notices a fork that comes before the first call.
+from unbraid.runtime.forks import fork_safe
+
 __version__ = "0.2.0"
 
 _MODULES = {
@@ -53,9 +56,6 @@ _MODULES = {
     "topology": "api.topology",
 }
 
-# The estimator is left out, so that `import *` does not need scikit-learn.
-__all__ = [name for name in _MODULES if name != "ShrinkageCovariance"]
-
 if TYPE_CHECKING:
     from unbraid.api.annotate import annotate as annotate
     from unbraid.api.associate import associate as associate
@@ -98,20 +98,22 @@ if TYPE_CHECKING:
     from unbraid.errors import UnbraidWarning as UnbraidWarning
     from unbraid.gwas.options import MungeOptions as MungeOptions
     from unbraid.tables.options import TableOptions as TableOptions
+else:
+    # The estimator is left out, so that `import *` does not need scikit-learn.
+    __all__ = [name for name in _MODULES if name != "ShrinkageCovariance"]
 
+    @cache
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'unbraid' has no attribute {name!r}")
+        from unbraid.runtime.resources import refusing_bad_paths
 
-@cache
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'unbraid' has no attribute {name!r}")
-    from unbraid.runtime.forks import fork_safe
-
-    found = getattr(import_module(f"unbraid.{_MODULES[name]}"), name)
-    if not isinstance(found, type):
-        found = fork_safe(found)
-        found.__module__ = __name__  # Where pickle will look for it.
-    return found
+        found = getattr(import_module(f"unbraid.{_MODULES[name]}"), name)
+        if not isinstance(found, type):
+            found = fork_safe(refusing_bad_paths()(found))
+            found.__module__ = __name__  # Where pickle will look for it.
+        return found
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*_MODULES, "__version__"]

@@ -4,9 +4,11 @@ import inspect
 import pickle
 import re
 import typing
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 import pytest
 
@@ -84,3 +86,17 @@ def test_a_warning_is_a_real_one_at_the_callers_line(tmp_path):
         result = unbraid.heritability(tmp_path / "trait1.sumstats.gz", ld=tmp_path / "ld")
     assert [str(warning.message) for warning in caught] == result.warnings
     assert {warning.filename for warning in caught} == {__file__}
+
+
+@pytest.mark.parametrize("name", ["partial_correlation", "deconvolve", "munge", "load"])
+def test_a_path_that_cannot_be_looked_at_is_bad_input(name):
+    with pytest.raises(unbraid.InputError, match="too long"):
+        getattr(unbraid, name)("x" * 300)
+
+
+def test_drawing_on_several_threads_leaves_matplotlib_as_it_was():
+    result = unbraid.associate(np.random.default_rng(1).standard_normal((30, 4)).cumsum(axis=1))
+    before = dict(matplotlib.rcParams.find_all("font|text"))
+    with ThreadPoolExecutor(3) as threads:
+        list(threads.map(lambda _: result.plot(), range(6)))
+    assert dict(matplotlib.rcParams.find_all("font|text")) == before

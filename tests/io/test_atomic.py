@@ -1,6 +1,7 @@
 import errno
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from threading import Barrier
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import unbraid
 from unbraid.io.atomic import new_files
+from unbraid.io.results.folder import write_folder
 
 
 @pytest.fixture(params=["locks", "no locks"])
@@ -40,6 +42,16 @@ def test_of_writers_in_a_race_one_wins_whole(tmp_path, names, place):
     assert {path.name: path.read_text() for path in folder.iterdir()} == dict.fromkeys(
         names, winner
     )
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_the_slower_of_two_runs_treats_the_other_as_an_earlier_result(tmp_path, force):
+    def write(name, **options):
+        write_folder(tmp_path / "out", {}, {"command": name}, {}, **options)
+
+    with nullcontext() if force else pytest.raises(unbraid.InputError, match="add --force"):
+        write("slow", force=force, add_files=lambda _: write("quick"))
+    assert unbraid.load(tmp_path / "out").command == ("slow" if force else "quick")
 
 
 @pytest.mark.parametrize("command", ["pcor absent.tsv", "munge absent.txt"])

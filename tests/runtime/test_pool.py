@@ -2,7 +2,7 @@ import time
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from unbraid import InputError
 from unbraid.runtime.pool import open_pool
@@ -52,6 +52,15 @@ def test_blas_is_serial_inside_pieces_and_restored_after():
     with open_pool(2) as pool:
         assert list(pool.map(blas_threads, range(2), "test")) == [{1}, {1}]
     assert blas_threads(None) == before
+
+
+def test_calls_that_overlap_leave_blas_as_they_found_it():
+    np.ones((2, 2)) @ np.ones(2)
+    with threadpool_limits(3):
+        before, first, second = threadpool_info(), open_pool(1), open_pool(2)
+        first.__enter__(), second.__enter__()
+        first.__exit__(None, None, None), second.__exit__(None, None, None)
+        assert threadpool_info() == before
 
 
 def test_scratch_goes_with_the_pool():

@@ -50,6 +50,23 @@ def test_cache_clear_does_the_same(left, cli):
         assert (left.exists(), living.exists()) == (False, True)
 
 
+KILLED_IN_THE_CACHE = """
+import os, pathlib, numpy as np
+from unbraid.io import cache
+pathlib.Path.replace = lambda *_: os.kill(os.getpid(), 9)
+cache.cached("ld", [], None, lambda: cache.Entry({"large": np.zeros(250_000)}))
+"""
+
+
+@pytest.mark.parametrize("by", ["a later run", "cache clear"])
+def test_a_half_written_cache_entry_is_removed_too(tmp_path, monkeypatch, cli, by):
+    monkeypatch.setenv("UNBRAID_CACHE", str(tmp_path))
+    subprocess.run([sys.executable, "-c", KILLED_IN_THE_CACHE])
+    assert [file.stat().st_size > 2e6 for file in tmp_path.rglob("*.unbraid")] == [True]
+    later_run() if by == "a later run" else cli("cache", "clear")
+    assert not any((tmp_path / "ld").iterdir())
+
+
 def test_without_locks_only_age_tells(left, monkeypatch):
     def refuse(*_):
         raise OSError(errno.ENOLCK, "No locks available")

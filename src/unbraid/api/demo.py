@@ -12,7 +12,7 @@ from unbraid.api.heritability import heritability
 from unbraid.api.ld_scores import ld_scores
 from unbraid.api.partial_correlation import partial_correlation
 from unbraid.api.partition import partition
-from unbraid.api.results import Result
+from unbraid.api.results import Network, Result
 from unbraid.api.score import score
 from unbraid.errors import InputError
 from unbraid.gwas.fits.traits import ENOUGH_SNPS
@@ -85,7 +85,7 @@ def _genes(inputs: Path, threads: int | None) -> Iterator[Finding]:
 _EXAMPLES = {"expression": _expression, "association": _association, "gwas": _gwas, "genes": _genes}
 
 
-def _edges_found(result: Result, truth: Path) -> str:
+def _edges_found(result: Network, truth: Path) -> str:
     tables = result.edges, pl.read_csv(truth, separator="\t", glob=False)
     found, true = ({frozenset(pair) for pair in table[:, :2].rows()} for table in tables)
     return f"{len(found)} edges, with {len(found & true)} of the {len(true)} true ones"

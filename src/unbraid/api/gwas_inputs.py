@@ -23,7 +23,7 @@ def recorded_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Return, of a function's arguments, those that the summary lists as options."""
     apart = ("gwas", "threads", "scheduler", "gwas_options")
     options = {name: arguments[name] for name in arguments if name not in apart}
-    return options | vars(MungeOptions.of(arguments["gwas_options"]))
+    return options | vars(MungeOptions(**arguments["gwas_options"]))
 
 
 def check_blocks(n_blocks: int, fewest: int = 2) -> None:

@@ -26,6 +26,7 @@ from unbraid.io.atomic import refuse_existing
 from unbraid.io.ld.files import Chromosomes
 from unbraid.io.text.lines import PathLike, is_path
 from unbraid.runtime import journal
+from unbraid.runtime.resources import expand_home
 
 
 @spell_out(MungeOptions)
@@ -74,7 +75,7 @@ def munge(
     >>> munge(raw, n=20_000).sumstats.rows()
     [('rs1', 'A', 'G', 1.96, 20000.0), ('rs2', 'C', 'T', -2.576, 20000.0)]
     """
-    settings = MungeOptions.of(gwas_options)
+    settings = MungeOptions(**gwas_options)  # type: ignore[arg-type]
     if not (out is None or is_path(out)) and (
         isinstance(out, TextIOBase) or not hasattr(out, "write")
     ):
@@ -134,7 +135,7 @@ def _with_reference(
     from unbraid.gwas.load import munging_as_read
     from unbraid.gwas.study_list import list_studies
 
-    studies = list_studies([gwas], munging=settings)
+    studies = list_studies([gwas], munging=vars(settings))
     reference = open_reference(run, ld, chromosomes=chromosomes)
     [study] = prepare_studies(studies, reference)
     with munging_as_read(study, reference, run.pool) as done:
@@ -142,8 +143,8 @@ def _with_reference(
 
 
 def _checked(out: Path, gwas: TableLike, force: bool) -> Path:
-    out = out.expanduser()
-    if is_path(gwas) and Path(gwas).expanduser().resolve() == out.resolve():
+    out = expand_home(out)
+    if is_path(gwas) and expand_home(gwas).resolve() == out.resolve():
         raise InputError(f"{out}: is the raw file itself; choose another --out")
     refuse_existing([out], force)
     return out

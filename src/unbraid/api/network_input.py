@@ -13,6 +13,7 @@ from unbraid.errors import InputError
 from unbraid.io.results.folder import SUMMARY, read_summary
 from unbraid.io.text.lines import is_path
 from unbraid.network.edges import EdgeList
+from unbraid.runtime.resources import expand_home
 
 
 def checked_cut(cutoff: float | str | None, top: int | None, all_pairs: bool = False) -> Cut:
@@ -47,7 +48,7 @@ def input_record(run: Run, network: object) -> dict[str, Any]:
         return {"input_result": network.summary}
     if not is_path(network):
         return {}
-    path = Path(network).expanduser()
+    path = expand_home(network)
     if is_folder := path.is_dir():
         for name in (SUMMARY, "edges.tsv", "ranking.tsv"):
             run.add_input(Path(network) / name)

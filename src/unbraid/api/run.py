@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 from unbraid import __version__
@@ -12,6 +11,7 @@ from unbraid.io.results.folder import plain
 from unbraid.io.text.lines import checksum, is_path
 from unbraid.runtime.journal import Journal, recording
 from unbraid.runtime.pool import Pool, open_pool
+from unbraid.runtime.resources import expand_home
 
 
 @dataclass
@@ -27,8 +27,8 @@ class Run:
 
     def add_input(self, source: object, sha256: str | None = None) -> None:
         """Record a file's checksum. Data in memory, pipes and None are passed over."""
-        if is_path(source) and (sha256 or Path(source).expanduser().is_file()):
-            sha256 = sha256 or checksum(Path(source).expanduser())
+        if is_path(source) and (sha256 or expand_home(source).is_file()):
+            sha256 = sha256 or checksum(expand_home(source))
             self.inputs.append({"path": str(source), "sha256": sha256})
 
     def summary(self, **findings: Any) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import click
 
 from unbraid.io.atomic import refuse_empty
 from unbraid.runtime.progress import stage
-from unbraid.runtime.resources import STANDARD_OUTPUT, cap_threads, writing
+from unbraid.runtime.resources import STANDARD_OUTPUT, cap_threads, expand_home, writing
 from unbraid.runtime.terminal import wait_for_clear_screen
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class OutputPath(click.Path):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
         refuse_empty(value)
-        return Path(value)
+        return expand_home(value)
 
 
 def combine(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:

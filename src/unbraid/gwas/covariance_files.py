@@ -17,6 +17,7 @@ from unbraid.io.text.numbers import is_number, parse_numbers
 from unbraid.io.text.table import TextTable
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats
+from unbraid.runtime.resources import expand_home
 
 MOST_TRAITS = 100
 _MOST_ROWS = MOST_TRAITS * (MOST_TRAITS + 1) // 2
@@ -75,7 +76,7 @@ def _r_objects(path: PathLike, suffix: str) -> Any:
             f"{path}: R data files need the package rdata; pip install 'unbraid[r]'"
         ) from None
     with reading(path):
-        data = Path(path).expanduser().read_bytes()
+        data = expand_home(path).read_bytes()
     try:
         with warnings.catch_warnings(action="ignore"):
             parsed = rdata.parser.parse_data(data, extension=suffix)

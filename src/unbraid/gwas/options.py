@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from numbers import Real
-from pathlib import Path
 from typing import Any, NamedTuple, Self, TypedDict
 
 from unbraid.errors import InputError
@@ -12,6 +11,7 @@ from unbraid.gwas.headings import FIELDS, fold
 from unbraid.gwas.sample_size import EFFECTIVE, Counts, SampleSize
 from unbraid.io.ld.downloads import resolve_reference
 from unbraid.io.text.lines import PathLike, is_path
+from unbraid.runtime.resources import expand_home
 
 COUNT_OPTIONS = ("n", "n_cases", "n_controls", "n_effective")
 
@@ -123,18 +123,6 @@ class MungeOptions:
             raise InputError('ignore= must be a list of headings, as in ["INFO"]')
         object.__setattr__(self, "ignore", tuple(map(str, self.ignore)))
 
-    @classmethod
-    def of(cls, options: "Self | Mapping[str, Any] | None") -> Self:
-        """Return options given as an instance, as keywords or not at all."""
-        if isinstance(options, cls):
-            return options
-        if not isinstance(options, Mapping | None):
-            raise InputError('the options for raw files must be a mapping, as in {"n": 50000}')
-        keywords, known = options or {}, [option.name for option in fields(cls)]
-        for name in keywords.keys() - known:
-            raise InputError(f"{name!r} is no option for raw files; choose from {', '.join(known)}")
-        return cls(**keywords)
-
     @property
     def counts(self) -> Counts | None:
         """The sample size, if one of the four options gives it."""
@@ -177,7 +165,7 @@ class MungeOptions:
         """Make the variant list an absolute path, and fetch it if it is given by name."""
         if self.variants is None:
             return self
-        path = Path(resolve_reference(self.variants)).expanduser()
+        path = expand_home(resolve_reference(self.variants))
         return replace(self, variants=str(path.absolute()))
 
     def _check_range(self, name: str, low: float, high: float) -> None:

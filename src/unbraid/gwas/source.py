@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -23,6 +22,7 @@ from unbraid.io.text.numbers import is_missing, parse_numbers
 from unbraid.io.text.parser import Block, Parser
 from unbraid.io.text.table import TextTable
 from unbraid.runtime.arrays import Integers
+from unbraid.runtime.resources import expand_home
 
 # Text is unpacked and checked in blocks that fit the processor's cache, and parsed in larger ones.
 BLOCK_BYTES = 1 << 20
@@ -102,7 +102,7 @@ def open_source(
         name = name or "the data frame"
         yield _frame_source(as_polars(gwas, name).lazy(), name)
     elif is_parquet(gwas):
-        yield _frame_source(pl.scan_parquet(Path(gwas).expanduser(), glob=False), name or str(gwas))
+        yield _frame_source(pl.scan_parquet(expand_home(gwas), glob=False), name or str(gwas))
     else:
         metadata = read_lines(file) if (file := metadata_file(gwas)) else ()
         with TextTable(gwas, is_header, BLOCK_BYTES, name, encoding=encoding) as table:

@@ -16,6 +16,7 @@ from unbraid.io.text.lines import PathLike
 from unbraid.io.text.numbers import is_missing
 from unbraid.io.text.table import TextTable
 from unbraid.runtime import journal
+from unbraid.runtime.resources import expand_home
 
 _SUFFIXES = re.compile(
     r"(?<=.)(\.(gz|bgz|bz2|xz|zst|sumstats|munged|txt|tsv|csv|tbl|vcf|parquet|regenie|fastgwa"
@@ -71,7 +72,7 @@ class Study:
     def of_file(cls, path: PathLike, munging: MungeOptions) -> "Study":
         if path == "-":
             return cls("stdin", "-", "standard input", munging)
-        return cls(trait_name(path), Path(path).expanduser().absolute(), str(path), munging)
+        return cls(trait_name(path), expand_home(path).absolute(), str(path), munging)
 
     @property
     def is_pipe(self) -> bool:
@@ -95,7 +96,7 @@ def trait_name(path: PathLike) -> str:
 
 def read_manifest(path: PathLike, munging: MungeOptions) -> list[Study]:
     """Read a table with the column `file`, and perhaps names, prevalences and options for each."""
-    folder = Path(path).expanduser().parent
+    folder = expand_home(path).parent
     with TextTable(path, _is_header, encoding=munging.encoding) as table:
         columns = _columns(table)
         numbers = {field: columns[field] for field in _NUMBERS if field in columns}
@@ -166,7 +167,7 @@ def _study(row: dict[str, Any], folder: Path, munging: MungeOptions) -> Study:
 
 
 def _beside(folder: Path, name: str) -> Path:
-    path = Path(name).expanduser()
+    path = expand_home(name)
     return folder / path if (folder / path).exists() or not path.exists() else path
 
 

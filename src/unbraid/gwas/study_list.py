@@ -22,7 +22,7 @@ PerTrait = float | Sequence[float | None] | None
 def list_studies(
     gwas: Any,
     manifest: PathLike | None = None,
-    munging: MungeOptions | Mapping[str, Any] | None = None,
+    munging: Mapping[str, Any] | None = None,
     *,
     sample_prevalence: PerTrait = None,
     population_prevalence: PerTrait = None,
@@ -31,7 +31,7 @@ def list_studies(
 
     A file that is both in `gwas` and in the manifest counts once, as the manifest describes it.
     """
-    options = MungeOptions.of(munging)
+    options = MungeOptions(**munging or {})
     studies = _given_studies(gwas, options)
     if manifest is not None:
         if not is_path(manifest):

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +21,7 @@ from unbraid.io.genome.snp_ids import SnpIndex, allele_codes, rs_names, snp_keys
 from unbraid.io.text.lines import PathLike, reading
 from unbraid.io.text.numbers import refuse_fractions
 from unbraid.ldsc.alleles import Codes
+from unbraid.runtime.resources import expand_home
 
 if TYPE_CHECKING:
     from unbraid.io.ld.reference import Reference
@@ -232,7 +232,7 @@ def _per_chromosome(sites: Keys) -> Counter[int]:
 def _version(path: PathLike) -> tuple[int, ...]:
     """Return what changes when the file does. It is opened twice, so no pipe will do."""
     with reading(path):
-        status = Path(path).expanduser().stat()
+        status = expand_home(path).stat()
     if not stat.S_ISREG(status.st_mode):
         raise InputError(f"{path}: is a folder or a pipe; name the variant list's own file")
     return status.st_ino, status.st_mtime_ns, status.st_size

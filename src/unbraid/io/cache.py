@@ -23,17 +23,17 @@ from numpy.typing import NDArray
 
 from unbraid import __version__
 from unbraid.errors import InputError
-from unbraid.io.atomic import new_file
 from unbraid.io.genome.snp_ids import KEY_SCHEME
 from unbraid.io.text.lines import reading
 from unbraid.runtime.pool import Pool
-from unbraid.runtime.resources import cache_folder
+from unbraid.runtime.resources import cache_folder, writing
+from unbraid.runtime.scratch import scratch_folder
 
 KINDS = ("ld", "traits", "fits")
 """The folders of the cache that hold entries."""
 DEFAULT_LIMIT_GB = 20
 _ALIGNMENT = 64
-_OUR_NAMES = re.compile(r"[0-9a-f]{32}\.unbraid|\.unbraid-unfinished-\w+")
+_OUR_NAMES = re.compile(r"[0-9a-f]{32}\.unbraid")
 
 
 @dataclass(frozen=True)
@@ -115,8 +115,10 @@ def write_entry(path: Path, entry: Entry) -> Entry:
     for part in parts:
         crc = crc32(part, crc)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with new_file(path) as unfinished, unfinished.open("wb") as file:
-        file.writelines([crc.to_bytes(4), *parts])
+    with scratch_folder(path.parent) as folder, writing(path):
+        with (unfinished := folder / path.name).open("wb") as file:
+            file.writelines([crc.to_bytes(4), *parts])
+        unfinished.replace(path)
     return replace(entry, path=path)
 
 

@@ -8,13 +8,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from unbraid.errors import ResourceError
+from unbraid.errors import InputError, ResourceError
 
 Answer = TypeVar("Answer")
 
 CONNECT_SECONDS = 5
 # Long enough for Dask to restart a worker that died.
 NO_WORKER_SECONDS = 30
+SILENT_SECONDS = 60
+"""A scheduler that answers nothing for so long is taken to be lost."""
 _CHECK_SECONDS = 1
 
 
@@ -33,7 +35,7 @@ class Cluster(Executor):
     def count_threads(self) -> int:
         """Return the threads of the workers that are there now."""
         with self._reaching_scheduler():
-            return sum(self.client.nthreads().values())
+            return sum(self.client.nthreads(callback_timeout=SILENT_SECONDS).values())
 
     def answer(self, future: Future[Answer]) -> Answer:
         """Wait for a call, for as long as there is a scheduler and a worker to run it."""
@@ -76,6 +78,8 @@ def _lost() -> ResourceError:
 def connect(scheduler: Any) -> Iterator[Cluster]:
     """Reach the cluster at `scheduler`: an address, or a client, which is left open."""
     if not isinstance(scheduler, str):
+        if not hasattr(scheduler, "get_executor"):
+            raise InputError(f"scheduler= must be an address or a Dask client, not {scheduler!r}")
         yield Cluster(scheduler)
         return
     try:

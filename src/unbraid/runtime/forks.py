@@ -4,6 +4,7 @@ polars keeps a pool of threads, which a forked child inherits dead and would wai
 there, a call runs in a fresh interpreter, and its answer, log and warnings are brought back.
 """
 
+import io
 import logging
 import os
 import pickle
@@ -48,11 +49,26 @@ def fork_safe(function: Callable[Parameters, Answer]) -> Callable[Parameters, An
     return call
 
 
+class _SerialPickler(pickle.Pickler):
+    """Joins a frame's chunks column by column. polars' own pickling would call on its threads."""
+
+    def reducer_override(self, value: Any) -> Any:
+        import polars as pl
+
+        if isinstance(value, pl.DataFrame):
+            return pl.DataFrame, (value.get_columns(),)
+        if isinstance(value, pl.Series):
+            return value.rechunk().__reduce_ex__(pickle.HIGHEST_PROTOCOL)
+        return NotImplemented
+
+
 def _call_afresh(*call: Any) -> Any:
     import subprocess
 
-    request = pickle.dumps(sys.path) + pickle.dumps(call, pickle.HIGHEST_PROTOCOL)
-    process = subprocess.run([sys.executable, "-c", _START], input=request, stdout=subprocess.PIPE)
+    pickle.dump(sys.path, request := io.BytesIO())
+    _SerialPickler(request, pickle.HIGHEST_PROTOCOL).dump(call)
+    command = [sys.executable, "-c", _START]
+    process = subprocess.run(command, input=request.getvalue(), stdout=subprocess.PIPE)
     if process.returncode:
         raise ResourceError(
             f"the process that ran this call ended with status {process.returncode}; "

@@ -19,9 +19,9 @@ from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from unbraid.errors import InputError
+from unbraid.runtime.blas import blas_threads
 from unbraid.runtime.cluster import Cluster, connect
 from unbraid.runtime.parcel import Parcel, work_on
 from unbraid.runtime.progress import stage
@@ -102,7 +102,7 @@ class Pool:
         pending: deque[Future[Answer]] = deque()
         answer = executor.answer if isinstance(executor, Cluster) else Future.result
         try:
-            with threadpool_limits(1):
+            with blas_threads(1):
                 for piece in pieces:
                     pending.append(executor.submit(function, piece))
                     if len(pending) > 2 * self.n_workers:
@@ -162,7 +162,7 @@ def open_pool(threads: int | None = None, scheduler: Any = None) -> Iterator[Poo
     remove_abandoned()
     with ExitStack() as cleanup:
         if threads:
-            cleanup.enter_context(threadpool_limits(threads))
+            cleanup.enter_context(blas_threads(threads))
         n_threads = threads or available_cores()
         if scheduler is not None:
             cluster = cleanup.enter_context(connect(scheduler))

@@ -1,5 +1,6 @@
 """Where unbraid may keep files, and whether a job fits this machine."""
 
+import errno
 import os
 import shutil
 import sys
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from unbraid.errors import ResourceError
+from unbraid.errors import InputError, ResourceError
 
 STANDARD_OUTPUT = "standard output"
 
@@ -16,14 +17,22 @@ _ALWAYS_FITS = 200_000_000
 _thread_limit: int | None = None
 
 
+def expand_home(path: str | os.PathLike[str]) -> Path:
+    """Return the path with ~ expanded. Unlike `Path.expanduser`, it lets a name begin with ~."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def cache_folder() -> Path:
     """Return the root of every cache and store. It may not exist, or not be writable."""
     if moved := os.environ.get("UNBRAID_CACHE"):
-        return Path(moved).expanduser().absolute()
-    if sys.platform == "win32":
-        return Path(os.environ["LOCALAPPDATA"], "unbraid", "unbraid", "Cache")
-    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    return Path(os.environ.get("XDG_CACHE_HOME") or usual, "unbraid").expanduser()
+        return expand_home(moved).absolute()
+    variable, usual, name = {
+        "win32": ("LOCALAPPDATA", "~/AppData/Local", "unbraid/unbraid/Cache"),
+        "darwin": ("XDG_CACHE_HOME", "~/Library/Caches", "unbraid"),
+    }.get(sys.platform, ("XDG_CACHE_HOME", "~/.cache", "unbraid"))
+    folder = expand_home(os.environ.get(variable) or usual) / name
+    # A container's user may have no home, and then nothing can be kept.
+    return folder if folder.is_absolute() else os.devnull / folder
 
 
 def available_cores() -> int:
@@ -111,6 +120,17 @@ def writing(place: Path | str) -> Iterator[None]:
         if error.filename:
             raise
         raise OSError(error.errno, error.strerror or str(error), str(place)) from None
+
+
+@contextmanager
+def refusing_bad_paths() -> Iterator[None]:
+    """Refuse a path that cannot even be looked at, as one that is missing is refused."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename and error.errno in (errno.EACCES, errno.ENAMETOOLONG, errno.ELOOP):
+            raise InputError(f"{error.filename}: {error.strerror}; check the path") from error
+        raise
 
 
 def size(n_bytes: float) -> str:

@@ -60,9 +60,9 @@ def clear_scratch() -> int:
 
 def _all_folders() -> list[Path]:
     found: list[Path] = []
-    for place in (tempfile.gettempdir, lambda: cache_folder() / SCRATCH):
+    for place, below in (tempfile.gettempdir, ""), (cache_folder, "*/"):
         with suppress(OSError):
-            found += Path(place()).glob(f"????????*{SCRATCH_SUFFIX}")
+            found += Path(place()).glob(f"{below}????????*{SCRATCH_SUFFIX}")
     return found
 
 

@@ -16,6 +16,7 @@ from unbraid.io.text.frames import as_columns, strings
 from unbraid.io.text.lines import PathLike, read_lines, reading
 from unbraid.runtime import journal
 from unbraid.runtime.journal import listing
+from unbraid.runtime.resources import expand_home
 from unbraid.runtime.scratch import scratch_folder
 from unbraid.tables.formats import COUNT_MATRIX, PLAIN
 from unbraid.tables.options import TableOptions
@@ -28,7 +29,7 @@ _GENES = "Gene Expression"
 
 def load_binary(path: PathLike) -> Any:
     """Return the grid, frame or AnnData that a file or folder holds. For text, return the path."""
-    file = Path(path).expanduser()
+    file = expand_home(path)
     suffix = Path(file.name.lower().removesuffix(".gz")).suffix
     if file.is_dir() and path != "-":
         found = [*file.glob("*matrix.mtx"), *file.glob("*matrix.mtx.gz")]

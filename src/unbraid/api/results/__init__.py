@@ -1,7 +1,7 @@
 """What the analyses return, and `load`, which gives it back from a folder."""
 
 from functools import partial
-from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from unbraid.api.results.base import Network, Result
 from unbraid.api.results.genetics import (
@@ -22,6 +22,7 @@ from unbraid.api.results.networks import (
 )
 from unbraid.api.types import PathLike
 from unbraid.io.results.folder import read_folder, replace_added_files
+from unbraid.runtime.resources import expand_home
 
 __all__ = [
     "AnnotationResult",
@@ -57,12 +58,32 @@ _CLASSES: dict[str, type[Result]] = {
     "ldscore": LDScoreResult,
 }
 
+if TYPE_CHECKING:
 
-def load(folder: PathLike) -> Result:
+    class AnyResult(
+        PartialCorrelationResult,
+        AssociationResult,
+        DeconvolutionResult,
+        ComparisonResult,
+        TopologyResult,
+        GeneticCorrelationResult,
+        ScoreResult,
+        MungeResult,
+        HeritabilityResult,
+        PartitionResult,
+        AnnotationResult,
+        LDScoreResult,
+    ):
+        """What a folder holds is known only once it is open, so editors offer every table."""
+else:
+    AnyResult = Result
+
+
+def load(folder: PathLike) -> AnyResult:
     """Open a result folder that `--out` or `Result.save` wrote, as the class of its command."""
-    tables, summary, attachments = read_folder(Path(folder).expanduser())
+    tables, summary, attachments = read_folder(expand_home(folder))
     plain = Network if "network" in summary else Result
-    return _CLASSES.get(summary["command"], plain)(tables, summary, attachments)
+    return cast(AnyResult, _CLASSES.get(summary["command"], plain)(tables, summary, attachments))
 
 
 def rebuild_report(
@@ -70,4 +91,4 @@ def rebuild_report(
 ) -> None:
     """Draw the report and figures of a result folder again, from the folder alone."""
     write_report = partial(load(folder)._write_report, colour_by=colour_by, label_by=label_by)
-    replace_added_files(Path(folder).expanduser(), write_report)
+    replace_added_files(expand_home(folder), write_report)

@@ -15,6 +15,7 @@ from unbraid.io.results.folder import Tables, write_folder
 from unbraid.report.preview import as_aligned_text, as_html
 from unbraid.runtime.forks import fork_safe
 from unbraid.runtime.journal import messages_in
+from unbraid.runtime.resources import expand_home
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -43,6 +44,16 @@ class Result:
     tables: Tables
     summary: Mapping[str, Any]
     attachments: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def command(self) -> str:
+        """The command that makes such a result, such as "pcor"."""
+        return str(self.summary["command"])
+
+    @property
+    def warnings(self) -> list[str]:
+        """What limits this result, as it was raised by `UnbraidWarning`."""
+        return list(self.summary["warnings"])
 
     def to_polars(self, table: str | None = None) -> pl.DataFrame:
         """Return the main table, or the one named."""
@@ -95,7 +106,7 @@ class Result:
         refuse_empty(folder)
         write_report = partial(self._write_report, colour_by=colour_by, label_by=label_by)
         write_folder(
-            Path(folder).expanduser(),
+            expand_home(folder),
             self.tables,
             self.summary,
             self.attachments,
@@ -111,11 +122,13 @@ class Result:
 
         write_report(self._report_tables(), self.summary, folder, **drawing)
 
-    def __getattr__(self, name: str) -> Any:
-        for holder in ("tables", "summary"):
-            if name in vars(self).get(holder, ()):
-                return vars(self)[holder][name]
-        raise AttributeError(f"this result has no table or summary key {name!r}")
+    if not TYPE_CHECKING:  # Editors should see the declared attributes alone, and so catch a typo.
+
+        def __getattr__(self, name: str) -> Any:
+            for holder in ("tables", "summary"):
+                if name in vars(self).get(holder, ()):
+                    return vars(self)[holder][name]
+            raise AttributeError(f"this result has no table or summary key {name!r}")
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables, *self.summary]
@@ -135,7 +148,7 @@ class Result:
 
     def _heading(self) -> str:
         sizes = ", ".join(f"{name} ({len(table):,})" for name, table in self.tables.items())
-        return f"unbraid {self.summary['command']}: {sizes}"
+        return f"unbraid {self.command}: {sizes}"
 
 
 class Network(Result):

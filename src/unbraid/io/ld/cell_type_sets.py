@@ -15,6 +15,7 @@ from unbraid.io.text.lines import PathLike
 from unbraid.ldsc.partition.cell_types import WIDE
 from unbraid.ldsc.scores.annotations import BASE
 from unbraid.runtime.pool import Pool
+from unbraid.runtime.resources import expand_home
 
 
 def list_cell_types(
@@ -51,7 +52,7 @@ def files_read(source: PathLike, cell_types: CellTypes) -> Iterator[tuple[PathLi
 
 
 def _is_list(source: PathLike) -> bool:
-    is_file = Path(source).expanduser().is_file() or str(source).endswith(".ldcts")
+    is_file = expand_home(source).is_file() or str(source).endswith(".ldcts")
     return is_file and ".l2.ldscore" not in Path(source).name
 
 

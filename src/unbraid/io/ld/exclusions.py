@@ -13,6 +13,7 @@ from unbraid.io.genome.chromosomes import chromosome_numbers
 from unbraid.io.ld.reference import Reference
 from unbraid.io.text.lines import PathLike, is_path
 from unbraid.runtime.arrays import Integers, Mask
+from unbraid.runtime.resources import expand_home
 
 Regions = PathLike | Iterable[PathLike] | None
 """Regions such as "19:44.9-45.9Mb", BED files, "mhc" or "none": one, or several in a list."""
@@ -71,7 +72,7 @@ def read_exclusions(exclude: Regions) -> Exclusions:
             words.add(member.lower())
         elif match := _REGION.fullmatch(member):
             named[member] = [_region(match)]
-        elif (path := Path(member).expanduser()).exists():
+        elif (path := expand_home(member)).exists():
             from unbraid.io.panel.regions import read_bed
 
             named[path.name] = read_bed(member).select("CHR", "START", "END").cast(pl.Int64).rows()
@@ -90,7 +91,7 @@ def _members(exclude: Regions) -> Iterator[str]:
             continue
         if not is_path(member) or not str(member).strip():
             raise InputError(f"exclude= takes regions as text, or a BED file, not {member!r}")
-        if not isinstance(member, str) or Path(member[:1000]).expanduser().is_file():
+        if not isinstance(member, str) or expand_home(member[:1000]).is_file():
             yield str(member)
         else:
             yield from (match[1].strip() for match in _MEMBER.finditer(member))

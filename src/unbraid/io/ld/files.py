@@ -13,6 +13,7 @@ from unbraid.io.genome.chromosomes import chromosome_numbers
 from unbraid.io.text.lines import PathLike, is_path
 from unbraid.io.text.table import TextTable
 from unbraid.runtime.journal import listing
+from unbraid.runtime.resources import expand_home
 
 AUTOSOMES = tuple(range(1, 23))
 Chromosomes = str | int | Iterable[int] | None
@@ -124,7 +125,7 @@ def find_scores(reference: PathLike, chromosomes: Chromosomes = None) -> ScoreFi
     """Find a set of LD scores from its folder, its prefix or the name of its one file."""
     name, wanted = os.fspath(reference), parse_chromosomes(chromosomes)
     # A Path loses the slash with which a prefix may end.
-    prefix = f"{Path(name).expanduser().absolute()}{'/' if name.endswith('/') else ''}"
+    prefix = f"{expand_home(name).absolute()}{'/' if name.endswith('/') else ''}"
     if Path(prefix).is_dir() and not _has_scores(prefix):
         prefix = _only_prefix(Path(prefix), name)
     if paths := numbered_prefix_files(prefix, ".l2.ldscore", wanted or AUTOSOMES):

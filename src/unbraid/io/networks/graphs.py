@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 from xml.parsers import expat
 
@@ -14,6 +13,7 @@ from unbraid.io.networks.edge_lists import choose_weight, holds_numbers
 from unbraid.io.networks.pairs import ListedPairs, pairs_by_name
 from unbraid.io.text.lines import PathLike, reading
 from unbraid.io.text.numbers import parse_numbers
+from unbraid.runtime.resources import expand_home
 
 Attributes = Mapping[str, Any]
 Edge = tuple[Any, Any, Attributes]
@@ -35,7 +35,7 @@ def read_graphml(path: PathLike, weight: str | None) -> ListedPairs:
     parser.CharacterDataHandler = document.text.append
     parser.EntityDeclHandler = document.refuse_entity
     try:
-        with reading(path), xopen(Path(path).expanduser(), "rb", threads=0) as stream:
+        with reading(path), xopen(expand_home(path), "rb", threads=0) as stream:
             parser.ParseFile(stream)
     except (expat.ExpatError, LookupError) as error:
         raise InputError(f"{path}: is not well-formed GraphML ({error}); export it again") from None

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from unbraid.io.networks.sheets import TextSheet, open_sheet
 from unbraid.io.networks.triangles import is_triangle, read_triangle
 from unbraid.io.results.folder import SUMMARY, Tables, read_folder, read_summary
 from unbraid.io.text.lines import PathLike, is_path
+from unbraid.runtime.resources import expand_home
 
 
 def read_pairs(
@@ -35,8 +35,8 @@ def read_pairs(
     """
     if not isinstance(weight, str | None):
         raise InputError(f"--weight (weight=) must be the name of a column, not {weight!r}")
-    if is_path(source) and source != "-" and Path(source).expanduser().is_dir():
-        tables, summary, _ = read_folder(Path(source).expanduser())
+    if is_path(source) and source != "-" and expand_home(source).is_dir():
+        tables, summary, _ = read_folder(expand_home(source))
         return _result_pairs(str(source), tables, summary, weight, edges_only)
     if is_path(source):
         return _read_file(source, weight, encoding, comments)
@@ -56,7 +56,7 @@ def read_pairs(
 def _read_file(
     source: PathLike, weight: str | None, encoding: str | None, comments: bool | None
 ) -> ListedPairs:
-    path = Path(source).expanduser()
+    path = expand_home(source)
     if {".graphml", ".xml"} & {suffix.lower() for suffix in path.suffixes[-2:]}:
         from unbraid.io.networks.graphs import read_graphml
 

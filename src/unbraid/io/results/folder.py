@@ -66,6 +66,7 @@ def write_folder(
         }
         contents = {"tables": shapes, "attachments": list(attachments), "files": []}
         record = {**summary, "format_version": FORMAT_VERSION, "folder": contents}
+        earlier[:] = check_destination(folder, force)  # Another run may have finished meanwhile.
         _seal(staging, folder, record, earlier)
 
 
@@ -128,7 +129,8 @@ def read_summary(folder: Path) -> dict[str, Any]:
         contents = summary["folder"]
         names = [*contents["files"], *contents["attachments"], *contents["tables"]]
         # A folder from someone else must not lead us to read or remove files outside it.
-        if summary["format_version"] >= 1 and all(Path(name).name == name for name in names):
+        stays_inside = all(Path(name).name == name for name in names)
+        if summary["format_version"] >= 1 and summary["command"] and stays_inside:
             return summary
     except (ValueError, KeyError, TypeError):
         pass

@@ -6,7 +6,6 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from unbraid.io.text.lines import MAX_LINE_BYTES
 from unbraid.io.text.numbers import is_missing, is_number
 
 SPACES = " "
@@ -20,15 +19,16 @@ _BLANK = re.compile(r'[\s,;|"]*')
 
 HeaderTest = Callable[[list[str]], bool]
 
-csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-
 
 def split_line(line: str, separator: str) -> list[str]:
     """Return a line's cells, unquoted and trimmed."""
     if '"' not in line:
         cells = line.split(None if separator == SPACES else separator)
     elif separator != SPACES:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        try:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        except csv.Error:  # A quote that is never closed, in a very long line
+            cells = line.split(separator)
     else:
         words = shlex.shlex(line, posix=True)
         words.whitespace_split, words.quotes, words.commenters, words.escape = True, '"', "", ""

@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,7 +17,7 @@ from isal import isal_zlib
 from xopen import xopen
 
 from unbraid.errors import InputError
-from unbraid.runtime.resources import size
+from unbraid.runtime.resources import expand_home, size
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
@@ -62,7 +61,7 @@ def read_blocks(
 ) -> Generator[bytes, None, None]:
     """Yield whole lines as UTF-8 with "\\n" line ends. Only the file's last line may lack one."""
     name, rest, unpacked = display_name(path), b"", 0
-    source = sys.stdin.buffer if path == "-" else Path(path).expanduser()
+    source = sys.stdin.buffer if path == "-" else expand_home(path)
     with reading(path, encoding), xopen(source, "rb", threads=0) as stream:
         chunks = iter(partial(stream.read, block_bytes), b"")
         for data in _as_utf8(chunks, _codec(encoding)):
@@ -101,7 +100,7 @@ def _codec(encoding: str | None) -> webencodings.Encoding:
     try:
         codec = codecs.lookup(encoding or "utf-8")
         "".encode(codec.name)
-    except LookupError:
+    except (LookupError, TypeError):
         raise InputError(
             f"--encoding (encoding={encoding!r}) must name an encoding, such as cp1252 or shift_jis"
         ) from None
@@ -120,5 +119,5 @@ def read_lines(path: PathLike, *, encoding: str | None = None) -> list[str]:
 
 def checksum(path: PathLike) -> str:
     """Return the SHA-256 of a file as it lies on disk."""
-    with reading(path), Path(path).expanduser().open("rb") as file:
+    with reading(path), expand_home(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -12,6 +12,7 @@ from unbraid.io.text.dialect import HeaderTest
 from unbraid.io.text.lines import PathLike, reading
 from unbraid.io.text.table import TextTable
 from unbraid.runtime import journal
+from unbraid.runtime.resources import expand_home
 from unbraid.runtime.scratch import scratch_folder
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -44,7 +45,7 @@ def _cells(path: PathLike, sheet: str | None) -> pl.DataFrame:
     import fastexcel
 
     with reading(path):
-        content = Path(path).expanduser().read_bytes()
+        content = expand_home(path).read_bytes()
     try:
         book = fastexcel.read_excel(content)
         sheet = _choose_sheet(path, book, sheet)

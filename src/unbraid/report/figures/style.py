@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from threading import RLock
 from typing import Any, Literal
 
 import matplotlib
@@ -58,12 +59,14 @@ _STYLE: dict[Any, Any] = {
         }.items()
     },
 }
+# matplotlib's settings belong to the whole process.
+_ONE_AT_A_TIME = RLock()
 
 
 @contextmanager
 def house_style() -> Iterator[None]:
     """Apply our settings to what is built or drawn inside."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # The page and the tables still give a name in full where the font lacks its script.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
