@@ -19,7 +19,7 @@ NetworkOf = Callable[[Integers], Pairs]
 """Builds the network of some of the samples."""
 
 # Building two networks costs some twenty times the test of all pairs, which needs more shuffles.
-_LEAST_SHUFFLES, _ONE_IN = 199, 5
+_LEAST_SHUFFLES, _ONE_IN = 99, 10
 
 
 class Contrasts(NamedTuple):
@@ -44,8 +44,8 @@ class Shapes(NamedTuple):
 def network_shuffles(permutations: int) -> int:
     """Return in how many shuffles the networks are built, if the pairs are tested in so many.
 
-    >>> [network_shuffles(count) for count in (99, 999, 9999)]
-    [99, 199, 1999]
+    >>> [network_shuffles(count) for count in (39, 999, 9999)]
+    [39, 99, 999]
     """
     return min(permutations, max(_LEAST_SHUFFLES, permutations // _ONE_IN))
 
