@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -33,12 +34,15 @@ class Graph:
 
         Signs are ignored, and two arrows between the same nodes become one edge.
         """
+        from scipy.sparse import csr_array
+
         ends = np.concatenate([source, target])
         is_linked = np.bincount(ends) > 0
         nodes, near = np.flatnonzero(is_linked), (np.cumsum(is_linked) - 1)[ends]
         sizes = np.nan_to_num(np.abs(weight))
         steps = np.rint(sizes * (_WEIGHT_STEPS / (sizes.max(initial=0) or 1))).clip(1)
-        return cls._sorted(near, np.roll(near, len(source)), np.tile(steps, 2), len(nodes)), nodes
+        cells = np.tile(steps.astype(np.int64), 2), (near, np.roll(near, len(source)))
+        return cls._of_matrix(csr_array(cells, shape=(len(nodes),) * 2)), nodes
 
     @classmethod
     def canonical(
@@ -54,17 +58,16 @@ class Graph:
         return graph, nodes
 
     @classmethod
-    def _sorted(cls, near: Integers, far: Integers, weight: NDArray[np.number], n: int) -> "Graph":
-        from scipy.sparse import csr_array
-
-        matrix = csr_array((weight, (near, far)), shape=(n, n))
-        return cls(
-            *(part.astype(np.int64) for part in (matrix.indptr, matrix.indices, matrix.data))
-        )
+    def _of_matrix(cls, matrix: Any) -> "Graph":
+        parts = matrix.indptr, matrix.indices, matrix.data
+        return cls(*(part.astype(np.int64, copy=False) for part in parts))
 
     def _renumbered(self, order: Integers) -> "Graph":
-        place = np.argsort(order)
-        return self._sorted(place[self.near], place[self.far], self.weight, self.n_nodes)
+        from scipy.sparse import csr_array
+
+        rows = csr_array((self.weight, np.argsort(order)[self.far], self.starts))[order]
+        # The matrix is symmetric, and turning it round sorts each row without a comparison.
+        return self._of_matrix(rows.tocsc())
 
     @property
     def n_nodes(self) -> int:

@@ -31,8 +31,8 @@ def node_table(variables: pl.DataFrame, edges: pl.DataFrame, weight: str) -> pl.
     degree = np.bincount(ends, minlength=n_nodes)
     # Summed from the smallest, so that the order of the rows changes no digit.
     order = np.argsort(sizes)
-    strength = np.zeros(n_nodes)
-    np.add.at(strength, np.column_stack([source, target])[order], sizes[order, None])
+    in_order = np.column_stack([source[order], target[order]]).ravel()
+    strength = np.bincount(in_order, sizes[order].repeat(2), n_nodes).astype(np.float64)
     columns = degree, strength, _by_size(module) + 1, zi, pi, _ROLES.gather(_roles(zi, pi)), share
     table = pl.DataFrame(
         {"node": names, **dict(zip(STATISTICS, columns, strict=True))}, nan_to_null=True
