@@ -105,6 +105,17 @@ def test_repeated_samples_are_shuffled_together():
     assert result.summary["subjects"] == "mouse" and result.p_global > 0.05
 
 
+def test_a_few_cages_of_each_group_must_be_accounted_for():
+    cages = np.arange(320) // 40
+    x = chain() + np.random.default_rng(0).normal(size=(8, 10))[cages]
+    sheet = sheet_of(cage=[f"c{k}" for k in cages])
+    run = partial(compare_networks, table_of(x), sheet, group_column="group", **QUICK)
+    with pytest.raises(InputError, match="its own few values of cage"):
+        run()
+    assert called(run(subjects="none"))
+    assert run(covariates=sheet, covariate_columns=["cage"]).p_global > 0.05
+
+
 def test_a_hub_of_one_group_shows_in_the_hubs_and_indices():
     x = np.random.default_rng(0).normal(size=(320, 24))
     x[:160, 1:12] += 0.6 * x[:160, :1]
@@ -151,6 +162,7 @@ def test_a_variable_that_is_constant_in_one_group_is_dropped():
         (LABELS, {"method": "nd", "regulators": ["v1"], "cutoff": "rmt"}, "undirected"),
         (LABELS, {"time": range(320)}, "several series"),
         (LABELS, {"time": np.arange(320) % 120}, "several series"),
+        (sheet_of(), {"group_column": 1}, "--group-column"),
         (LABELS, {"subjects": "cage"}, "--subjects"),
     ],
 )

@@ -14,7 +14,7 @@ from matplotlib.text import Text
 
 import unbraid
 from unbraid.network.nodes import STATISTICS
-from unbraid.report.build import write_page
+from unbraid.report.build import tell, write_page
 from unbraid.report.story import Findings
 
 FIGURES = {
@@ -203,7 +203,8 @@ def test_a_million_edges_make_a_page_under_10_mb_that_says_what_it_shows(result,
     nodes = nodes.with_columns(**{f"note {index}": pl.col("node") for index in range(30)})
     tables = {"edges": pairs[:1_000_000], "indirect": indirect, "ranking": pairs, "nodes": nodes}
 
-    write_page(Findings(tables, small.summary), tmp_path)
+    findings = Findings(tables, small.summary)
+    write_page(findings, tell(findings), tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert len(page.encode()) < 10_000_000
     assert re.search(r"the strongest [\d,]+ of the 1,000,000 edges", page)

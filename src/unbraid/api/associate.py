@@ -11,7 +11,7 @@ from unbraid.api.nodes import join_nodes
 from unbraid.api.results import AssociationResult
 from unbraid.api.run import Run, start_run
 from unbraid.api.samples import Samples, load_samples
-from unbraid.api.types import PathLike, SampleTable, TableLike
+from unbraid.api.types import Measure, PathLike, SampleTable, TableLike
 from unbraid.errors import InputError
 from unbraid.io.text.lines import display_name, is_path
 from unbraid.network import association
@@ -30,7 +30,7 @@ MEASURES = ("pearson", "spearman", "mi", "context-likelihood")
 def associate(
     data: SampleTable,
     *,
-    measure: str = "pearson",
+    measure: Measure = "pearson",
     regulators: PathLike | Iterable[str] | None = None,
     top: int | None = None,
     all_pairs: bool = False,
@@ -100,7 +100,7 @@ def associate(
     )
 
 
-def checked_measure(measure: str) -> str:
+def checked_measure(measure: Measure) -> Measure:
     """Return the full name of a measure, or refuse it."""
     if measure == "clr":
         journal.note(

@@ -18,7 +18,7 @@ from unbraid.api.results import ComparisonResult
 from unbraid.api.run import start_run
 from unbraid.api.samples import load_samples
 from unbraid.api.two_groups import split_table, thin_counts
-from unbraid.api.types import PathLike, SampleTable, SampleValues, Scheduler, TableLike
+from unbraid.api.types import Measure, PathLike, SampleTable, SampleValues, Scheduler, TableLike
 from unbraid.errors import InputError
 from unbraid.network.association import CORRELATIONS
 from unbraid.runtime.journal import counted, listing, note
@@ -46,7 +46,7 @@ def compare_networks(
     test: str = "neighbourhood",
     local_fdr: float | None = None,
     shrinkage: float | str | None = None,
-    measure: str | None = None,
+    measure: Measure | None = None,
     regulators: PathLike | Iterable[str] | None = None,
     cutoff: float | Literal["rmt"] | None = None,
     top: int | None = None,
@@ -136,7 +136,7 @@ def compare_networks(
             weights=weights,
             time=time,
             groups=groups,
-            group_column=group_column,
+            group_column=None if group_column is None else str(group_column),
             levels=wanted,
             thin=partial(thin_counts, seed, reads) if thin else None,
         )
@@ -190,7 +190,7 @@ def compare_networks(
     return ComparisonResult({**tables, "variables": variables}, summary)
 
 
-def _measure_of(method: str, options: Mapping[str, Any]) -> str | None:
+def _measure_of(method: str, options: Mapping[str, Any]) -> Measure | None:
     """Return the measure to deconvolve, or None for pcor. Refuse options that do not fit."""
     if method not in (known := ("pcor", "deconvolve", *METHODS)):
         raise InputError(f"--method (method=) must be one of {listing(known, 7)}, not {method!r}")

@@ -10,17 +10,11 @@ import polars as pl
 from unbraid.api.samples import Samples
 from unbraid.compare.evening import thinned
 from unbraid.compare.groups import LEAST_DF, TwoGroups
-from unbraid.compare.subjects import (
-    LEAST_SUBJECTS,
-    has_replicates,
-    is_nested,
-    nested_columns,
-    numbered_subjects,
-)
+from unbraid.compare.subjects import likely_subjects, shuffling_units
 from unbraid.errors import InputError
 from unbraid.network.edges import name_ranks
 from unbraid.runtime.arrays import Floats, Integers, Mask
-from unbraid.runtime.journal import counted, dropped, listing, note, warn
+from unbraid.runtime.journal import counted, dropped, listing, note
 
 
 class Split(NamedTuple):
@@ -65,26 +59,20 @@ def split_table(
         raise InputError(f"{table.source}: no regulator varies in both groups")
     if len(variables) < 2:
         raise InputError(f"{table.source}: fewer than two variables vary in both groups")
-    two = replace(two, values=two.values.compress(varies, axis=1))
-    if subjects := _subject_column(table.group_sheet, two, subjects):
-        two = replace(two, subjects=numbered_subjects(table.group_sheet[subjects]))
-        note(f"Shuffling by {subjects}, which has {two.subjects.max() + 1:,} values (--subjects)")
-    if table.times is not None:
-        two = _over_time(two, table.times, subjects)
-    return Split(two, levels, order[varies], variables, subjects)
-
-
-def _over_time(two: TwoGroups, times: Floats, subjects: str | None) -> TwoGroups:
-    if subjects and is_nested(two.subjects, two.in_first):
-        return two
-    if subjects or not has_replicates(times, two.in_first):
+    subjects = _subject_column(table, in_first, subjects)
+    units = shuffling_units(table.group_sheet[subjects] if subjects else None, two.times, in_first)
+    if units is None:
         raise InputError(
             "--time (time=): the samples of one series depend on each other, so shuffling them "
             "would make any two series differ; it takes several series in each group, named by "
             "--subjects, or independent replicates of both groups at the same times"
         )
-    note("Shuffling among the samples of each time, taken for independent replicates")
-    return replace(two, subjects=numbered_subjects(pl.Series(times)))
+    if subjects:
+        note(f"Shuffling by {subjects}, which has {units.max() + 1:,} values (--subjects)")
+    elif two.times is not None:
+        note("Shuffling among the samples of each time, taken for independent replicates")
+    two = replace(two, values=two.values.compress(varies, axis=1), subjects=units)
+    return Split(two, levels, order[varies], variables, subjects)
 
 
 def _two_levels(labels: pl.Series | None, wanted: Sequence[str]) -> list[str]:
@@ -114,7 +102,8 @@ def thin_counts(seed: int, kept: dict[str, float], counts: Floats, labels: pl.Se
     return fewer
 
 
-def _subject_column(sheet: pl.DataFrame, two: TwoGroups, asked: str | None) -> str | None:
+def _subject_column(table: Samples, in_first: Mask, asked: str | None) -> str | None:
+    sheet = table.group_sheet
     if asked in sheet.columns:
         return asked
     if asked is not None:
@@ -124,17 +113,11 @@ def _subject_column(sheet: pl.DataFrame, two: TwoGroups, asked: str | None) -> s
             f"--subjects (subjects={asked!r}) must be none or another column of the sheet of "
             f"groups ({listing(sheet.columns, 10) or 'it has none'})"
         )
-    nested = nested_columns(sheet, two.in_first)
-    if enough := {name: count for name, count in nested.items() if count >= LEAST_SUBJECTS}:
-        return min(enough, key=enough.__getitem__)
-    if nested and two.times is not None:
+    found, too_few = likely_subjects(sheet, in_first)
+    if doubtful := [name for name in too_few if name not in table.covariate_names]:
         raise InputError(
-            f"--time (time=): {listing(nested)} may name the series; say so with --subjects NAME, "
-            "or give --subjects none if each sample is of another animal, plot or culture"
+            f"--groups: each group has its own few values of {listing(doubtful)}, whose effects "
+            "would pass for the groups'; adjust for them with --covariates, shuffle by them with "
+            "--subjects NAME, or give --subjects none if they have no effect"
         )
-    if nested:
-        warn(
-            f"Each group has its own few values of {listing(nested)}, whose effects would pass "
-            "for the groups'; adjust for them with --covariates, or name the unit with --subjects"
-        )
-    return None
+    return found

@@ -5,7 +5,7 @@ that these names mean the same whether or not those libraries are installed.
 """
 
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -59,5 +59,7 @@ SampleValues: TypeAlias = TableLike | Series | NDArray[Any] | Sequence[float] | 
 """Values for each sample: a sheet that is matched by its key, or an array in the table's order."""
 NetworkLike: TypeAlias = TableLike | Matrix | Graph
 """An edge list, a matrix or a graph. Functions that take one also take a `Network`."""
+Measure: TypeAlias = Literal["pearson", "spearman", "mi", "context-likelihood", "clr"]
+"""A measure of association. "clr" is short for "context-likelihood"."""
 Scheduler: TypeAlias = str | DaskClient
 """A Dask client, or the address of its scheduler."""

@@ -16,11 +16,31 @@ def numbered_subjects(labels: pl.Series) -> Integers:
     return np.unique(numbers, return_inverse=True)[1]
 
 
-def has_replicates(times: Floats, in_first: Mask) -> bool:
-    """Tell whether most samples are of a time at which both groups have more than one."""
-    which = np.unique(times, return_inverse=True)[1]
-    fewer = np.minimum(np.bincount(which, in_first), np.bincount(which, ~in_first))
-    return bool(np.mean(fewer[which] > 1) > 0.5)
+def likely_subjects(sheet: pl.DataFrame, in_first: Mask) -> tuple[str | None, list[str]]:
+    """Return the column of the largest clusters that are many enough to shuffle.
+
+    Failing that, return the columns with too few.
+    """
+    nested = nested_columns(sheet, in_first)
+    enough = [name for name, count in nested.items() if count >= LEAST_SUBJECTS]
+    return (min(enough, key=nested.__getitem__), []) if enough else (None, list(nested))
+
+
+def shuffling_units(
+    subjects: pl.Series | None, times: Floats | None, in_first: Mask
+) -> Integers | None:
+    """Return what `TwoGroups` takes for subjects, or None if no shuffle is valid.
+
+    Over time, that is whole series, or else the replicates of each time among themselves.
+    """
+    if subjects is not None:
+        units = numbered_subjects(subjects)
+        return units if times is None or is_nested(units, in_first) else None
+    if times is None:
+        return np.arange(len(in_first))
+    units = np.unique(times, return_inverse=True)[1]
+    fewer = np.minimum(np.bincount(units, in_first), np.bincount(units, ~in_first))
+    return units if np.mean(fewer[units] > 1) > 0.5 else None
 
 
 def is_nested(subjects: Integers, in_first: Mask) -> bool:

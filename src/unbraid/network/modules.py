@@ -1,4 +1,8 @@
-"""Modules: single runs of the Louvain method (Blondel et al. 2008), and the consensus of many."""
+"""Modules: single runs of the Louvain method (Blondel et al. 2008), and the consensus of many.
+
+It is our own because igraph is GPL and networkx too slow for thousands of runs, and because a seed
+must give the same modules everywhere: here, sums are whole numbers and the order is ours.
+"""
 
 import numpy as np
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from unbraid.report.stories import (
     topology,
 )
 from unbraid.report.story import Chart, Findings, Listing, Story
+from unbraid.runtime.pool import open_pool
 
 _STORIES = {
     "pcor": pcor.tell,
@@ -49,14 +51,16 @@ def write_report(
 ) -> None:
     """Write report.html, the figures and, for a network, nodes.tsv and network.graphml."""
     findings = Findings(tables, summary, colour_by, label_by)
-    write_page(findings, folder)
-    if "network" in summary:
-        write_network_files(findings, folder)
-
-
-def write_page(findings: Findings, folder: Path) -> None:
-    """Write report.html and the figures."""
+    # The story comes first, since it imports and caches what both threads need.
     story = tell(findings)
+    with open_pool() as pool:
+        if "network" in summary:
+            pool.meanwhile(partial(write_network_files, findings, folder))
+        write_page(findings, story, folder)
+
+
+def write_page(findings: Findings, story: Story, folder: Path) -> None:
+    """Write report.html and the figures."""
     images = [_save_chart(chart, folder) for chart in story.charts]
     page = render_page(findings, story, images)
     (folder / "report.html").write_text(page, "utf-8", errors="backslashreplace")
