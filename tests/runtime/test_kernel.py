@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+from unbraid.runtime.kernel import LOADS_QUICKLY
+
 SCRIPT = """
 import sys
 import numpy as np
@@ -19,4 +21,4 @@ def test_a_stored_kernel_runs_without_the_compiler_and_a_new_one_gets_it(tmp_pat
     (script := tmp_path / "script.py").write_text(SCRIPT)
 
     runs = [subprocess.check_output([sys.executable, script], text=True) for _ in range(2)]
-    assert [run.split() for run in runs] == [["0", "True"], ["1", "False"]]
+    assert [run.split() for run in runs] == [["0", "True"], ["1", str(not LOADS_QUICKLY)]]

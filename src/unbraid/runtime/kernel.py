@@ -2,26 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """numba's cache, less its import of the whole compiler and scipy.linalg before a load.
-
-    Machine code needs only numba's runtime, and a compilation imports the rest for itself.
-    """
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with suppress(Exception):  # These are not public names.
-            rtsys.initialize(context)
-            return self._load_overload(signature, context)
-        return super().load_overload(signature, context)
+# `_load` uses private names, so a later numba loads in its own way until the tests pass on it.
+LOADS_QUICKLY = numba.version_info.short <= (0, 68)
 
 
 def kernel(function: Function) -> Function:
@@ -29,5 +18,18 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     # With a read-only installation and home there is nowhere to keep it, which only costs time.
     with suppress(RuntimeError):
-        compiled._cache = _QuickCache(function)
+        compiled.enable_caching()
+        if LOADS_QUICKLY:
+            cache = compiled._cache
+            cache.load_overload = partial(_load, cache, cache.load_overload)
     return cast(Function, compiled)
+
+
+def _load(cache: Any, usual: Callable[..., Any], signature: Any, context: Any) -> Any:
+    """Load stored machine code without first importing numba's compiler and scipy.linalg."""
+    with suppress(Exception):
+        from numba.core.runtime import rtsys
+
+        rtsys.initialize(context)
+        return cache._load_overload(signature, context)
+    return usual(signature, context)
