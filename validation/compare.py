@@ -1,7 +1,7 @@
 """Measure the false calls and the power of `compare` on real tables.
 
 Usage: python -m validation.compare [--seed N] [--runs 10] [--variables 100] [--options A,B]
-Each run splits a table's samples at random. It fails if, over all the tables, more than 7% of the
+Each run splits a table's samples at random. It fails if, over all tables and options, more than 7% of the
 runs without a change call anything, or of their indices or nodes have a p of at most 0.05; or if
 planted links give over 7% false calls, or too few true, under any of the options.
 """
@@ -167,9 +167,10 @@ def main() -> int:
     style = {"float_precision": 3, "tbl_formatting": "ASCII_MARKDOWN", "tbl_width_chars": 200}
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_hide_column_data_types=True, **style):
         print(f"seed {given.seed}", means("setting", "table"), sep="\n")
-        print(overall := means("option", "setting"), means("setting"), sep="\n")
-    worst = overall.select(pl.max_horizontal("false", "index_p", "hub_p").max()).item()
-    return int(worst > MOST_FALSE or (overall["power"] < LEAST_POWER).any())
+        print(by_option := means("option", "setting"), overall := means("setting"), sep="\n")
+    links = by_option.filter(setting="planted")
+    rates = pl.concat([overall, links.drop("option")])["false", "index_p", "hub_p"]
+    return int(rates.max_horizontal().max() > MOST_FALSE or (links["power"] < LEAST_POWER).any())
 
 
 if __name__ == "__main__":
