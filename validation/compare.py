@@ -1,9 +1,9 @@
 """Measure the false calls and the power of `compare` on real tables.
 
 Usage: python -m validation.compare [--seed N] [--runs 10] [--variables 100] [--options A,B]
-Each run splits a table's samples at random. It fails if, over all tables and options, more than 7% of the
-runs without a change call anything, or of their indices or nodes have a p of at most 0.05; or if
-planted links give over 7% false calls, or too few true, under any of the options.
+Each run splits a table's samples at random. It fails if, over all the tables and options, more than
+7% of the runs without a change call anything, or of their indices or nodes have a p of at most
+0.05; or if planted links give over 7% false calls, or too few true, under any of the options.
 """
 
 import argparse

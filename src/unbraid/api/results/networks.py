@@ -53,7 +53,7 @@ class ComparisonResult(Network):
     differences: pl.DataFrame
     """Every pair tested: `source`, `target`, its strengths `a` and `b`, `difference`, `p`, `q`."""
     indices: pl.DataFrame
-    """Each `index` of topology in the two groups: `a`, `b`, `difference` and `p`."""
+    """Each `index` of topology in the two groups' `edges`: `a`, `b`, `difference`, `p` and `q`."""
     hubs: pl.DataFrame
     """The same for the degree of each `node`, with its `role_a` and `role_b`."""
     levels: list[str]
