@@ -37,11 +37,11 @@ def test_the_option_beats_the_corner(read_text):
     assert_array_equal(read_text("gene|a|b", *BODY, samples="rows").values, VALUES)
 
 
-def test_over_a_hundred_rows_of_unknown_kind_are_refused(read_text):
-    rows = [f"r{k}|{k % 5}.5|{k % 7}" for k in range(101)]
-    assert read_text("|a|b", *rows[:100]).values.shape == (100, 2)
-    with pytest.raises(InputError, match=r"101 rows.*--samples"):
-        read_text("|a|b", *rows)
+@pytest.mark.parametrize("n_rows", [30, 101])
+def test_rows_of_unknown_kind_are_refused_at_any_size(read_text, n_rows):
+    rows = [f"K{k}|{k % 15}.5|{k % 16}" for k in range(n_rows)]
+    with pytest.raises(InputError, match=rf"{n_rows} rows.*--samples"):
+        read_text("|A1|A2", *rows)
 
 
 def test_geo_series_matrix(read_text):

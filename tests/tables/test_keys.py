@@ -119,9 +119,27 @@ def test_an_id_is_no_variable_without_a_sheet_either(load, saved, people, rng, h
 
 @pytest.mark.parametrize("heading", ["NO", "no", "lipid", "uric acid", "protein", "number"])
 def test_a_measurement_is_no_id(load, saved, people, rng, heading):
-    people.insert(0, heading, 100 + rng.permutation(30))
+    people.insert(
+        0, heading, rng.permutation(np.geomspace(100, 90_000, 30).round() + 1).astype(int)
+    )
     for source in (people, saved(people, index=False)):
         assert load(source).names[0] == heading
+
+
+@pytest.mark.parametrize("position", [0, 4])
+@pytest.mark.parametrize("ids", [np.arange(30), np.r_[101:116, 201:216]])
+def test_short_shuffled_ids_are_known_by_their_lack_of_ties(load, people, rng, ids, position):
+    people.insert(position, "Kennung", rng.permutation(ids))
+    assert load(people).names.to_list() == ["a", "b", "c", "age"]
+
+
+def test_what_may_be_ids_or_a_measurement_is_refused(load, saved, people, rng):
+    people.insert(0, "Kennung", rng.permutation(np.arange(30) * 29 + 7))
+    for source in (people, saved(people), saved(people, "bare.csv", index=False)):
+        with pytest.raises(InputError, match=r"--annotations 'Kennung'.*--annotations none"):
+            load(source)
+        assert load(source, annotations="Kennung").names[0] == "a"
+        assert load(source, annotations="none").names[0] == "Kennung"
 
 
 def test_the_gas_no(load, cases):

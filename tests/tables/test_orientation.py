@@ -51,15 +51,25 @@ def test_a_heading_row_without_row_names_tells(load, saved, rng):
         assert_array_equal(load(saved(frame, index=index)).values, frame)
 
 
-def test_where_no_name_tells_rows_are_never_assumed_silently_or_against_the_values(load, rng):
-    frame = pd.DataFrame(rng.normal(size=(150, 8)), words(150, "p"), words(8))
-    assert load(frame + np.arange(8)).values.shape == (150, 8)
-    assert "the values fit rows" in load.journal.notes[0]
-    assert load(frame[:50]).values.shape == (50, 8)
-    assert "--samples" in load.journal.warnings[0]
-    for table in (frame, (frame + 3 * rng.normal(size=(150, 1)))[:50]):
-        with pytest.raises(InputError, match="ambiguous"):
+def test_where_no_name_tells_rows_are_never_assumed_without_a_sign(load, rng):
+    frame = pd.DataFrame(rng.normal(size=(150, 8)), words(150, "P"), words(8, "W"))
+    standardised, with_levels = (frame - frame.mean()) / frame.std(), frame + np.arange(8)
+    for table in (standardised, with_levels, frame.set_axis(numbered("K{}", 150))):
+        assert load(table).values.shape == (150, 8)
+        assert "fits rows" in load.journal.notes[0]
+    for table in (frame, frame[:50], frame[:5], standardised.T, with_levels.T):
+        with pytest.raises(InputError, match=r"ambiguous.*--samples"):
             load(table)
+
+
+def test_names_and_values_together_turn_a_table(load, rng):
+    genes = [name.upper() + "1" for name in words(40, "abc")]
+    frame = pd.DataFrame(rng.normal(size=(12, 40)), numbered("liver_{}", 12), genes)
+    turned = (frame + np.arange(40)).T
+    for table in (turned, turned.assign(Length=rng.integers(500, 5000, 40))):
+        assert_array_equal(load(table).values, turned.T)
+    with pytest.raises(InputError, match="ambiguous"):
+        load(frame.T)
 
 
 def test_s1_to_s9_are_samples_only_if_the_values_agree(load, rng):

@@ -1,5 +1,7 @@
 """Ordinary tables need no flag, and what stands beside their values is no variable."""
 
+from itertools import permutations, product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,13 +41,36 @@ def test_a_few_counts_of_unlike_levels_are_counts(load, rng):
 def test_scores_are_not_taken_for_reads(load, rng, shape, level, scatter, stem):
     noise = rng.normal(size=(shape[0], 1)) + rng.normal(size=shape)
     scores = (np.exp(rng.normal(level, 0.3, shape[1]) + scatter * noise) - 1).round().clip(0)
+    if stem == "q":
+        assert load(pd.DataFrame(scores).add_prefix(stem)).transform == "none"
+        return
     with pytest.raises(InputError, match="--transform"):
         load(pd.DataFrame(scores).add_prefix(stem) if stem else scores)
 
 
-def test_reads_of_one_level_are_known_by_their_range(load, rng):
-    logs = 4 + rng.normal(0, 0.6, (100, 1)) + rng.normal(0, 0.7, (100, 40))
-    assert load(rng.poisson(np.exp(logs))).transform == "logcpm"
+@pytest.mark.parametrize("width", [25, 60, 300])
+@pytest.mark.parametrize("absent", [0, 0.15])
+def test_whole_measurements_that_share_a_factor_never_pass_for_counts(load, rng, width, absent):
+    logs = rng.normal(5, 1.3, width) + rng.normal(0, 0.6, (100, 1))
+    spent = np.exp(logs + rng.normal(0, 0.4, logs.shape)).round()
+    frame = pd.DataFrame(spent * (rng.random(logs.shape) >= absent))
+    with pytest.raises(InputError, match="--transform"):
+        load(frame.add_prefix("kind"))
+    names = ["on " + "".join(rng.choice(list("abcdefgh"), 6)) for _ in range(width)]
+    assert load(frame.set_axis(names, axis=1)).transform == "none"
+
+
+def test_a_small_panel_of_high_counts_is_transformed_or_refused(load, rng):
+    logs = rng.normal(7, 1, 6) + rng.normal(0, 0.6, (60, 1)) + rng.normal(0, 0.3, (60, 6))
+    frame = pd.DataFrame(rng.poisson(np.exp(logs)))
+    for names in (
+        "Sox2 Pax6 Gata4 Foxa2 Tbx5 Actb",
+        "Blautia Prevotella Bacteroides Roseburia Dorea Lactobacillus",
+    ):
+        assert load(frame.set_axis(names.split(), axis=1)).transform == "logcpm"
+    for names in ("ACTB GAPDH MYC EGFR KRAS PTEN", "IL6 CCL2 CXCL10 MMP9 CCL5 IL10"):
+        with pytest.raises(InputError, match="--transform"):
+            load(frame.set_axis(names.split(), axis=1))
 
 
 def test_a_few_named_counts_need_each_to_follow_library_size(load, rng):
@@ -63,7 +88,7 @@ def test_doubtful_counts_are_counts_once_the_user_says_so(load, rng):
     assert load(frame, transform="clr").values.shape == (199, 25)
 
 
-@pytest.mark.parametrize(("numbered", "position"), [(1, 0), (1, 12), (1, 30), (0, 0), (0, 30)])
+@pytest.mark.parametrize(("numbered", "position"), [*product((0, 1), (0, 12, 30))])
 def test_a_whole_measurement_among_counts_is_left_out(load, rng, reads, numbered, position):
     if not numbered:
         reads.columns = [first + second for first in "ABCDEF" for second in "vwxyz"]
@@ -74,6 +99,15 @@ def test_a_whole_measurement_among_counts_is_left_out(load, rng, reads, numbered
         reads = reads[[*plain.names, "Alter"]]
     np.testing.assert_allclose(load(reads).values, plain.values)
     assert load.dropped == ["Alter"] and "Other" in plain.names
+
+
+@pytest.mark.parametrize(("name", "depth"), [("CRP", 0.6), ("Alter", 0.6), ("Alter", 0)])
+def test_a_measurement_amid_gene_symbols_is_left_out(load, rng, name, depth):
+    logs = rng.normal(5, 1.5, 120) + rng.normal(0, depth, (60, 1)) + rng.normal(0, 0.3, (60, 120))
+    genes = ["".join(letters) + "1" for letters in permutations("ABCDE")]
+    frame = pd.DataFrame(rng.poisson(np.exp(logs)), columns=genes)
+    frame.insert(50, name, rng.integers(30, 70, 60))
+    assert (load(frame).transform, load.dropped) == ("logcpm", [name])
 
 
 @pytest.mark.parametrize("position", [0, 4])
@@ -106,6 +140,7 @@ def test_a_pandas_index_is_never_a_variable(load, rng, measured, tmp_path):
     "index",
     [
         pd.date_range("2020", periods=40),
+        pd.Index(np.arange(40) * 7 % 40, name="Kennung"),
         pd.MultiIndex.from_arrays([["x", "y"] * 20, range(7, 47)]),
         pd.MultiIndex.from_arrays([["x", "y"] * 20, range(7, 47)], names=["arm", "id"]),
     ],
@@ -116,11 +151,14 @@ def test_a_frame_and_its_csv_agree(load, saved, measured, index):
     assert frame.sample_names.equals(file.sample_names)
 
 
-@pytest.mark.parametrize("kind", ["a flag", "presence", "gappy presence", "ratings", "units"])
+@pytest.mark.parametrize(
+    "kind", ["doses", "a flag", "presence", "gappy presence", "ratings", "units"]
+)
 def test_codes_and_units_are_read_alike_in_a_frame_and_its_csv(load, saved, measured, kind):
     present = measured > measured.median()
     frame, expected = {
         "a flag": (measured.assign(smoker=present["a"]), measured),
+        "doses": (measured.assign(d=measured["d"].astype("category")), measured),
         "presence": (present, present),
         "gappy presence": (present.astype("boolean").mask(np.eye(40, 4) > 0), present),
         "ratings": (measured.round().astype("category"), measured.round()),

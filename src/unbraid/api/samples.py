@@ -7,7 +7,9 @@ import polars as pl
 
 from unbraid.api.run import Run
 from unbraid.errors import InputError
+from unbraid.io.text.lines import is_path
 from unbraid.runtime.arrays import Floats
+from unbraid.tables.containers import files_of
 from unbraid.tables.options import TableOptions
 from unbraid.tables.samples import Design, load, load_matrix
 from unbraid.tables.samples import Samples as Samples
@@ -41,6 +43,6 @@ def load_samples(
             raise InputError(f"{flag} needs the samples themselves, so it cannot go with --n (n=)")
         samples = load_matrix(data, options, n)
     sheets = options.covariates, options.metadata, options.taxonomy, weights, time, groups
-    for source in (data, *sheets, options.variables):
+    for source in (*(files_of(data) if is_path(data) else ()), *sheets, options.variables):
         run.add_input(source)
     return samples

@@ -5,6 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.text.frames import as_columns, strings
-from unbraid.io.text.lines import PathLike, read_lines, reading
+from unbraid.io.text.frames import Columns, as_columns, strings
+from unbraid.io.text.lines import PathLike, is_path, read_lines, reading
 from unbraid.runtime import journal
 from unbraid.runtime.journal import listing
 from unbraid.runtime.resources import expand_home
@@ -27,15 +28,25 @@ _COUNT_LAYERS = ("counts", "raw_counts", "raw")
 _GENES = "Gene Expression"
 
 
-def load_binary(path: PathLike) -> Any:
-    """Return the grid, frame or AnnData that a file or folder holds. For text, return the path."""
+def files_of(path: PathLike) -> list[Path]:
+    """Return a table's file, and then the lists of names that Cell Ranger writes beside a matrix."""
     file = expand_home(path)
-    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
     if file.is_dir() and path != "-":
         found = [*file.glob("*matrix.mtx"), *file.glob("*matrix.mtx.gz")]
         if len(found) != 1:
             raise InputError(f"{path}: is a folder without one matrix.mtx; name a file in it")
-        file, suffix = found[0], ".mtx"
+        file = found[0]
+    prefix = file.name.rpartition("matrix.mtx")[0]
+    beside = product(("features", "genes", "barcodes") if ".mtx" in file.name else (), ("", ".gz"))
+    return [file, *filter(Path.is_file, (file.parent / f"{prefix}{x}.tsv{y}" for x, y in beside))]
+
+
+def load_binary(path: Any) -> Any:
+    """Return the grid, frame or AnnData that a file or folder holds. All else passes through."""
+    if not is_path(path):
+        return path
+    file = files_of(path)[0]
+    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
     if suffix not in _LOADERS:
         return path
     with reading(path):
@@ -53,17 +64,15 @@ def load_binary(path: PathLike) -> Any:
         raise InputError(f"{path}: is cut off, or not a {suffix} file; copy it again") from None
 
 
-def _parquet(file: Path) -> pl.DataFrame:
+def _parquet(file: Path) -> Columns | None:
     with file.open("rb") as stream:
         frame = pl.read_parquet(stream)
         stream.seek(0)
         from_pandas = json.loads(pl.read_parquet_metadata(stream).get("pandas", "{}"))
     # pandas stores its index last, and makes up a name for it.
     index = [name for name in from_pandas.get("index_columns", []) if isinstance(name, str)]
-    numbered = [name for name in index if frame.schema[name].is_integer()]
-    for kind in (pl.String, pl.Categorical):
-        frame = frame.cast(dict.fromkeys(numbered, kind))
-    return frame[[*index, *(name for name in frame.columns if name not in index)]]
+    columns = as_columns(frame[[*index, *(name for name in frame.columns if name not in index)]])
+    return columns and replace(columns, n_index=len(index))
 
 
 def _h5ad(file: Path) -> Any:
@@ -108,7 +117,11 @@ def _matrix_market(file: Path) -> Grid:
     from scipy.io import mmread
 
     matrix = mmread(file)
-    features, barcodes = (_beside(file, kinds) for kinds in (("features", "genes"), ("barcodes",)))
+    lists = {"barcodes.tsv" in path.name: path for path in reversed(files_of(file)[1:])}
+    features, barcodes = (
+        [line.split("\t") for line in read_lines(lists[k])] if k in lists else []
+        for k in (False, True)
+    )
     if (len(features), len(barcodes)) == matrix.shape[::-1]:
         matrix = matrix.T
     for rows, size in zip((features, barcodes), matrix.shape, strict=True):
@@ -118,24 +131,17 @@ def _matrix_market(file: Path) -> Grid:
     return _tenx(matrix, [strings(column) for column in zip(*features, strict=False)], cells)
 
 
-def _beside(matrix: Path, kinds: Iterable[str]) -> list[list[str]]:
-    """Return the rows of the list of names that Cell Ranger writes beside its matrix."""
-    prefix = matrix.name.rpartition("matrix.mtx")[0]
-    paths = (matrix.with_name(f"{prefix}{kind}.tsv{end}") for kind in kinds for end in ("", ".gz"))
-    found = next((path for path in paths if path.is_file()), None)
-    return [line.split("\t") for line in read_lines(found)] if found else []
-
-
 def _tenx_h5(file: Path) -> Grid:
     import h5py
     from scipy.sparse import csc_array
 
     with h5py.File(file) as store:
-        group = store["matrix"]
+        # Before version 3, the one group is named after the genome.
+        (group,) = store.values()
+        keys = ("features/id", "features/name", "features/feature_type", "genes", "gene_names")
         parts = tuple(group[key][:] for key in ("data", "indices", "indptr"))
         cells, *features = (
-            strings(group[key].asstr()[:])
-            for key in ("barcodes", "features/id", "features/name", "features/feature_type")
+            strings(group[key].asstr()[:]) for key in ("barcodes", *keys) if key in group
         )
         return _tenx(csc_array(parts, shape=tuple(group["shape"])), features, [cells])
 

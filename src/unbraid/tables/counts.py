@@ -8,80 +8,92 @@ import polars as pl
 
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Mask
-from unbraid.runtime.journal import listing
 from unbraid.stats.standardise import unit_columns
 from unbraid.tables import vocabulary as words
 from unbraid.tables.table import SampleTable
 
-Verdict = Literal["counts", "doubtful", "scaled", "other"]
-"""Values are "scaled" if one factor multiplies them all, but nothing else speaks for counts."""
+Verdict = Literal["counts", "doubtful", "scaled", "skewed", "other"]
+"""Values are "scaled" if one factor multiplies them all, but they are measurements."""
 
-# Ratings, genotypes and presence marks are whole numbers too, but none is above this.
-_HIGHEST_RATING = 10
-_HIGHEST_LOGARITHM, _HIGHEST_SCORE = 50, 100
-_HIGHEST_CHANCE_TIE = 40
+_HIGHEST_RATING, _HIGHEST_CHANCE_TIE, _HIGHEST_LOGARITHM = 10, 40, 50
 _MANY, _VERY_MANY = 20, 100
-_FEW_READS = 3
 _MOST_STRAYS = 12
 _OTHER_READS = "(?i)other|unclassified|unassigned|unknown|ercc"
-_VARIABLES_TO_INSPECT = _SAMPLES_TO_INSPECT = 1000
+# GP1, GP2 are the peaks of a glycan profile, which are parts of a whole as reads are.
+_PARTS = r"^(g|GP)\d+$"
+# Cytokines and surface markers bear the symbols of genes, but are measured as proteins.
+_MARKERS = "^(IL|CD|CC[LR]|CXC|IFN|TNF|MMP|MCP|MIP)"
+_BEYOND_READS = 1e5
+_LINES_TO_INSPECT = 1000
 
 
 def judge(table: SampleTable) -> Verdict:
     """Say whether a table holds counts, whole or estimated.
 
-    Ages, scores and prices may be whole or share a factor too, so values alone must show both a
-    library size and the zeros or the sheer number of variables that sequencing gives.
+    Measurements may be whole and share a factor too, so that only raises the doubt. What settles
+    it is the format, the names, or the noise of counting.
     """
-    holds, part = table.format.holds, inspected(table)
-    if holds == "measurements" or part.shape[1] < 2 or (table.stored < 0).any():
+    holds, names, part = table.format.holds, table.names, _inspected(table)
+    if holds == "measurements" or part.shape[1] < 2 or table.has_negatives:
         return "other"
-    is_whole, largest = _are_whole(part), part.max()
-    if holds == "counts" and is_whole and largest > 2:
+    # Someone may have filled in the odd cell.
+    is_whole = np.count_nonzero(part != part.round()) <= 0.02 * np.count_nonzero(part)
+    is_named = holds or words.mostly(names, f"{words.COUNTED_NAME}|{words.LATIN_NAME}|{_PARTS}")
+    least = (2 if is_named else _HIGHEST_RATING) if is_whole else _HIGHEST_LOGARITHM
+    if part.max() > least and ((is_whole and holds == "counts") or not _are_bounded(part)):
+        if is_named and (is_whole or _follow_depth(part)):
+            return "counts"
+        if not (is_named or _are_smooth(part)) and (verdict := _unnamed(part, names, is_whole)):
+            return verdict
+    scores = unit_columns(part) * np.sqrt(len(part))
+    is_skewed = not is_whole and np.median((scores * scores * scores).mean(axis=0)) > 1.5
+    return "skewed" if is_skewed else "other"
+
+
+def _unnamed(part: Floats, names: pl.Series, is_whole: bool) -> Verdict | None:
+    """Judge values that could be counts, though no name says so."""
+    is_scaled, width = _follow_depth(part), part.shape[1]
+    are_genes = words.are_symbols(names) and not words.mostly(names, _MARKERS)
+    n_signs = sum([is_scaled, is_whole, width >= _VERY_MANY])
+    if n_signs >= 2 and are_genes:
         return "counts"
-    least = _HIGHEST_RATING if is_whole else _HIGHEST_LOGARITHM
-    if largest <= least or _too_steady(part) or _share_a_ceiling(part):
-        return "other"
-    is_scaled = _follow_depth(part)
-    if holds or words.mostly(table.names, rf"{words.COUNTED_NAME}|^g\d+$"):
-        return "counts" if is_whole or is_scaled else "other"
-    if _are_smooth(part):
-        return "other"
-    are_items, totals = words.mostly(table.names, words.ITEM_NAME), table.totals(0)
-    are_numbered = _are_alike(table.names).mean() > 0.5 and not are_items
-    return _by_values(part, np.log(totals[totals > 0]).std(), are_numbered, is_scaled)
+    if sum([is_scaled, is_whole, width >= _MANY]) >= 2 and _show_counting(part):
+        return "counts"
+    are_plain = names.str.contains(words.PLAIN_WORD).mean() > (0.3 if width < _MANY else 0.7)
+    if are_plain or np.median(part) > _BEYOND_READS:
+        return "scaled" if is_scaled and (is_whole or width >= _MANY) else None
+    if is_scaled:
+        return "doubtful" if n_signs >= 2 or are_genes else "scaled" if width >= _MANY else None
+    # Wild counts may hide their library size.
+    are_wild = is_whole and width >= _MANY and np.quantile(_variation(part), 0.25) > 0.75
+    return "doubtful" if are_wild else None
 
 
-def _by_values(part: Floats, spread: float, are_numbered: bool, is_scaled: bool) -> Verdict:
-    """`spread` is the standard deviation of the logarithms of all variables' totals."""
-    width, has_zeros = part.shape[1], not part.all()
-    has_levels = np.log(part.mean(axis=0)).std() > 0.5
-    is_wide = width >= _VERY_MANY and has_levels
-    if not _are_whole(part):
-        if is_wide and is_scaled:
-            return "counts" if has_zeros else "doubtful"
-        return "scaled" if is_scaled and width >= _MANY else "other"
-    # The items of one instrument have much the same level, and scores and times a short range.
-    is_high = has_levels or np.median(part.max(axis=0)) > _HIGHEST_SCORE
-    are_vast = spread > 0.8 or (is_high and part.max() > 1.5 * _HIGHEST_SCORE * (part.min() + 1))
-    dispersions = _pearson_dispersion(part)
-    # Low scores have a variance near their mean by chance.
-    is_poisson = 0.8 < np.median(dispersions) < 1.2 and (has_levels or np.median(part) > 10)
-    if not is_scaled:
-        are_skewed = width >= _MANY and has_zeros and np.quantile(_variation(part), 0.25) > 0.75
-        if are_skewed or (is_wide and not _are_symmetric(part)):
-            return "counts" if are_vast or is_poisson else "doubtful"
-        return "other"
-    if not (part.min() <= _FEW_READS or are_numbered or width >= _MANY):
-        return "scaled"
-    # Each of these is found in other tables too, but seldom three of them.
-    signs = [has_zeros, are_numbered, width >= _MANY, is_poisson]
-    signs += [(has_levels or are_vast) and not _too_steady(_evened(part))]
-    signs += [is_wide or (width >= _VERY_MANY and are_numbered)]
-    # Reads run from abundant down to so few that counting makes most of their scatter.
-    reach_down = spread > 1 and part.min() <= _FEW_READS and 0.5 < dispersions.min() < 5
-    is_firm = (sum(signs) >= 3 and (are_vast or is_poisson)) or (reach_down and width >= 5)
-    return "counts" if is_firm and (width >= _MANY or _are_of_one_kind(part)) else "doubtful"
+def _show_counting(part: Floats) -> bool:
+    """Say whether the variables scatter as reads do: given library size, by mean + φ mean².
+
+    A measurement lacks the first term, which shows in the rarest variables.
+    """
+    part = part[part.any(axis=1)]
+    (n, width), means = part.shape, part.mean(axis=0)
+    expected = part.sum(axis=1, keepdims=True) * (shares := means / means.sum())
+    squares = (np.square(part - expected) / expected).sum(axis=0)
+    dispersions = squares / (max(n - 1, 1) * (1 - shares).clip(1e-9))
+    lowest = np.where(means >= 1, dispersions, part.var(axis=0) / means)
+    if np.mean(lowest < 0.8 * np.exp(-3 * np.sqrt(2 / n))) > 0.02:
+        return False
+    if width < _MANY and _lag_behind(part, np.log1p(part).mean(axis=1), 2).any():
+        return False
+    if np.log(means).std() < 0.8:
+        # Low scores have a variance near their mean by chance.
+        return bool(width >= _MANY and 0.9 < np.median(dispersions) < 1.1 and np.median(part) > 10)
+    rare = np.argsort(means)[: max(5, width // 10)]
+    excess = dispersions[rare] - means[rare] * np.median(((dispersions - 1) / means)[: width // 2])
+    is_clear = max(0.5, 4 * excess.std() / np.sqrt(len(rare))) < excess.mean() < 2
+    # Where φ is large, what shows instead is that the rarest are mostly single reads or none.
+    are_single = np.mean(part[:, rare[: max(2, width // 10)]].round() <= 1) > 0.25
+    is_sparse = are_single and not part.all() and np.mean(part.round() == 1) > 0.01
+    return bool(is_sparse or is_clear)
 
 
 def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Verdict]:
@@ -92,29 +104,29 @@ def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Ve
     values = table.values
     if table.is_sparse or table.format.holds == "measurements" or _is_odd(values[:20]).mean() > 0.8:
         return table, judge(table)
-    named = table.names.str.contains(words.OF_SAMPLES).to_numpy() | _are_years(values)
     is_odd = _is_odd(values)
-    named |= _are_noted_beside(table, named | is_odd.any(axis=0))
-    is_odd[:, named] = False
+    noted = _are_noted_beside(table, is_odd.any(axis=0))
+    is_odd[:, noted] = False
     variables, samples = (_strays(values, is_odd, axis) for axis in (0, 1))
     if samples.any() and not 0 < variables.sum() <= samples.sum():
-        variables = named
+        variables = noted
     else:
-        variables, samples = variables | named, np.zeros_like(samples)
+        variables, samples = variables | noted, np.zeros_like(samples)
     enough = ("counts", "doubtful")[: 1 + are_parts]
-    if (variables.any() or samples.any()) and judge(_part(table, ~samples, ~variables)) in enough:
-        names = listing([*table.names.filter(variables), *table.sample_names.filter(samples)], 10)
-        journal.warn(
-            f"{table.source}: holds counts, but not in {names}, which must not pass for reads "
-            "and is left out; --transform none keeps everything as it is"
-        )
-        reason = "not a count of reads"
-        return table.without_variables(variables, reason).without_samples(samples, reason), "counts"
+    if variables.any() or samples.any():
+        if (verdict := judge(_part(table, ~samples, ~variables))) in enough:
+            names = [*table.names.filter(variables), *table.sample_names.filter(samples)]
+            journal.warn(
+                f"{table.source}: holds counts, but not in {journal.listing(names, 10)}, which "
+                "must not pass for reads and is left out; --transform none keeps everything"
+            )
+            table = table.without_variables(variables, "not a count of reads")
+            return table.without_samples(samples, "not a count of reads"), "counts"
     verdict, whole = judge(table), np.asarray(~is_odd.any(axis=0))
     if verdict != "counts" and _MANY <= whole.sum() < len(whole):
         # Counts may yet stand beside many other columns.
         rest = _part(table, np.ones_like(samples), whole)
-        if judge(rest) in ("counts", "doubtful") and _follow_depth(inspected(rest)):
+        if judge(rest) in ("counts", "doubtful") and _follow_depth(_inspected(rest)):
             return table, "doubtful"
     return table, verdict
 
@@ -141,47 +153,45 @@ def _strays(values: Floats, is_odd: Mask, axis: int) -> Mask:
     return strays & bool(are_unlike.all() and (are_few or are_beside))
 
 
-def _are_noted_beside(table: SampleTable, known: Mask) -> Mask:
-    """Mark the variables that do not follow library size, as every count does.
+def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
+    """Mark the whole numbers that are no reads: by their headings, as years, or by library size.
 
-    A few that are named unlike a numbered rest must show that they follow it. Otherwise those at
-    either end must show that they do not.
+    A few that are named unlike the rest must show that they follow library size, as every count
+    does. Others, unless their names are those of reads, go if they show that they do not.
     """
-    is_counted = table.names.str.contains(f"{words.COUNTED_NAME}|{_OTHER_READS}").to_numpy()
-    is_alike, marked = _are_alike(table.names), np.zeros_like(known)
-    unlike = ~(is_alike | is_counted | known)
-    if not unlike.any() or not (part := inspected(table)).size:
-        return marked
-    most, depth = min(_MOST_STRAYS, len(known) // 4), np.log1p(abs(part)).mean(axis=1)
-    values = table.values[_rows(table)]
-    if np.count_nonzero(~is_alike & ~known) <= most:
-        for k in np.flatnonzero(unlike).tolist():
-            slope, error = _slope(values[:, k], depth)
-            marked[k] = slope < max(0.3, 2 * error)
-        return marked
-    for end in (range(most), range(-1, -most - 1, -1)):
-        for k in (k for k in end if not known[k]):
-            slope, error = _slope(values[:, k], depth)
-            if not (unlike[k] and values[:, k].all() and slope < min(0.4, 1 - 4 * error)):
-                break
-            marked[k] = True
-    return marked & (marked.any() and part.min() >= 0 and _follow_depth(part))
+    names, values = table.names, np.nan_to_num(table.values[:: len(table.values) // 200 + 1])
+    noted = (values.min(axis=0) >= 1900) & (values.max(axis=0) <= 2100) & (len(values) >= 8)
+    noted[noted] = values[:, noted].var(axis=0) < 200
+    noted |= names.str.contains(words.OF_SAMPLES).to_numpy()
+    is_counted = names.str.contains(f"{words.COUNTED_NAME}|{_OTHER_READS}").to_numpy()
+    is_alike, most = words.are_alike(names), min(_MOST_STRAYS, len(names) // 4)
+    if not (tested := ~(is_alike | is_counted | noted | is_odd)).any():
+        return np.asarray(noted)
+    largest = np.argsort(-values.sum(axis=0) * ~(noted | is_odd))[:_LINES_TO_INSPECT]
+    depth = np.log1p(abs(values[:, largest]))[:, ~(noted | is_odd)[largest]].mean(axis=1)
+    for is_usual in (is_alike, names.str.contains(r"^[^a-z]*$|\d").to_numpy()):
+        if np.count_nonzero(~(is_usual | noted | is_odd)) <= most:
+            slopes, errors = _slopes(values[:, (unlike := tested & ~is_usual)], depth)
+            noted[unlike] = slopes < np.maximum(0.3, 2 * errors)
+            break
+    tested &= values.all(axis=0)
+    tested[tested] = _lag_behind(values[:, tested], depth, np.sqrt(2 * np.log(len(names))) + 1.5)
+    return np.asarray(noted | (tested & (tested.sum() <= most)))
 
 
-def _slope(values: Floats, depth: Floats) -> tuple[float, float]:
-    """Return the slope of the logarithm on `depth`, and its standard error."""
-    if not (seen := np.isfinite(values)).any():
-        return 0, np.inf
-    x, y = (own - own.mean() for own in (depth[seen], np.log1p(abs(values[seen]))))
-    slope = x @ y / (squares := max(x @ x, 1e-12))
-    return slope, (y - slope * x).std() / np.sqrt(squares)
+def _slopes(values: Floats, depth: Floats) -> tuple[Floats, Floats]:
+    """Return the slope of each variable's logarithm on `depth`, and its standard error."""
+    x, y = (own - own.mean(axis=0) for own in (depth, np.log1p(values)))
+    slopes = x @ y / (squares := max(x @ x, 1e-12))
+    return slopes, (y - np.outer(x, slopes)).std(axis=0) / np.sqrt(squares)
 
 
-def _are_years(values: Floats) -> Mask:
-    """Mark the variables that lie among recent years, and vary far less than any count can."""
-    marked: Mask = (np.fmin.reduce(values) >= 1900) & (np.fmax.reduce(values) <= 2100)
-    marked[marked] = (np.nanvar(values[:, marked], axis=0) < 200) & (len(values) >= 8)
-    return marked
+def _lag_behind(values: Floats, depth: Floats, z: float) -> Mask:
+    """Mark the variables that hardly grow with `depth`, and `z` errors less than counts would."""
+    slopes, errors = _slopes(values, depth)
+    # Few reads flatten the logarithm.
+    due = (values / (values + 1)).mean(axis=0)
+    return np.asarray(slopes < np.minimum(0.4 * due, due - z * errors))
 
 
 def are_blanks_zeros(table: SampleTable) -> bool:
@@ -189,66 +199,20 @@ def are_blanks_zeros(table: SampleTable) -> bool:
     gaps = np.isnan(table.values)
     if not gaps.any() or (table.values == 0).any() or np.count_nonzero(table.values == 1) < 5:
         return False
-    in_low_variables = gaps[:, np.fmin.reduce(table.values) <= 2].sum() > 0.7 * gaps.sum()
-    return (
-        in_low_variables and judge(replace(table, values=np.nan_to_num(table.values))) == "counts"
-    )
+    are_low = gaps[:, np.fmin.reduce(table.values) <= 2].sum() > 0.7 * gaps.sum()
+    return are_low and judge(replace(table, values=np.nan_to_num(table.values))) == "counts"
 
 
-def is_strongly_skewed(table: SampleTable) -> bool:
-    """Say whether the typical variable has a long upper tail, as unlogged abundances do."""
-    part = inspected(table)
-    return bool(
-        (part != part.round()).any() and (part >= 0).all() and np.median(_skewness(part)) > 1.5
-    )
-
-
-def inspected(table: SampleTable) -> Floats:
-    """Return enough variables to judge by, largest first, with each gap filled by a usual value."""
-    largest = np.argsort(-table.totals(0))[:_VARIABLES_TO_INSPECT]
-    part = replace(table, values=table.values[_rows(table)]).dense(largest)
+def _inspected(table: SampleTable) -> Floats:
+    """Return variables of every level, largest first, with each gap filled by a usual value."""
+    totals = table.totals(0)
+    ranked = np.argsort(-totals)[: np.count_nonzero(totals)]
+    rows = table.values[:: table.values.shape[0] // _LINES_TO_INSPECT + 1]
+    part = replace(table, values=rows).dense(ranked[:: len(ranked) // _LINES_TO_INSPECT + 1])
     part = part[:, np.fmin.reduce(part) < np.fmax.reduce(part)]
     if (gaps := np.isnan(part)).any():
         return np.where(gaps, np.nanquantile(part, 0.5, axis=0, method="lower"), part)
     return part
-
-
-def _rows(table: SampleTable) -> slice:
-    return slice(None, None, table.values.shape[0] // _SAMPLES_TO_INSPECT + 1)
-
-
-def _are_alike(names: pl.Series) -> Mask:
-    """Mark the most names that differ only by a number, as those of things of one kind do."""
-    stems = names.str.replace_all(r"\d+", "")
-    return ((stems == stems.mode().min()) & stems.is_duplicated()).to_numpy()
-
-
-def _are_whole(part: Floats) -> bool:
-    """Say whether the values are whole, but for the odd cell that someone has filled in."""
-    return bool(np.count_nonzero(part != part.round()) <= 0.02 * np.count_nonzero(part))
-
-
-def _too_steady(part: Floats) -> bool:
-    """Counting leaves a variance of at least the mean, which ages and heights do not have."""
-    return bool(np.mean(_dispersion(part) < 0.5) > 0.25)
-
-
-def _dispersion(part: Floats) -> Floats:
-    return np.asarray(_variation(part) ** 2 * part.mean(axis=0))
-
-
-def _pearson_dispersion(part: Floats) -> Floats:
-    """Return each variable's variance, given library size, over that of counting alone."""
-    part, shares = part[part.any(axis=1)], part.sum(axis=0) / part.sum()
-    expected = part.sum(axis=1, keepdims=True) * shares
-    squares = (np.square(part - expected) / expected).sum(axis=0)
-    return np.asarray(squares / (max(len(part) - 1, 1) * (1 - shares).clip(1e-9)))
-
-
-def _evened(part: Floats) -> Floats:
-    part = part[part.any(axis=1)]
-    totals = part.sum(axis=1, keepdims=True)
-    return np.asarray(part / totals * totals.mean())
 
 
 def _variation(part: Floats) -> Floats:
@@ -256,13 +220,10 @@ def _variation(part: Floats) -> Floats:
     return np.asarray((part / part.mean(axis=0)).std(axis=0))
 
 
-def _skewness(part: Floats) -> Floats:
-    scores = unit_columns(part) * np.sqrt(len(part))
-    return np.asarray((scores * scores * scores).mean(axis=0))
-
-
-def _share_a_ceiling(part: Floats) -> bool:
-    """Say whether several variables stop at the highest value, or most at one, as ratings do."""
+def _are_bounded(part: Floats) -> bool:
+    """Say whether values are steadier than counts, as ages are, or share a ceiling, as ratings."""
+    if np.mean(_variation(part) ** 2 * part.mean(axis=0) < 0.5) > 0.25:
+        return True
     part = part[:, :_MANY]
     tops, n_tied = np.unique(highest := part.max(axis=0), return_counts=True)
     is_shared = (n_tied >= 4) & ((tops == tops[-1]) | (2 * n_tied >= len(highest)))
@@ -282,30 +243,9 @@ def _are_smooth(part: Floats) -> bool:
     return bool(np.median(np.square(np.diff(shares, axis=0)).sum(axis=0)) < 0.3)
 
 
-def _are_symmetric(part: Floats) -> bool:
-    """Say whether enough samples show a lack of the skew of counts, which is sd / mean or more."""
-    if len(part) < _MANY or not part.any(axis=1).all():
-        return False
-    shares = _evened(part)
-    highest = _skewness(shares).mean() + 2 * np.sqrt(6 / part.size)
-    return bool(highest < 0.7 * np.median(_variation(shares)))
-
-
-def _are_of_one_kind(part: Floats) -> bool:
-    """Say whether each variable grows with the others, and none is on a scale of its own.
-
-    A household's children neither follow its income and spending nor come near their level.
-    """
-    logs = np.log1p(part)
-    others = (logs.sum(axis=1, keepdims=True) - logs) / (part.shape[1] - 1)
-    slopes = np.array([_slope(own, depth) for own, depth in zip(part.T, others.T, strict=True)])
-    # Zeros flatten the logarithm of a rare variable.
-    do_follow = slopes[:, 0] + 2 * slopes[:, 1] > 0.5 * (part > 0).mean(axis=0)
-    return bool(do_follow.all() and np.diff(np.sort(np.log(part.mean(axis=0)))).max() < 3.5)
-
-
 def _follow_depth(part: Floats) -> bool:
     """Say whether one factor multiplies every variable, as library size does."""
+    part = part[:, : max(_MANY, part.shape[1] // 2)]
     relative = part / part.mean(axis=0)
     depth, own = relative.mean(axis=1), unit_columns(np.log1p(part))
     others = own.sum(axis=1, keepdims=True) - own

@@ -19,7 +19,7 @@ class Format:
 
     name: str
     signature: str = ""
-    """Headings that it has, in any order, between spaces."""
+    """Headings that it has, in any order, between spaces. # asks for a heading that begins so."""
     samples: str | None = "columns"
     names: str | None = None
     """The heading of the row names."""
@@ -31,7 +31,7 @@ class Format:
     """Counts if the values are whole; abundances that may be counts; or anything but counts."""
     transform: str | None = None
     zero_is_missing: bool = False
-    flags: Sequence[str] = ()
+    flags: str | None = None
     """The headings of columns in which a + rejects the row."""
     one_of: str | None = None
     """The heading of a column whose values mark several versions of the same samples."""
@@ -44,7 +44,16 @@ COUNT_MATRIX = Format("a count matrix", holds="counts")
 _GCT = Format("a GCT file", names="name|id", holds="abundances")
 _PROTEINS = {"holds": "measurements", "transform": "log2", "zero_is_missing": True}
 
+
 FORMATS = (
+    Format(
+        "one sample's results",
+        "cladename|taxonomylvl|eff(ective)?length relativeabundance|(newest|num)reads"
+        "|estcounts|expectedcount",
+        remedy="join the samples' files into one table first",
+    ),
+    Format("DIA-NN's long report", "run proteingroup precursorid", remedy="give its pg_matrix"),
+    Format("a SILAC table", "proteinids ratiohl.*", remedy="keep only the columns to analyse"),
     Format("featureCounts' output", "geneid chr start end strand length", holds="counts"),
     Format("a BIOM export", "otuid", holds="counts"),
     Format(
@@ -72,7 +81,7 @@ FORMATS = (
     Format("MetaPhlAn's profiles", "cladename", annotations="(clade|ncbi)taxid"),
     Format(
         "HUMAnN's output",
-        "pathway|genefamily .+(abundance|coverage|rpks|cpm|relab)",
+        "#(pathway|genefamily)(humann.*)?",
         data=[r"(.+)_(?:Abundance|Coverage)(?:-\w+)*", "(.+)"],
         holds="abundances",
     ),
@@ -87,7 +96,7 @@ FORMATS = (
             r"Reporter[ ._]intensity[ ._]corrected[ ._](\d+)",
             r"Intensity[ ._](.+)",
         ],
-        flags=["reverse", "contaminant", "potentialcontaminant", "onlyidentifiedbysite"],
+        flags="reverse|decoy|(potential)?contaminant|onlyidentifiedbysite",
         **_PROTEINS,  # type: ignore[arg-type]
     ),
     Format(
@@ -98,9 +107,10 @@ FORMATS = (
         **_PROTEINS,  # type: ignore[arg-type]
     ),
     Format(
-        "DIA-NN's protein groups",
+        "DIA-NN's matrix",
         "proteingroup proteinnames genes",
-        annotations="n(proteotypic)?sequences",
+        names="precursorid",
+        annotations="n(proteotypic)?sequences|proteotypic|precursorcharge",
         **_PROTEINS,  # type: ignore[arg-type]
     ),
 )
@@ -116,12 +126,11 @@ def recognise(header: Sequence[str], preamble: Sequence[str] = ()) -> Format:
     """Return the format whose signature a table bears, or `PLAIN`."""
     if any(line.startswith("#Compressed Format") for line in preamble):
         return Format("mothur's compressed count table", remedy="count.seqs(compress=f) expands it")
-    if any(gct_sizes(preamble)[2:]):
+    if any(gct_sizes(preamble)[2:]) or any(re.match(r'"?#1\.2\b', line) for line in preamble):
         return _GCT
     near_the_edges = (*header[:_HEADINGS_TO_INSPECT], *header[-_HEADINGS_TO_INSPECT:])
     headings = [folded(heading) for heading in near_the_edges]
-    if headings[:2] == ["name", "description"]:
-        return _GCT
+    headings += ["#" + folded(heading) for heading in header[:2] if heading.startswith("#")]
     for known in FORMATS:
         if all(any(map(re.compile(mark).fullmatch, headings)) for mark in known.signature.split()):
             return known

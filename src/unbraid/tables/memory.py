@@ -9,6 +9,7 @@ import polars as pl
 from unbraid.errors import InputError
 from unbraid.io.text.frames import Columns, column_numbers
 from unbraid.io.text.numbers import text_columns
+from unbraid.runtime import journal
 from unbraid.tables.formats import recognise
 from unbraid.tables.margins import count_units, report_units
 from unbraid.tables.options import TableOptions
@@ -23,6 +24,7 @@ def read_frame(
     if not frame.header or frame.text(0).is_empty():
         raise InputError(f"{source}: is empty; give a table of samples by variables")
     typed = np.flatnonzero(frame.is_numeric & ~frame.is_boolean)
+    typed = typed[typed >= frame.n_index]
     text = {k: frame.text(k) for k in np.setdiff1d(range(len(frame.header)), typed).tolist()}
     skip = count_units(zip(*(cells.head(5).fill_null("") for cells in text.values()), strict=True))
     if skip and len(typed) and not np.isnan(frame.numbers(typed)[:skip]).all():
@@ -34,10 +36,13 @@ def read_frame(
 
     is_text = np.zeros(len(frame.header), bool)
     is_text[list(text)] = [k < frame.n_index or text_columns(column(k), 1)[0] for k in text]
-    coded = [k for k in text if not is_text[k] and frame.header[k] in frame.categorical]
-    is_text[coded] = True
     known = recognise(frame.header[not frame.header[0] :])
-    roles = find_roles(Head(source, frame.header, is_text, column, known, coded), options, keys)
+    roles = find_roles(Head(source, frame.header, is_text, column, known), options, keys)
+    if coded := [name for name in frame.categorical if name in roles.column_names]:
+        journal.warn(
+            f"{source}: the categories of {journal.listing(coded)} are read as numbers, as in a "
+            "file; if they only describe the samples, name them in annotations="
+        )
     is_typed = frame.is_numeric[roles.values]
     if is_typed.all() and is_typed.any():
         return roles.grid(frame.numbers(roles.values)[skip:], column)

@@ -1,11 +1,13 @@
 """Tell whether a table's samples are its rows or its columns."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
+from unbraid.io.text.frames import strings
 from unbraid.io.text.headings import folded
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats
@@ -14,10 +16,9 @@ from unbraid.tables import vocabulary as words
 from unbraid.tables.names import as_keys
 from unbraid.tables.table import Grid
 
-_MOST_ROWS_TO_ASSUME = 100
-_MANY_COLUMNS = 50
 _LINES_TO_INSPECT = 300
-_FEWEST_CELLS = 30
+_NUMBERED_SAMPLE = r"(?i)^(r|row|p|pt|id|obs|ind|subj|person|)[ _.-]?\d+$"
+_MANY_COLUMNS = 50
 _MOST_RATINGS = 12
 
 
@@ -28,36 +29,35 @@ def side_by_names(
 
     `rows` are the row names under their heading, and `others` head the other columns of labels.
     """
-    in_rows, in_columns = (_is_listed(names, keys) for names in (rows, columns))
-    if in_rows != in_columns:
-        return "rows" if in_rows else "columns"
-    votes = -_likeness(columns)
     if rows is None:
-        is_open = words.mostly(columns, words.LIKELY_SAMPLE_NAME) or _is_bare(columns)
-        return "columns" if votes < 0 else None if is_open else "rows"
-    corner, others = folded(rows.name), [folded(heading) for heading in others]
-    votes += (
-        _likeness(rows)
-        + bool(words.SAMPLE.fullmatch(corner))
-        - bool(words.VARIABLE.fullmatch(corner))
-    )
-    if not votes and not words.mostly(rows, words.VARIABLE_NAME):
-        # Lesser signs decide only where the greater ones are silent.
-        votes = (
-            words.mostly(rows, words.LIKELY_SAMPLE_NAME)
-            or words.mostly(columns, words.ITEM_NAME)
-            or columns.str.contains(words.OF_SAMPLES).any()
-        )
-        votes |= any(
-            words.SAMPLE.fullmatch(name) or words.DESIGN.fullmatch(name) for name in others
-        )
-        votes -= "taxonomy" in others
-    return "rows" if votes > 0 else "columns" if votes < 0 else None
+        is_open = words.mostly(columns, rf"{words.LIKELY_SAMPLE_NAME}|^column_\d+$")
+        signs = [-_is_listed(columns, keys), -_likeness(columns), not is_open]
+    else:
+        corner = folded(rows.name)
+        signs = [
+            _is_listed(rows, keys) - _is_listed(columns, keys),
+            _likeness(rows)
+            - _likeness(columns)
+            + bool(words.SAMPLE.fullmatch(corner))
+            - bool(words.VARIABLE.fullmatch(corner)),
+        ]
+        if not words.mostly(rows, words.VARIABLE_NAME):
+            others = [folded(heading) for heading in others]
+            fit_rows = (
+                words.mostly(rows, words.LIKELY_SAMPLE_NAME)
+                or words.mostly(columns, words.ITEM_NAME)
+                or columns.str.contains(words.OF_SAMPLES).any()
+                or any(words.SAMPLE.fullmatch(x) or words.DESIGN.fullmatch(x) for x in others)
+            )
+            signs.append(
+                fit_rows - ("taxonomy" in others or (corner, *others) == ("name", "description"))
+            )
+    return next(("rows" if sign > 0 else "columns" for sign in signs if sign), None)
 
 
-def _is_listed(names: pl.Series | None, keys: Sequence[pl.Series]) -> bool:
+def _is_listed(names: pl.Series, keys: Sequence[pl.Series]) -> bool:
     """Say whether a sheet lists most of these names. Small numbers are found anywhere."""
-    if names is None or not keys or words.mostly(names, r"^\d{1,3}$"):
+    if not keys or words.mostly(names, r"^\d{1,3}$"):
         return False
     own = as_keys(names.head(1000))
     return any(2 * own.is_in(as_keys(key).implode()).sum() > len(own) for key in keys)
@@ -68,62 +68,80 @@ def _likeness(names: pl.Series) -> int:
     return words.mostly(names, words.SAMPLE_NAME) - words.mostly(names, words.VARIABLE_NAME)
 
 
-def _is_bare(columns: pl.Series) -> bool:
-    return columns[:1].to_list() == ["column_1"]
+def oriented(source: str, grid: Grid) -> Grid:
+    """Weigh the values and the style of the names, where no name settles it.
 
-
-def side_by_values(source: str, grid: Grid) -> str:
-    """Where no name settles it, samples are rows by custom. Refuse values that speak against it.
-
-    Variables have levels of their own, and samples hardly do.
+    Either may confirm the custom that samples are rows, but it takes both to turn a table.
     """
-    n_rows, n_columns = grid.values.shape
-    of_rows, of_columns = _shares_of_levels(grid.values)
-    rows = grid.row_labels[0] if grid.named else pl.Series(values=[], dtype=pl.String)
     columns = grid.column_labels[0]
-    may_be_turned = grid.named and words.mostly(columns, words.LIKELY_SAMPLE_NAME)
-    # A few variables may share one factor, which gives each sample a level too.
-    have_levels = of_rows > (0.7 if n_columns < _MANY_COLUMNS else max(0.3, 2 * of_columns))
-    have_levels &= not _are_ratings(grid.values)
-    is_long = n_rows > max(_MOST_ROWS_TO_ASSUME, n_columns)
-    if may_be_turned and (have_levels or words.mostly(rows, words.VARIABLE_NAME)):
-        return "columns"
-    is_list = words.is_whole(rows) or not (grid.named or _is_bare(columns))
-    is_disputed = words.VARIABLE.fullmatch(folded(rows.name)) or (
-        may_be_turned and n_columns > n_rows
+    is_about = np.array(
+        [words.OF_VARIABLES.fullmatch(folded(name)) is not None for name in columns]
     )
-    # Without names for its rows, a short table is of no use as one of variables.
-    fits_list = is_list and (of_rows < 0.7 or not (grid.named or is_long))
-    if not is_disputed and (of_columns > max(0.1, of_rows) or fits_list):
-        journal.note(f"{source}: no name says where the samples are, but the values fit rows")
-    elif is_disputed or have_levels or is_long:
-        raise InputError(
-            f"{source}: its {n_rows:,} rows could be samples or variables, which is ambiguous; "
-            "add --samples rows or --samples columns (samples=)"
-        )
+    is_about &= 2 * is_about.sum() < len(is_about)
+    values = grid.values[:, ~is_about] if is_about.any() else grid.values
+    by_values = _hint_of_values(values)
+    if grid.named:
+        rows = grid.row_labels[0]
+        by_names = _style(rows) - (_style(columns) or -words.mostly(columns, "^[A-Z]{2,6}$"))
+        by_names += words.mostly(rows, _NUMBERED_SAMPLE)
+        are_s1 = words.mostly(columns, words.LIKELY_SAMPLE_NAME)
+        are_counted = words.are_symbols(rows) or words.mostly(rows, words.LATIN_NAME)
+        if by_values < 0 and by_names < (0 if are_s1 or are_counted else -1):
+            about = [
+                strings(grid.values[:, k]).alias(columns[int(k)]) for k in is_about.nonzero()[0]
+            ]
+            labels = [*grid.row_labels, *about]
+            return Grid(values, labels, [columns.filter(~is_about)], True, "columns", grid.format)
+        is_disputed = (are_counted and _style(columns) > 0) or (are_s1 and len(columns) > len(rows))
+        is_disputed |= bool(words.VARIABLE.fullmatch(folded(rows.name)))
+        fits = not is_disputed and (by_values or by_names) > 0
     else:
-        journal.warn(
-            f"{source}: nothing says where the samples are, so its {n_rows:,} rows are taken for "
-            "them; --samples rows confirms it, and --samples columns turns the table (samples=)"
+        # Without names for its rows, a table is of little use as one of variables.
+        fits = by_values >= 0 or (columns[0] != "column_1" and len(grid.values) >= len(columns))
+    if not fits:
+        raise InputError(
+            f"{source}: its {len(grid.values):,} rows could be samples or variables, which is "
+            "ambiguous; add --samples rows or --samples columns (samples=)"
         )
-    return "rows"
+    journal.note(f"{source}: no name says where the samples are, but the table fits rows")
+    return replace(grid, samples="rows")
 
 
-def _are_ratings(values: Floats) -> bool:
-    """Say whether the values are few, as on a scale on which each person has a level."""
-    return len(np.unique(values[:_LINES_TO_INSPECT])) <= _MOST_RATINGS
+def _style(names: pl.Series) -> int:
+    """Return 1 for names in the style of samples, -1 for that of variables, and otherwise 0.
+
+    Samples are numbered, whereas variables have names of their own, or are called x1 and V2.
+    """
+    if words.are_symbols(names) or words.mostly(names, words.LIKELY_VARIABLE_NAME):
+        return -1
+    return words.mostly(names, r"\d[A-Za-z]?$")
 
 
-def _shares_of_levels(values: Floats) -> tuple[float, float]:
-    """Return the shares of the cells' ranks that rows and columns explain, beyond chance."""
+def _hint_of_values(values: Floats) -> int:
+    """Return 1 if the columns behave as variables do, -1 if the rows do, and otherwise 0.
+
+    Variables are what is standardised, and have levels of their own, which samples hardly have.
+    """
     part = values[tuple(slice(None, None, n // _LINES_TO_INSPECT + 1) for n in values.shape)]
     seen = np.isfinite(part)
-    if min(part.shape) < 2 or part.size < _FEWEST_CELLS or len(np.unique(part[seen])) < 2:
-        return 0, 0
+    if min(part.shape) < 2 or not seen.any():
+        return 0
+    if len(np.unique(part[seen])) <= _MOST_RATINGS:
+        return 1
+    with np.errstate(all="ignore"):
+        spreads = values[:, :_LINES_TO_INSPECT].std(axis=0), values[:_LINES_TO_INSPECT].std(axis=1)
+        in_columns, in_rows = (bool(np.ptp(own) < 0.01 < 0.8 < own[0] < 1.01) for own in spreads)
+    if in_columns != in_rows:
+        return in_columns - in_rows
     scores = np.zeros(part.shape)
     scores[seen] = ranks(part[seen][:, None])[:, 0] - (seen.sum() + 1) / 2
-    rows, columns = (
+    # The shares of the ranks that columns and rows explain, beyond chance.
+    of_columns, of_rows = (
         (scores.mean(axis=axis).var() / scores.var() * n - 1) / (n - 1)
-        for axis, n in ((1, part.shape[1]), (0, part.shape[0]))
+        for axis, n in enumerate(part.shape)
     )
-    return rows, columns
+    if of_columns > max(0.1, of_rows, 5 / len(part) / part.shape[1] ** 0.5):
+        return 1
+    # A few variables may share one factor, which gives each sample a level too.
+    least = 0.7 if values.shape[1] < _MANY_COLUMNS else max(0.3, 2 * of_columns)
+    return -bool(of_rows > least and part.size >= 30)

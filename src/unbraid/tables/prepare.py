@@ -75,7 +75,7 @@ def _cells(table: SampleTable, test: Callable[[Floats], Mask], state: str) -> st
 
 def choose_transform(table: SampleTable, verdict: counts.Verdict, asked: str | None) -> str:
     """Return the transform to apply. By default there is one only on firm evidence."""
-    source, has_negatives = table.source, (table.stored < 0).any()
+    source, has_negatives = table.source, table.has_negatives
     if asked in ("log2", *RELATIVE) and has_negatives:
         raise InputError(
             f"{_cells(table, lambda x: x < 0, 'negative')}, so {asked} does not apply; "
@@ -108,7 +108,7 @@ def choose_transform(table: SampleTable, verdict: counts.Verdict, asked: str | N
             f"{source}: its variables rise and fall together; they are left as they are, but if "
             "they are counts or parts of a whole, add --transform logcpm or clr"
         )
-    elif counts.is_strongly_skewed(table):
+    elif verdict == "skewed":
         journal.warn(
             f"{source}: the values are strongly skewed, so a few samples dominate each "
             "correlation; consider --transform log2, clr or rank"
@@ -118,7 +118,7 @@ def choose_transform(table: SampleTable, verdict: counts.Verdict, asked: str | N
 
 def deep_enough(table: SampleTable, least: float | None, are_counts: bool) -> SampleTable:
     """Drop the samples with few or no reads and the variables with none, which distort shares."""
-    if (table.stored < 0).any():
+    if table.has_negatives:
         raise InputError(f"{table.source}: has negative values, but --min-depth needs counts")
     table = table.without_samples(table.totals(1) == 0, "no reads")
     depths = require_size(table).totals(1)

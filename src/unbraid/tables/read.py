@@ -1,5 +1,6 @@
 """Any table of samples and variables, turned so that samples are rows, with unique names."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -23,7 +24,7 @@ from unbraid.tables.formats import NOT_VARIABLES, PLAIN, recognise
 from unbraid.tables.matrix import refuse_matrix
 from unbraid.tables.memory import as_matrix, read_frame
 from unbraid.tables.options import TableOptions
-from unbraid.tables.orientation import side_by_values
+from unbraid.tables.orientation import oriented
 from unbraid.tables.sums import without_summaries
 from unbraid.tables.table import Grid, SampleTable
 
@@ -36,12 +37,11 @@ def read_samples(
     `keys` are the columns of the sample sheets, which may tell where the samples are named.
     """
     source = display_name(data) if is_path(data) else "the table"
-    grid = _read_grid(source, load_binary(data) if is_path(data) else data, options, pool, keys)
+    grid = _read_grid(source, load_binary(data), options, pool, keys)
     if not grid.values.shape[1]:
         raise InputError(f"{source}: has no column of numbers; check the separator and the header")
     refuse_matrix(source, grid)
-    if not grid.samples:
-        grid = replace(grid, samples=side_by_values(source, grid))
+    grid = grid if grid.samples else oriented(source, grid)
     table = replace(_turned(source, grid), is_file=is_path(data))
     return _as_its_format_says(without_summaries(table), options)
 
@@ -114,7 +114,7 @@ def _turned(source: str, grid: Grid) -> SampleTable:
 def _as_its_format_says(table: SampleTable, options: TableOptions) -> SampleTable:
     table = table.without_variables(table.names.str.contains(NOT_VARIABLES), "unassigned reads")
     for column in table.variables.columns:
-        if folded(column) in table.format.flags:
+        if table.format.flags and re.fullmatch(table.format.flags, folded(column)):
             is_flagged = table.variables[column].eq_missing("+")
             table = table.without_variables(is_flagged, f"marked as {column}")
     if table.format.zero_is_missing and not options.blank_zero:

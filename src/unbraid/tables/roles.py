@@ -22,7 +22,6 @@ from unbraid.tables.table import Grid
 _COLUMNS_AT_THE_EDGE = 6
 _MOST_LABELS = 200
 _FEWEST_ROW_NUMBERS = 10
-_MAY_BE_MEASURED = ("protein", "proteins", "cells", "cellnumber", "runs", "no", "number")
 TRUTH_VALUES = {"True": "1", "TRUE": "1", "true": "1", "False": "0", "FALSE": "0", "false": "0"}
 
 
@@ -35,8 +34,6 @@ class Head:
     is_text: Mask
     column: Callable[[int], pl.Series]
     format: Format = PLAIN
-    categorical: Sequence[int] = ()
-    """The columns of numbers that a frame declares to be categories."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +60,7 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
     header, known = head.header, head.format
     if known.remedy:
         raise InputError(f"{head.source}: is {known.name}; {known.remedy}")
-    if unknown := [name for name in options.annotations if name not in header]:
+    if unknown := [name for name in options.annotations if name not in (*header, "none")]:
         raise InputError(f"{head.source}: no column is named {unknown[0]!r}; correct --annotations")
     headings = pl.Series(values=header, dtype=pl.String)
     plain = headings.str.replace_all(r"[\W_]", "").str.to_lowercase()
@@ -74,9 +71,11 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
     is_code = _coded_values(head)
     is_label = (head.is_text & ~is_code) | headings.is_in(list(options.annotations)).to_numpy()
     is_label |= headed(known.annotations) | headed(known.names)
-    likely = headed("|".join([".*id", *(pl.escape_regex(folded(key.name)) for key in keys)]))
+    likely = headed("|".join(["(e?|..+)id", *(pl.escape_regex(folded(key.name)) for key in keys)]))
     cells = _with_ids_marked(head, is_label, likely, keys)
     names = max(np.flatnonzero(headed(known.names)).tolist(), default=_name_column(cells, keys))
+    if "none" not in options.annotations and (names is None or words.is_counter(cells[names])):
+        _refuse_likely_ids(head, np.flatnonzero(~is_label)[:_COLUMNS_AT_THE_EDGE].tolist())
     if known.data:
         headings = _sample_names(header, known.data, is_label)
         is_label |= headings.is_null().to_numpy()
@@ -101,16 +100,15 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
 
 
 def _coded_values(head: Head) -> Mask:
-    """Mark true and false, and numbered categories, if they outnumber the columns of numbers.
+    """Mark true and false, if they outnumber the columns of numbers.
 
     Beside more numbers they describe the rows, as `smoker` or `significant` does.
     """
     marked, n_numbers = np.zeros_like(head.is_text), np.count_nonzero(~head.is_text)
     if head.is_text.sum() > n_numbers:
         for k in np.flatnonzero(head.is_text).tolist():
-            cells = set((column := head.column(k)).drop_nulls().str.to_lowercase()) - MISSING
-            is_category = k in head.categorical and len(cells) < len(column)
-            marked[k] = is_category or cells <= TRUTH_VALUES.keys()
+            cells = set(head.column(k).drop_nulls().str.to_lowercase()) - MISSING
+            marked[k] = cells <= TRUTH_VALUES.keys()
     return np.asarray(marked & (marked.sum() > n_numbers))
 
 
@@ -146,8 +144,9 @@ def _holds_ids(cells: pl.Series, is_first: bool) -> bool:
     heading, plain = cells.name, folded(cells.name)
     if plain and cells.str.contains(r"^-\d").any():
         return False
-    if is_first and words.heads_names(heading) and plain not in _MAY_BE_MEASURED:
-        return plain != "index" or words.is_index(cells)
+    if is_first and words.heads_names(heading) and not words.is_measured(heading):
+        if plain not in ("no", "number"):
+            return plain != "index" or words.is_index(cells)
     if not words.is_whole(cells):
         return words.heads_ids(heading) and words.heads_names(heading) and cells.is_unique().all()
     if words.heads_ids(heading) or cells.str.contains(r"^0\d").any():
@@ -158,17 +157,39 @@ def _holds_ids(cells: pl.Series, is_first: bool) -> bool:
     return (is_long and words.counts_rows(cells)) or (words.is_index(cells) and "." in heading)
 
 
-def _is_serial(cells: pl.Series) -> bool:
-    """Say whether distinct whole numbers were handed out: in order, without gaps, or long."""
+def _distinct_numbers(cells: pl.Series) -> Floats | None:
+    """Return a column's values if they could be ids: whole, distinct and of no known quantity."""
     if len(cells) < _FEWEST_ROW_NUMBERS or cells.has_nulls() or not words.is_whole(cells):
-        return False
+        return None
     numbers = cells.cast(pl.Float64).to_numpy()
-    if re.match(words.OF_SAMPLES, cells.name) or len(np.unique(numbers)) < len(numbers):
+    # A measurement of many digits is rounded.
+    is_measured = words.is_measured(cells.name) or np.mean(numbers % 10 == 0) > 0.5
+    return None if is_measured or len(np.unique(numbers)) < len(numbers) else numbers
+
+
+def _is_serial(cells: pl.Series) -> bool:
+    """Say whether numbers were handed out: too close to have no ties by chance, or of one length."""
+    if (numbers := _distinct_numbers(cells)) is None:
         return False
-    is_dense, in_order = words.is_run(cells), (np.diff(numbers) > 0).all()
-    # A measurement of many digits is rounded, and seldom keeps to one number of them.
-    is_even = len(set(np.log10(numbers + 0.5) // 1)) == 1 and np.mean(numbers % 10 == 0) < 0.5
-    return bool((is_dense or is_even) and (in_order or numbers[0] >= (1e3 if is_dense else 1e6)))
+    is_dense = words.is_run(cells) or len(numbers) > 15 * np.median(np.diff(np.sort(numbers)))
+    is_even = len(set(np.log10(numbers + 0.5) // 1)) == 1
+    return bool(is_dense or (is_even and ((np.diff(numbers) > 0).all() or numbers[0] >= 1e6)))
+
+
+def _refuse_likely_ids(head: Head, first: Sequence[int]) -> None:
+    """Refuse first numbers that are distinct and evenly spread, as ids are, beside none such."""
+    columns = [under(head.header[k], head.column(k)) for k in first]
+    if not columns or first[0] > 1 or (numbers := _distinct_numbers(columns[0])) is None:
+        return
+    name, logs = columns[0].name, np.log1p(numbers)
+    # The range fits better than a normal or log-normal curve of this spread.
+    is_flat = np.ptp(numbers) < 4.13 * min(numbers.std(), logs.std() * np.exp(logs.mean()))
+    n_alike = sum(words.is_whole(cells) and cells.is_unique().all() for cells in columns[1:])
+    if is_flat and not any(map(str.isdigit, name)) and 2 * n_alike < len(columns):
+        raise InputError(
+            f"{head.source}: its column {name} could hold ids or a measurement; add "
+            f"--annotations '{name}' if they are ids, or --annotations none (annotations=)"
+        )
 
 
 def _name_column(labels: dict[int, pl.Series], keys: Sequence[pl.Series]) -> int | None:

@@ -219,7 +219,7 @@ def _depth_terms(
     """Return library size as a covariate, if asked or if it decides how many values are 0."""
     if not (is_relative if asked is None else asked):
         return {}
-    if (whole.stored < 0).any() or not whole.totals(1).all():
+    if whole.has_negatives or not whole.totals(1).all():
         raise InputError(f"{raw.source}: --adjust-depth needs counts, with reads in every sample")
     logs = np.log(prepare.library_sizes(whole))
     logs -= logs.mean()

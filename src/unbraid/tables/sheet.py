@@ -99,7 +99,7 @@ def open_sheet(
 ) -> Sheet:
     """Return the whole of a file, frame, series, mapping or array."""
     source = display_name(data) if is_path(data) else f"the {what}"
-    data = load_binary(data) if is_path(data) else data
+    data = load_binary(data)
     if is_path(data):
         return _file_sheet(data, encoding, worksheet)
     if frame := as_columns(data, any_index=True):

@@ -59,6 +59,11 @@ class SampleTable:
         """The values, in no order and perhaps without the zeros."""
         return np.asarray(self.values.data if self.is_sparse else self.values)
 
+    @property
+    def has_negatives(self) -> bool:
+        """Whether any value is below 0."""
+        return bool(np.fmin.reduce(self.stored, None, initial=0) < 0)
+
     def dense(self, variables: Any = slice(None)) -> Floats:
         """Return all or some of the variables as an array, which must not be changed."""
         part = self.values[:, variables]

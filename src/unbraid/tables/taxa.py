@@ -8,7 +8,6 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.text.headings import folded, make_unique
-from unbraid.io.text.lines import is_path
 from unbraid.io.text.numbers import MISSING
 from unbraid.runtime import journal
 from unbraid.tables.choices import CHOICES
@@ -21,7 +20,7 @@ _LETTERS = "kpcofgs"
 _LINEAGES = ("taxonomy", "taxon", "lineage", "consensuslineage", "node")
 _RANK_COLUMNS = ("rank", "taxrank", "taxlevel", "taxonomylvl", "lvltype")
 # HUMAnN splits each total among the species that contribute to it.
-_STRATUM = r"\|(g__[^|]*\.s__[^|]*|unclassified)$"
+_STRATUM = r"^([^|_]{2}[^|]*)\|((g__[^|]*\.)?s__[^|]*|unclassified)$"
 _PREFIX = re.compile(r"(?:([a-z])__|D_\d+__|([dkpcofgs]):)?(.*?)(\(\d+\))?")
 _UNNAMED = re.compile(
     r"(?i)_*|uncultured.*|unidentified.*|unknown.*|unassigned|other|.*unclassified"
@@ -33,11 +32,11 @@ def at_one_rank(table: SampleTable, options: TableOptions) -> SampleTable:
     if options.taxonomy is not None:
         from unbraid.io.networks.attributes import with_attributes
 
-        taxonomy = load_binary(options.taxonomy) if is_path(options.taxonomy) else options.taxonomy
+        taxonomy = load_binary(options.taxonomy)
         table = replace(
             table, variables=with_attributes(table.variables, taxonomy, options.encoding)
         )
-    totals = table.names.str.replace(_STRATUM, "")
+    totals = table.names.str.replace(_STRATUM, "$1")
     is_stratum = (totals != table.names) & totals.is_in(table.names.implode())
     table = table.without_variables(is_stratum, "a part of a total that is kept")
     levels = _levels(table)
@@ -94,7 +93,7 @@ def _summed(table: SampleTable, rank: str) -> SampleTable:
             f"{table.source}: no variable has a known {rank}; give the lineages in a column "
             "headed taxonomy, or with --taxonomy FILE (taxonomy=)"
         )
-    if (table.stored < 0).any():
+    if table.has_negatives:
         raise InputError(f"{table.source}: has negative values, which --rank cannot sum")
     groups = {lineage: k for k, lineage in enumerate(dict.fromkeys(lineages))}
     members = np.arange(len(lineages)), [groups[lineage] for lineage in lineages]

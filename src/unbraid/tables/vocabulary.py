@@ -6,13 +6,16 @@ import numpy as np
 import polars as pl
 
 from unbraid.io.text.headings import folded
+from unbraid.runtime.arrays import Mask
 
 _SUFFIX = "s?(ids?|names?|symbol|accession|no|number)?"
 SAMPLE = re.compile(
     "(sample|subject|patient|participant|individual|specimen|library|run|cell|barcode|obs|mouse"
     f"|person|respondent|donor){_SUFFIX}|[ie]id"
 )
-_COUNTED = "(ensembl|entrez|hgnc)?(gene|transcript|mirna|otu|asv|taxon|taxa|clade|genus|symbol)"
+_COUNTED = (
+    "(ensembl|entrez|hgnc)?(gene|transcript|mirna|otu|asv|taxon(omy)?|taxa|clade|genus|symbol)"
+)
 COUNTED = re.compile(f"{_COUNTED}{_SUFFIX}|(ensembl|entrez|target|tracking)id")
 """The heading of things whose abundance is measured by sequencing."""
 VARIABLE = re.compile(
@@ -26,7 +29,7 @@ LABEL = re.compile(
 _ROW_NUMBERS = ("index", "no", "nr", "number")
 DESIGN = re.compile(
     "(batch|plate|lane|run|flowcell|site|cent(er|re)|block|plot|group|cage|replicate|subject"
-    "|donor|patient)(id|no|number)?"
+    "|donor|patient|participant|animal|arm|cluster)(id|no|number)?"
 )
 """Whole numbers under these headings are labels: batch 3 is not three times batch 1."""
 OF_VARIABLES = re.compile(
@@ -41,6 +44,12 @@ OF_SAMPLES = (
     r"|(n|num|total).?reads|reads|lib(rary)?.?size)([ _.(].*)?$"
 )
 """What is noted beside a sample's counts."""
+MEASURED = (
+    rf"{OF_SAMPLES}|\(.+\)$|^((?-i:NO)|(protein|cell|run|platelet|score|count)s?|cell.?number|income"
+    r"|price|cost|salary|pop(ulation)?|area|length|mass|size|amount|al[tp]|ast|ggt|[hl]dl|ldh|ck|crp"
+    r"|wbc|glucose|cholesterol|ferritin)$"
+)
+"""Headings of measurements, however like ids or reads their values are."""
 
 # "Lipid" and "uric acid" are no ids, but eid, PTID, record_id and animalID are.
 _ID = re.compile(r"(?i)(^|[\W_]|(?-i:[a-z](?=I)))(id|[efipsr]id|ptid|subjid|seqn)$|^id[\W_]")
@@ -50,7 +59,7 @@ COUNTED_NAME = (
     r"|(?-i)[NX][MR]_\d|Y[A-P][LR]\d{3}[WC]|[dkpcofgs]__|(\w{3}-)?(miR|let)-\d"
     r"|[ACGT]{60}|[\da-f]{32}$)"
 )
-ITEM_NAME = r"(?i)^(q|item|question)[ _.-]?\d{1,3}([a-z]?$|[ _.])"
+ITEM_NAME = r"(?i)^(q|item|question|trial)[ _.-]?\d{1,3}([a-z]?$|[ _.])"
 VARIABLE_NAME = rf"{COUNTED_NAME}|_at$|^(ILMN_|cg|rs|HMDB|UniRef|PWY-?|ENS[A-Z]*P)\d+"
 SAMPLE_NAME = (
     r"^(GSM|[SED]R[RSX]|SAM[NED]A?)\d|^(TCGA|GTEX)-|^[ACGT]{12,18}-\d|\.(bam|CEL|fastq|raw|mzML)\b"
@@ -59,6 +68,14 @@ SAMPLE_NAME = (
 )
 LIKELY_SAMPLE_NAME = r"(?i)^(s|rep|cell)[ _.-]?\d+$|^\d{4}-\d\d-\d\d"
 """S1 to S9 may also be sensors, or the items of a questionnaire."""
+PLAIN_WORD = rf"^[a-z][a-z _.]{{2,}}$|({ITEM_NAME})|{MEASURED}"
+"""Names that genes and taxa seldom have."""
+LATIN_NAME = r"^[A-Za-z]+(aceae|ales|bacter|[dr]ium|coccus|llus|monas|myces|spira|oides|ella|ia)\b"
+LIKELY_VARIABLE_NAME = (
+    rf"^[a-z _.]+$|^[OPQ]\d[A-Z\d]{{3}}\d$|{LATIN_NAME}|{VARIABLE_NAME}"
+    r"|(?i)^([fgmvxy]|var(iable)?|feat(ure)?|col|pc|dim|peak|met(abolite)?|prot(ein)?)[ _.-]?\d+$"
+)
+_SYMBOL = r"^[A-Z][A-Za-z-]{2,6}\d{1,2}([A-Za-z]{1,3}\d{0,2})?$"
 
 
 def heads_names(heading: str) -> bool:
@@ -77,9 +94,26 @@ def heads_ids(heading: str) -> bool:
     return is_named or plain in ("sample", "gene") or _ID.search(heading) is not None
 
 
+def is_measured(heading: str) -> bool:
+    """Say whether a heading names a quantity, or gives a unit."""
+    return re.search(MEASURED, heading) is not None
+
+
 def mostly(names: pl.Series, pattern: str) -> bool:
     """Say whether most names fit a pattern."""
     return bool(2 * names.head(1000).str.contains(pattern).sum() > len(names.head(1000)))
+
+
+def are_alike(names: pl.Series) -> Mask:
+    """Mark the most names that differ only by a number, as those of things of one kind do."""
+    stems = names.str.replace_all(r"\d+", "")
+    return ((stems == stems.mode().min()) & stems.is_duplicated()).to_numpy()
+
+
+def are_symbols(names: pl.Series) -> bool:
+    """Say whether most names are like TP53 and Cdkn1a, and not one word numbered."""
+    stems = names.head(1000).str.replace_all(r"\d+", "")
+    return mostly(names, _SYMBOL) and 3 * stems.n_unique() > len(stems)
 
 
 def is_whole(cells: pl.Series) -> bool:

@@ -30,6 +30,8 @@ def as_columns(data: Any, *, any_index: bool = False) -> Columns | None:
 
     With `any_index`, a pandas index comes first even if it only counts the rows, as in `to_csv`.
     """
+    if isinstance(data, Columns):
+        return data
     if hasattr(data, "iloc"):
         return _pandas_columns(data.to_frame() if data.ndim == 1 else data, any_index)
     if not isinstance(data, pl.DataFrame):
