@@ -3,8 +3,8 @@
     python validation/plain_tables.py write DIR --seed 1 [--r-package MASS]
     python validation/plain_tables.py read DIR > outcomes.tsv
 
-`read` runs under any release. The tables are invented, or R's own data sets, and are saved as R and
-pandas save them. A reading is right if it has the table's variables and a transform that suits them.
+`read` runs under any release. The tables are invented, or R's own data sets, and are saved as R
+and pandas save them. A right reading has the table's variables and a transform that suits them.
 """
 
 import argparse
@@ -20,11 +20,14 @@ from pathlib import Path
 import numpy as np
 
 LABS = """ALT AST GGT ALP LDH CK CRP ferritin glucose creatinine urea albumin bilirubin sodium
-platelets HDL LDL triglycerides insulin cortisol TSH WBC amylase lipase folate B12 IgG IgA IgM iron"""
+platelets HDL LDL triglycerides insulin cortisol TSH WBC amylase lipase folate B12 IgG IgA IgM
+iron"""
 GOODS = """rent food fuel clothes travel books toys tools wine beer bread meat fish fruit milk tea
-coffee phone water power gifts pets sport music films shoes soap taxis hotels repairs plants games"""
-GENERA = """Bacteroides Prevotella Blautia Roseburia Dorea Alistipes Akkermansia Ruminococcus Dialister
-Veillonella Streptococcus Lactobacillus Escherichia Klebsiella Collinsella Sutterella Bilophila"""
+coffee phone water power gifts pets sport music films shoes soap taxis hotels repairs plants
+games"""
+GENERA = """Bacteroides Prevotella Blautia Roseburia Dorea Alistipes Akkermansia Ruminococcus
+Dialister Veillonella Streptococcus Lactobacillus Escherichia Klebsiella Collinsella Sutterella
+Bilophila"""
 MARKERS = "FSC-A SSC-A CD3 CD4 CD8 CD14 CD19 CD25 CD45RA CD56 CD127 HLA-DR CCR7 Ki67"
 SYLLABLES = [consonant + vowel for consonant in "bdgklmnprstv" for vowel in "aeiou"]
 R_EXPORT = """a <- commandArgs(TRUE); library(a[1], character.only = TRUE)
@@ -36,8 +39,8 @@ for (name in grep(" ", data(package = a[1])$results[, "Item"], value = TRUE, inv
   if (length(numbers) < 3 || nrow(x) < 8) next
   write.csv(x, file.path(a[2], paste0("R-", name, "-rows.csv")))
   write.csv(x, file.path(a[2], paste0("R-", name, "-bare.csv")), row.names = FALSE)
-  cat(name, paste(numbers, collapse = ","), paste(setdiff(names(x), numbers), collapse = ","), "\\n",
-      sep = "\\t")
+  cat(name, paste(numbers, collapse = ","), paste(setdiff(names(x), numbers), collapse = ","),
+      "\\n", sep = "\\t")
 }"""
 # R stores these labels as numbers, so they may be read as either.
 R_LABELS = {"id", "ID", "no", "No", "subject", "stratum", "pooled.stratum", "pair", "group", "Run"}

@@ -52,7 +52,7 @@ def test_a_heading_row_without_row_names_tells(load, saved, rng):
 
 
 def test_where_no_name_tells_rows_are_never_assumed_without_a_sign(load, rng):
-    frame = pd.DataFrame(rng.normal(size=(150, 8)), words(150, "P"), words(8, "W"))
+    frame = pd.DataFrame(rng.normal(size=(150, 8)), words(150, "K"), words(8, "W"))
     standardised, with_levels = (frame - frame.mean()) / frame.std(), frame + np.arange(8)
     for table in (standardised, with_levels, frame.set_axis(numbered("K{}", 150))):
         assert load(table).values.shape == (150, 8)

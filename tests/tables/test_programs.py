@@ -1,6 +1,7 @@
 """The tables that other programs write."""
 
 import gzip
+import hashlib
 import zipfile
 
 import anndata
@@ -13,6 +14,7 @@ import scipy.io
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 
+import unbraid
 from unbraid.errors import InputError
 
 SAMPLES = [f"S{k}" for k in range(1, 13)]
@@ -111,6 +113,44 @@ def test_bracken_diann_and_fragpipe(load, saved, reads, front, columns, transfor
     assert (table.names.to_list(), table.transform) == (list(reads.columns), transform)
 
 
+@pytest.mark.parametrize(
+    "corner", ["# Gene Family", "# Gene Family HUMAnN v4.0.0.alpha.1 Adjusted CPMs", "# Pathway"]
+)
+def test_humann_without_suffixes_or_genera(load, saved, reads, corner):
+    strata = (reads.T // 3).rename(index="{}|s__A_b".format)
+    table = load(saved(pd.concat([reads.T, strata]).rename_axis(corner), sep="\t"))
+    assert (table.names.to_list(), table.transform) == (list(reads.columns), "logcpm")
+
+
+def test_metaphlan_2_has_a_second_heading_row(load, cases, saved):
+    _, header, *rows = (file := cases / "formats/metaphlan4.tsv").read_text().splitlines()
+    top = [header.replace("clade_name", "ID"), "#SampleID" + "\tMetaphlan2_Analysis" * 12]
+    assert_array_equal(load(saved("\n".join([*top, *rows, ""]))).values, load(file).values)
+
+
+@pytest.mark.parametrize(
+    ("header", "remedy"),
+    [
+        ("#clade_name clade_taxid relative_abundance coverage estimated_number_of_reads", "join"),
+        ("name taxonomy_id taxonomy_lvl kraken_assigned_reads added_reads new_est_reads", "join"),
+        ("gene_id length effective_length expected_count TPM FPKM", "join"),
+        ("Run Protein.Group Protein.Names Genes Precursor.Id PG.MaxLFQ", "pg_matrix"),
+        ("Protein.IDs Ratio.H.L Intensity.L.a Intensity.H.a Intensity.a", "SILAC"),
+    ],
+)
+def test_a_programs_other_tables_are_refused_by_name(load, saved, reads, header, remedy):
+    corner, *names = header.split()
+    frame = reads.iloc[:, : len(names)].set_axis(names, axis=1).rename_axis(corner)
+    with pytest.raises(InputError, match=remedy):
+        load(saved(frame, sep="\t"))
+
+
+def test_a_name_and_a_description_make_no_gct_file(load, rng):
+    goods = pd.DataFrame(rng.normal([5, 9, 2], 1, (20, 3)), columns=["price", "weight", "size"])
+    about = pd.DataFrame({"name": [f"box {k}" for k in range(20)], "description": "plain"})
+    assert load(about.join(goods)).values.shape == (20, 3)
+
+
 def write_biom(reads, path):
     lineages = [{"taxonomy": ["k__B", f"g__G{k // 3}"]} for k in range(30)]
     sites = [{"site": "AB"[k % 2]} for k in range(40)]
@@ -157,6 +197,16 @@ def test_cell_ranger_folders_and_h5_files(load, tmp_path, reads):
             parts | {key: np.array(text, "S") for key, text in texts.items()}
         ).items():
             file[f"matrix/{key}"] = value
+    with h5py.File(tmp_path / "old.h5", "w") as file:
+        old = {"barcodes": reads.index, "genes": ids, "gene_names": reads.columns}
+        for key, value in (parts | {key: np.array(x, "S") for key, x in old.items()}).items():
+            file[f"hg19/{key}"] = value
+    assert_array_equal(load(tmp_path / "old.h5").amounts, reads)
+    inputs = unbraid.associate(tmp_path).summary["inputs"]
+    assert [entry["sha256"] for entry in inputs] == [
+        hashlib.sha256((tmp_path / name).read_bytes()).hexdigest()
+        for name in ("matrix.mtx.gz", "features.tsv.gz", "barcodes.tsv")
+    ]
     for source in (tmp_path, tmp_path / "matrix.mtx.gz", tmp_path / "cells.h5"):
         table = load(source)
         assert_array_equal(table.amounts, reads.iloc[:, :29])

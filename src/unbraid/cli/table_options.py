@@ -26,7 +26,9 @@ table_options = combine(
     encoding_option,
     comments_option,
     click.option(
-        "--annotations", metavar="A,B", help="Columns of numbers that only describe the rows."
+        "--annotations",
+        metavar="A,B",
+        help="Columns of numbers that only describe the rows, or none.",
     ),
     click.option("--blank-zero", is_flag=True, help="Read empty cells as 0."),
     click.option(

@@ -8,7 +8,7 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.text.frames import strings
-from unbraid.io.text.headings import folded
+from unbraid.io.text.headings import folded, heading_of, make_unique
 from unbraid.io.text.lines import is_path
 from unbraid.runtime import journal
 from unbraid.runtime.journal import counted, listing
@@ -89,23 +89,39 @@ def _levels(source: str, cells: pl.Series, wanted: Sequence[str]) -> pl.Series:
     )
 
 
-def groups(
-    table: SampleTable, sheet: Sheet, heading: str | None, levels: Sequence[str]
-) -> tuple[pl.Series, Sheet]:
-    """Return each sample's group, null if it is none of `levels`, and the sheet's other columns."""
-    sheet = sheet.matched(table)
-    if heading is None:
-        cells = covariates.only_column(
-            sheet, "group", "Name it with --group-column (group_column=)"
-        )
-    else:
-        cells = covariates.column(sheet, heading, "--group-column")
-    labels = covariates.categories(cells)
-    found = cells.filter(labels.is_first_distinct() & labels.is_not_null()).str.replace(
-        r"^(\d+)\.0$", "$1"
-    )
-    others = replace(sheet, columns=[column for column in sheet.columns if column is not cells])
-    return _levels(sheet.source, cells, [str(level) for level in levels] or found.to_list()), others
+def by_design(
+    table: SampleTable, sheets: Mapping[str, Sheet], heading: str | None, levels: Sequence[str]
+) -> SampleTable:
+    """Give each sample its weight, group and time. Drop those of weight 0 or of no wanted group."""
+
+    def given(**found: pl.Series | pl.DataFrame) -> SampleTable:
+        return replace(table, design={**table.design, **found})
+
+    if sheet := sheets.get("weights"):
+        weights = pl.Series(covariates.quantity(sheet.matched(table), "weight"))
+        if len(negative := table.sample_names.filter(weights < 0)):
+            raise InputError(
+                f"{sheet.source}: the weight of {listing(negative)} is negative; use 0 or more"
+            )
+        table = given(weights=weights).without_samples(weights == 0, "weight 0")
+    if sheet := sheets.get("groups"):
+        sheet = sheet.matched(table)
+        if heading is None:
+            remedy = "Name it with --group-column (group_column=)"
+            cells = covariates.only_column(sheet, "group", remedy)
+        else:
+            cells = covariates.column(sheet, heading, "--group-column")
+        spelled = covariates.categories(cells)
+        found = cells.filter(spelled.is_first_distinct() & spelled.is_not_null())
+        wanted = list(map(str, levels)) or found.str.replace(r"^(\d+)\.0$", "$1").to_list()
+        groups = _levels(sheet.source, cells, wanted)
+        others = [column for column in sheet.columns if column is not cells]
+        rest = dict(zip(make_unique(list(map(heading_of, others))), others, strict=True))
+        table = given(groups=groups, **({"group_sheet": pl.DataFrame(rest)} if rest else {}))
+        table = table.without_samples(groups.is_null(), "in neither group")
+    if sheet := sheets.get("times"):
+        table = given(times=pl.Series(covariates.quantity(sheet.matched(table), "time")))
+    return table
 
 
 def variables(table: SampleTable, options: TableOptions) -> SampleTable:

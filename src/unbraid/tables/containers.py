@@ -29,7 +29,7 @@ _GENES = "Gene Expression"
 
 
 def files_of(path: PathLike) -> list[Path]:
-    """Return a table's file, and then the lists of names that Cell Ranger writes beside a matrix."""
+    """Return a table's file, and the lists of names that Cell Ranger writes beside a matrix."""
     file = expand_home(path)
     if file.is_dir() and path != "-":
         found = [*file.glob("*matrix.mtx"), *file.glob("*matrix.mtx.gz")]

@@ -16,14 +16,14 @@ Verdict = Literal["counts", "doubtful", "scaled", "skewed", "other"]
 """Values are "scaled" if one factor multiplies them all, but they are measurements."""
 
 _HIGHEST_RATING, _HIGHEST_CHANCE_TIE, _HIGHEST_LOGARITHM = 10, 40, 50
-_MANY, _VERY_MANY = 20, 100
+_MANY, _VERY_MANY, _GENOME_WIDE = 20, 100, 500
 _MOST_STRAYS = 12
 _OTHER_READS = "(?i)other|unclassified|unassigned|unknown|ercc"
 # GP1, GP2 are the peaks of a glycan profile, which are parts of a whole as reads are.
-_PARTS = r"^(g|GP)\d+$"
+_PARTS = r"^(g|GP|(?i:sp|species|taxa|transcript|contig|bin))[ _.-]?\d+$"
 # Cytokines and surface markers bear the symbols of genes, but are measured as proteins.
 _MARKERS = "^(IL|CD|CC[LR]|CXC|IFN|TNF|MMP|MCP|MIP)"
-_BEYOND_READS = 1e5
+_LONG_TAIL, _BEYOND_READS = 150, 1e5
 _LINES_TO_INSPECT = 1000
 
 
@@ -37,7 +37,7 @@ def judge(table: SampleTable) -> Verdict:
     if holds == "measurements" or part.shape[1] < 2 or table.has_negatives:
         return "other"
     # Someone may have filled in the odd cell.
-    is_whole = np.count_nonzero(part != part.round()) <= 0.02 * np.count_nonzero(part)
+    is_whole = bool(np.count_nonzero(part != part.round()) <= 0.02 * np.count_nonzero(part))
     is_named = holds or words.mostly(names, f"{words.COUNTED_NAME}|{words.LATIN_NAME}|{_PARTS}")
     least = (2 if is_named else _HIGHEST_RATING) if is_whole else _HIGHEST_LOGARITHM
     if part.max() > least and ((is_whole and holds == "counts") or not _are_bounded(part)):
@@ -59,9 +59,11 @@ def _unnamed(part: Floats, names: pl.Series, is_whole: bool) -> Verdict | None:
         return "counts"
     if sum([is_scaled, is_whole, width >= _MANY]) >= 2 and _show_counting(part):
         return "counts"
-    are_plain = names.str.contains(words.PLAIN_WORD).mean() > (0.3 if width < _MANY else 0.7)
+    are_plain = words.mostly(names, words.PLAIN_WORD, 0.3 if width < _MANY else 0.7)
     if are_plain or np.median(part) > _BEYOND_READS:
         return "scaled" if is_scaled and (is_whole or width >= _MANY) else None
+    if is_scaled and is_whole and width >= _GENOME_WIDE:
+        return "counts"
     if is_scaled:
         return "doubtful" if n_signs >= 2 or are_genes else "scaled" if width >= _MANY else None
     # Wild counts may hide their library size.
@@ -84,16 +86,20 @@ def _show_counting(part: Floats) -> bool:
         return False
     if width < _MANY and _lag_behind(part, np.log1p(part).mean(axis=1), 2).any():
         return False
+    # However reads scatter, they give at least as many zeros as counting alone would.
+    has_zeros = np.sum((part == 0)[expected > 1]) > np.exp(-expected[expected > 1]).sum()
+    rare, ones = np.argsort(means), np.mean(part.round() == 1) * has_zeros
     if np.log(means).std() < 0.8:
-        # Low scores have a variance near their mean by chance.
-        return bool(width >= _MANY and 0.9 < np.median(dispersions) < 1.1 and np.median(part) > 10)
-    rare = np.argsort(means)[: max(5, width // 10)]
-    excess = dispersions[rare] - means[rare] * np.median(((dispersions - 1) / means)[: width // 2])
-    is_clear = max(0.5, 4 * excess.std() / np.sqrt(len(rare))) < excess.mean() < 2
-    # Where φ is large, what shows instead is that the rarest are mostly single reads or none.
-    are_single = np.mean(part[:, rare[: max(2, width // 10)]].round() <= 1) > 0.25
-    is_sparse = are_single and not part.all() and np.mean(part.round() == 1) > 0.01
-    return bool(is_sparse or is_clear)
+        # Marks and low scores have a variance near their mean by chance, but no such range.
+        is_pure = abs(dispersions.mean() - 1) < 3 * np.sqrt(2 / part.size) and np.median(part) > 10
+        is_pure &= _variation(part.sum(axis=1)) > 0.2 and dispersions.std() < 1.3 * np.sqrt(2 / n)
+        return bool(is_pure or (width >= _MANY and ones > 0.05 and part.max() > _LONG_TAIL))
+    # Where φ is large, all that shows is that the rarest are often single reads or none.
+    if ones > 0.01 and np.mean(part[:, rare[: max(2, width // 10)]] < 1.5) > 0.25:
+        return True
+    phi, rare = np.median(((dispersions - 1) / means)[: width // 2]), rare[: max(5, width // 10)]
+    excess = dispersions[rare] - phi * means[rare]
+    return bool(max(0.5, 4 * excess.std() / np.sqrt(len(rare))) < excess.mean() < 2)
 
 
 def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Verdict]:
@@ -105,7 +111,7 @@ def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Ve
     if table.is_sparse or table.format.holds == "measurements" or _is_odd(values[:20]).mean() > 0.8:
         return table, judge(table)
     is_odd = _is_odd(values)
-    noted = _are_noted_beside(table, is_odd.any(axis=0))
+    noted = _are_noted_beside(table, np.asarray(is_odd.any(axis=0)))
     is_odd[:, noted] = False
     variables, samples = (_strays(values, is_odd, axis) for axis in (0, 1))
     if samples.any() and not 0 < variables.sum() <= samples.sum():
@@ -113,15 +119,14 @@ def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Ve
     else:
         variables, samples = variables | noted, np.zeros_like(samples)
     enough = ("counts", "doubtful")[: 1 + are_parts]
-    if variables.any() or samples.any():
-        if (verdict := judge(_part(table, ~samples, ~variables))) in enough:
-            names = [*table.names.filter(variables), *table.sample_names.filter(samples)]
-            journal.warn(
-                f"{table.source}: holds counts, but not in {journal.listing(names, 10)}, which "
-                "must not pass for reads and is left out; --transform none keeps everything"
-            )
-            table = table.without_variables(variables, "not a count of reads")
-            return table.without_samples(samples, "not a count of reads"), "counts"
+    if (variables.any() or samples.any()) and judge(_part(table, ~samples, ~variables)) in enough:
+        names = [*table.names.filter(variables), *table.sample_names.filter(samples)]
+        journal.warn(
+            f"{table.source}: holds counts, but not in {journal.listing(names, 10)}, which must "
+            "not pass for reads and is left out; --transform none keeps everything as it is"
+        )
+        reason = "not a count of reads"
+        return table.without_variables(variables, reason).without_samples(samples, reason), "counts"
     verdict, whole = judge(table), np.asarray(~is_odd.any(axis=0))
     if verdict != "counts" and _MANY <= whole.sum() < len(whole):
         # Counts may yet stand beside many other columns.
@@ -159,7 +164,7 @@ def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
     A few that are named unlike the rest must show that they follow library size, as every count
     does. Others, unless their names are those of reads, go if they show that they do not.
     """
-    names, values = table.names, np.nan_to_num(table.values[:: len(table.values) // 200 + 1])
+    names, values = table.names, np.nan_to_num(table.values[:: len(table.values) // 100 + 1])
     noted = (values.min(axis=0) >= 1900) & (values.max(axis=0) <= 2100) & (len(values) >= 8)
     noted[noted] = values[:, noted].var(axis=0) < 200
     noted |= names.str.contains(words.OF_SAMPLES).to_numpy()
@@ -256,6 +261,5 @@ def _follow_depth(part: Floats) -> bool:
     order, scatter = np.argsort(depth), relative.var(axis=1)
     shallow, deep = order[: len(order) // 2], order[-(len(order) // 2) :]
     growth = depth[deep].mean() / max(depth[shallow].mean(), 1e-9)
-    return bool(
-        depth.std() > 0.45 or scatter[deep].mean() > scatter[shallow].mean() * np.sqrt(growth)
-    )
+    is_plain = depth.std() > 0.45 or np.log(part.mean(axis=0)).std() > 0.5
+    return bool(is_plain or scatter[deep].mean() > scatter[shallow].mean() * np.sqrt(growth))

@@ -35,6 +35,8 @@ class Format:
     """The headings of columns in which a + rejects the row."""
     one_of: str | None = None
     """The heading of a column whose values mark several versions of the same samples."""
+    strata: str = r"^([^|_]{2}[^|]*)\|((g__[^|]*\.)?s__[^|]*|unclassified)$"
+    """The names of the parts into which HUMAnN splits a total, with the total's as a group."""
     remedy: str | None = None
     """What to do instead, if the format is not read."""
 
@@ -81,7 +83,8 @@ FORMATS = (
     Format("MetaPhlAn's profiles", "cladename", annotations="(clade|ncbi)taxid"),
     Format(
         "HUMAnN's output",
-        "#(pathway|genefamily)(humann.*)?",
+        "#(pathway|genefamily)(humann.*)?|.+abundancerpks",
+        strata=r"^([^|]+)\|.*",
         data=[r"(.+)_(?:Abundance|Coverage)(?:-\w+)*", "(.+)"],
         holds="abundances",
     ),

@@ -69,6 +69,7 @@ class TableOptions:
         Whether a whole row that begins with # is a comment or data. By default it is refused.
     annotations
         Columns that hold numbers but describe the rows. Text columns need not be listed.
+        "none" says that a first column of numbers that could be ids is a variable.
     blank_zero
         Read empty cells as 0 and not as missing.
     missing

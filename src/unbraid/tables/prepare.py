@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -139,10 +140,10 @@ def blocks(table: SampleTable) -> Iterator[Floats]:
 def library_sizes(table: SampleTable) -> Floats:
     """Return each sample's total, with its gaps made up for by their variables' usual share."""
     totals = table.totals(1)
-    if table.is_sparse or not (gaps := np.isnan(table.values)).any():
+    if table.is_complete:
         return totals
     means = np.nanmean(table.values, axis=0)
-    return np.asarray(totals * means.sum() / (~gaps @ means))
+    return np.asarray(totals * means.sum() / (~np.isnan(table.values) @ means))
 
 
 def transformer(table: SampleTable, transform: str, shift: float) -> Callable[[Floats], Floats]:
@@ -180,44 +181,42 @@ def pseudocount(table: SampleTable, given: float | None) -> float:
 def filtered(
     table: SampleTable, apply: Callable[[Floats], Floats], options: TableOptions
 ) -> SampleTable:
-    """Drop the variables that are constant, before or after the transform, rare or steady."""
-    constant, present, variance = np.zeros((3, 0))
-    for block in blocks(table):
-        logs = apply(block)
-        constant = np.r_[constant, _is_constant(block) | (logs is not block and _is_constant(logs))]
-        if options.min_prevalence:
-            n_seen = np.count_nonzero(~np.isnan(block), axis=0).clip(1)
-            present = np.r_[present, (abs(block) > 0).sum(axis=0) / n_seen]
-        if options.most_variable:
-            variance = np.r_[variance, np.ma.masked_invalid(logs).var(axis=0).filled(0)]
-    kept = constant == 0
-    table = table.without_variables(~kept, "constant")
+    """Drop the variables that are constant, rare or steady."""
+
+    def of_each(statistic: Callable[[Floats], Any]) -> Any:
+        return np.concatenate([statistic(block) for block in blocks(table)])
+
+    table = require_size(table.without_variables(of_each(_is_constant), "constant"))
     if options.min_prevalence:
+        present = of_each(lambda x: (abs(x) > 0).sum(axis=0) / (~np.isnan(x)).sum(axis=0))
         reason = f"present in under {100 * options.min_prevalence:g}% of the samples"
-        table = table.without_variables(present[kept] < options.min_prevalence, reason)
-        kept &= present >= options.min_prevalence
+        table = require_size(table.without_variables(present < options.min_prevalence, reason))
     if options.most_variable:
-        by_variance = np.lexsort((table.names.rank().to_numpy(), -variance[kept]))
+        variance = of_each(lambda x: np.nanvar(apply(x), axis=0))
+        by_variance = np.lexsort((table.names.rank().to_numpy(), -variance))
         reason = f"not among the {options.most_variable:,} most variable"
         table = table.without_variables(by_variance.argsort() >= options.most_variable, reason)
-    return require_size(table)
+    return table
 
 
 def _is_constant(values: Floats) -> Mask:
     return np.asarray(~(np.fmin.reduce(values) < np.fmax.reduce(values)))
 
 
-def transformed(table: SampleTable, transform: str, apply: Callable[[Floats], Floats]) -> Floats:
-    """Return all the values, transformed."""
+def transformed(
+    table: SampleTable, transform: str, apply: Callable[[Floats], Floats]
+) -> SampleTable:
+    """Return the table dense and transformed, without the variables that this leaves constant."""
     if transform == "none":
-        return table.dense()
+        return replace(table, values=table.dense())
     table.require_memory(table.values.shape[1])
     values, start = np.empty(table.values.shape), 0
     for block in blocks(table):
         logs = _normal_ranks(block) if transform == "rank" else apply(block)
         values[:, start : start + logs.shape[1]] = logs
         start += logs.shape[1]
-    return values
+    table = replace(table, values=values).without_variables(_is_constant(values), "constant")
+    return require_size(table)
 
 
 def _normal_ranks(values: Floats) -> Floats:

@@ -144,9 +144,9 @@ def _holds_ids(cells: pl.Series, is_first: bool) -> bool:
     heading, plain = cells.name, folded(cells.name)
     if plain and cells.str.contains(r"^-\d").any():
         return False
-    if is_first and words.heads_names(heading) and not words.is_measured(heading):
-        if plain not in ("no", "number"):
-            return plain != "index" or words.is_index(cells)
+    may_be_measured = words.is_measured(heading) or plain in ("no", "number", "index")
+    if is_first and words.heads_names(heading) and not may_be_measured:
+        return True
     if not words.is_whole(cells):
         return words.heads_ids(heading) and words.heads_names(heading) and cells.is_unique().all()
     if words.heads_ids(heading) or cells.str.contains(r"^0\d").any():
@@ -154,7 +154,9 @@ def _holds_ids(cells: pl.Series, is_first: bool) -> bool:
     if not is_first:
         return False
     is_long = len(cells) >= _FEWEST_ROW_NUMBERS or words.heads_names(heading)
-    return (is_long and words.counts_rows(cells)) or (words.is_index(cells) and "." in heading)
+    return (is_long and words.counts_rows(cells)) or (
+        words.is_index(cells) and ("." in heading or plain == "index")
+    )
 
 
 def _distinct_numbers(cells: pl.Series) -> Floats | None:
@@ -168,7 +170,7 @@ def _distinct_numbers(cells: pl.Series) -> Floats | None:
 
 
 def _is_serial(cells: pl.Series) -> bool:
-    """Say whether numbers were handed out: too close to have no ties by chance, or of one length."""
+    """Say whether numbers were handed out: too close to lack ties by chance, or of one length."""
     if (numbers := _distinct_numbers(cells)) is None:
         return False
     is_dense = words.is_run(cells) or len(numbers) > 15 * np.median(np.diff(np.sort(numbers)))

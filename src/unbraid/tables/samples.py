@@ -9,10 +9,9 @@ import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.text.headings import heading_of, make_unique
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Mask
-from unbraid.runtime.journal import counted, listing
+from unbraid.runtime.journal import counted
 from unbraid.runtime.pool import Pool
 from unbraid.runtime.resources import require_memory
 from unbraid.stats import standardise
@@ -38,9 +37,9 @@ class Samples:
         the caller's own array, so it must not be changed.
     variables
         Each variable's unique name, `node`, and its annotations.
-    n_parts, depths, amounts
-        After logcpm and clr: how many variables made up each sample's whole, that whole, and the
-        values as they were before (in single precision if the table was sparse). Otherwise None.
+    n_parts, amounts
+        After logcpm and clr: how many variables made up each sample's whole, and the values as they
+        were before (in a narrow type if the table was sparse). Otherwise None.
     covariates
         (n_samples, c), centred and orthonormal. c is 0 if there are none.
     weights, times, groups, group_sheet
@@ -59,7 +58,6 @@ class Samples:
     pseudocount: float | None = None
     gaps: Mask | None = None
     n_parts: int | None = None
-    depths: Floats | None = None
     amounts: Floats | None = None
     weights: Floats | None = None
     times: Floats | None = None
@@ -107,27 +105,30 @@ def load(data: Any, options: TableOptions, pool: Pool, design: Design) -> Sample
         for what, sheet in given.items()
         if sheet is not None
     }
-    table = read_samples(
-        data, options, pool, [key for sheet in sheets.values() for key in sheet.keys]
-    )
-    table = choose.where(table, options, list(sheets.values()))
-    whole, transform = _whole(at_one_rank(table, options), options, design, sheets)
-    pseudocount = prepare.pseudocount(whole, options.pseudocount) if transform == "clr" else None
-    apply = prepare.transformer(whole, transform, pseudocount or 0)
-    raw = prepare.filtered(prepare.require_size(choose.variables(whole, options)), apply, options)
-    is_relative = transform in prepare.RELATIVE
-    terms = _depth_terms(whole, raw, options.adjust_depth, is_relative)
+    keys = [key for sheet in sheets.values() for key in sheet.keys]
+    table = choose.where(read_samples(data, options, pool, keys), options, list(sheets.values()))
+    table, transform = _whole(at_one_rank(table, options), options, design, sheets)
+    is_relative, n_parts = transform in prepare.RELATIVE, len(table.names)
+    pseudocount = prepare.pseudocount(table, options.pseudocount) if transform == "clr" else None
+    apply = prepare.transformer(table, transform, pseudocount or 0)
+    raw = prepare.filtered(prepare.require_size(choose.variables(table, options)), apply, options)
+    terms = _depth_terms(table, raw, options.adjust_depth, is_relative)
     if "covariates" in sheets:
         sheet = sheets["covariates"].matched(raw)
         terms = covariates.design(sheet, options.covariate_columns, options.categorical) | terms
-    basis = _basis(raw, terms)
-    table = _unexplained(replace(raw, values=prepare.transformed(raw, transform, apply)), basis)
-    labelled = table.source, table.values, table.variables, table.sample_names
-    samples = Samples(*labelled, basis, list(terms), transform, pseudocount)
-    if is_relative:
-        depths, amounts = prepare.library_sizes(whole), _amounts(raw, table.names)
-        samples = replace(samples, n_parts=len(whole.names), depths=depths, amounts=amounts)
-    return _with_design(_with_gaps_filled(samples), table, design, sheets)
+    basis, amounts = _basis(raw, terms), _amounts(raw) if is_relative else None
+    table = _unexplained(prepare.transformed(raw, transform, apply), basis)
+    values, found = table.values, dict[str, Any](table.design)
+    found |= {what: found[what].to_numpy() for what in found.keys() & {"weights", "times"}}
+    if amounts is not None:
+        kept = raw.names.is_in(table.names.implode()).to_numpy()
+        found |= {"n_parts": n_parts, "amounts": amounts if kept.all() else amounts[:, kept]}
+    if not table.is_complete:
+        count = counted(int((gaps := np.isnan(values)).sum()), "missing value")
+        journal.note(f"{raw.source}: has {count}; each pair is judged on the samples that have it")
+        values, found["gaps"] = np.where(gaps, np.nanmean(values, 0), values), gaps
+    labelled = table.source, values, table.variables, table.sample_names
+    return Samples(*labelled, basis, list(terms), transform, pseudocount, **found)
 
 
 def load_matrix(data: Any, options: TableOptions, n: int) -> Samples:
@@ -163,54 +164,19 @@ def _whole(
     are_counts = verdict == "counts" and transform != "none"
     if are_counts or transform in prepare.RELATIVE or options.min_depth:
         table = prepare.deep_enough(table, options.min_depth, are_counts)
-    if "weights" in sheets:
-        weights = covariates.quantity(sheet := sheets["weights"].matched(table), "weight")
-        if len(negative := table.sample_names.filter(weights < 0)):
-            raise InputError(
-                f"{sheet.source}: the weight of {listing(negative)} is negative; use 0 or more"
-            )
-        table = table.without_samples(weights == 0, "weight 0")
-    if "groups" in sheets:
-        labels, _ = choose.groups(table, sheets["groups"], design.group_column, design.levels)
-        table = table.without_samples(labels.is_null(), "in neither group")
-        if design.thin and verdict == "counts" and (table.stored == table.stored.round()).all():
-            table = replace(table, values=design.thin(table.dense(), labels.drop_nulls()))
-    if transform in prepare.RELATIVE:
+    table = choose.by_design(table, sheets, design.group_column, design.levels)
+    if design.thin and verdict == "counts" and (table.stored == table.stored.round()).all():
+        table = replace(table, values=design.thin(table.dense(), pl.Series(table.design["groups"])))
+    if transform in prepare.RELATIVE and table.design:
         table = prepare.deep_enough(table, 0, are_counts)
     return prepare.require_size(table), transform
 
 
-def _with_design(
-    samples: Samples, table: SampleTable, design: Design, sheets: Mapping[str, Sheet]
-) -> Samples:
-    found: dict[str, Any] = {}
-    # These sheets were matched before samples were dropped, and have said how.
-    with journal.recording(), journal.quiet():
-        if "weights" in sheets:
-            found["weights"] = covariates.quantity(sheets["weights"].matched(table), "weight")
-        if sheet := sheets.get("groups"):
-            found["groups"], rest = choose.groups(table, sheet, design.group_column, design.levels)
-            headings = make_unique(list(map(heading_of, rest.columns)))
-            found["group_sheet"] = pl.DataFrame(dict(zip(headings, rest.columns, strict=True)))
-    if "times" in sheets:
-        found["times"] = covariates.quantity(sheets["times"].matched(table), "time")
-    return replace(samples, **found)
-
-
-def _with_gaps_filled(samples: Samples) -> Samples:
-    if not (gaps := np.isnan(samples.values)).any():
-        return samples
-    count = counted(int(gaps.sum()), "missing value")
-    journal.note(f"{samples.source}: has {count}; each pair is judged on the samples that have it")
-    return replace(
-        samples, values=np.where(gaps, np.nanmean(samples.values, 0), samples.values), gaps=gaps
-    )
-
-
-def _amounts(raw: SampleTable, names: pl.Series) -> Any:
-    is_kept = raw.names.is_in(names.implode()).to_numpy()
-    values = raw.values if is_kept.all() else raw.values[:, is_kept]
-    return values.astype(np.float32).toarray(order="C") if raw.is_sparse else values
+def _amounts(raw: SampleTable) -> Any:
+    if not raw.is_sparse:
+        return raw.values
+    are_small = raw.stored.max() < 2**16 and (raw.stored == raw.stored.astype(np.uint16)).all()
+    return raw.values.astype(np.uint16 if are_small else np.float32).toarray(order="C")
 
 
 def _depth_terms(

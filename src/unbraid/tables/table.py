@@ -1,7 +1,7 @@
 """A table as it lies in its source, and the same table turned so that samples are rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -43,6 +43,8 @@ class SampleTable:
     kept_samples: Mask
     format: Format = PLAIN
     is_file: bool = False
+    design: Mapping[str, pl.Series | pl.DataFrame] = field(default_factory=dict)
+    """What the sheets say of the samples that are left: their weights, times and groups."""
 
     @property
     def names(self) -> pl.Series:
@@ -58,6 +60,11 @@ class SampleTable:
     def stored(self) -> Floats:
         """The values, in no order and perhaps without the zeros."""
         return np.asarray(self.values.data if self.is_sparse else self.values)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether no value is missing."""
+        return not np.isnan(self.stored.min(initial=0))
 
     @property
     def has_negatives(self) -> bool:
@@ -99,4 +106,6 @@ class SampleTable:
         journal.dropped(len(names), "sample", reason, source=self.source, names=names)
         kept, left = self.kept_samples.copy(), self.sample_names.filter(~unwanted)
         kept[self.kept_samples] = ~unwanted
-        return replace(self, values=self.values[~unwanted], sample_names=left, kept_samples=kept)
+        design = {what: cells.filter(~unwanted) for what, cells in self.design.items()}
+        values = self.values[~unwanted]
+        return replace(self, values=values, sample_names=left, kept_samples=kept, design=design)

@@ -19,8 +19,6 @@ RANKS = CHOICES["rank"]
 _LETTERS = "kpcofgs"
 _LINEAGES = ("taxonomy", "taxon", "lineage", "consensuslineage", "node")
 _RANK_COLUMNS = ("rank", "taxrank", "taxlevel", "taxonomylvl", "lvltype")
-# HUMAnN splits each total among the species that contribute to it.
-_STRATUM = r"^([^|_]{2}[^|]*)\|((g__[^|]*\.)?s__[^|]*|unclassified)$"
 _PREFIX = re.compile(r"(?:([a-z])__|D_\d+__|([dkpcofgs]):)?(.*?)(\(\d+\))?")
 _UNNAMED = re.compile(
     r"(?i)_*|uncultured.*|unidentified.*|unknown.*|unassigned|other|.*unclassified"
@@ -36,7 +34,7 @@ def at_one_rank(table: SampleTable, options: TableOptions) -> SampleTable:
         table = replace(
             table, variables=with_attributes(table.variables, taxonomy, options.encoding)
         )
-    totals = table.names.str.replace(_STRATUM, "$1")
+    totals = table.names.str.replace(table.format.strata, "$1")
     is_stratum = (totals != table.names) & totals.is_in(table.names.implode())
     table = table.without_variables(is_stratum, "a part of a total that is kept")
     levels = _levels(table)

@@ -20,7 +20,7 @@ COUNTED = re.compile(f"{_COUNTED}{_SUFFIX}|(ensembl|entrez|target|tracking)id")
 """The heading of things whose abundance is measured by sequencing."""
 VARIABLE = re.compile(
     f"{COUNTED.pattern}|(probe|probeset|feature|variable|protein|peptide|metabolite|compound)"
-    f"{_SUFFIX}|idref"
+    f"{_SUFFIX}|idref|x?(pathway|genefamily)"
 )
 UNNAMED = re.compile("|unnamed0|indexlevel0")
 LABEL = re.compile(
@@ -99,9 +99,9 @@ def is_measured(heading: str) -> bool:
     return re.search(MEASURED, heading) is not None
 
 
-def mostly(names: pl.Series, pattern: str) -> bool:
+def mostly(names: pl.Series, pattern: str, share: float = 0.5) -> bool:
     """Say whether most names fit a pattern."""
-    return bool(2 * names.head(1000).str.contains(pattern).sum() > len(names.head(1000)))
+    return bool(names.head(1000).str.contains(pattern).sum() > share * len(names.head(1000)))
 
 
 def are_alike(names: pl.Series) -> Mask:
