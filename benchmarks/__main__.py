@@ -24,7 +24,7 @@ HEADER = [
 
 @cache
 def _peer_cost(command: tuple[object, ...], warm_up: tuple[object, ...]) -> Cost:
-    return measure(command, [UNBRAID, *warm_up] if warm_up else None)
+    return measure([command], [UNBRAID, *warm_up] if warm_up else None)[0]
 
 
 def peer_seconds(peer: Peer) -> float:
@@ -53,8 +53,9 @@ def figure(value: float | None) -> str:
 def run(job: Job, size: str, rates: Rates, with_peer: bool) -> str:
     """Measure one job, and return its row."""
     warm_up = [UNBRAID, *job.warm_up] if job.warm_up else None
-    api = measure([sys.executable, "-c", f"import unbraid\n{job.api}"], warm_up)
-    cli = measure([UNBRAID, *job.cli], warm_up) if job.cli else None
+    script = [sys.executable, "-c", f"import unbraid\n{job.api}"]
+    api, *rest = measure([script, [UNBRAID, *job.cli]] if job.cli else [script], warm_up)
+    cli = rest[0] if rest else None
     ours, gb = (cli or api).seconds, max((cli or api).gb, api.gb)
     theirs = peer_seconds(job.peer) if job.peer and with_peer else None
     ratio = theirs / ours if theirs else None

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -76,18 +77,21 @@ def run_once(command: Arguments, cache: Path) -> Cost:
     return Cost(*json.loads(process.stdout))
 
 
-def measure(command: Arguments, warm_up: Arguments | None = None) -> Cost:
-    """Return the median of up to five runs, each with its own cache: empty, or warmed up."""
-    costs: list[Cost] = []
+def measure(commands: Sequence[Arguments], warm_up: Arguments | None = None) -> list[Cost]:
+    """Return each command's median of up to five runs, each with an empty or warmed-up cache."""
     with tempfile.TemporaryDirectory() as scratch:
-        prepared, cache = Path(scratch, "prepared"), Path(scratch, "cache")
-        prepared.mkdir()
+        (prepared := Path(scratch, "prepared")).mkdir()
         if warm_up:
             run_once(warm_up, prepared)
-        while len(costs) < 5 and sum(cost.seconds for cost in costs) < _REPEAT_SECONDS:
-            shutil.copytree(prepared, cache, copy_function=os.link)
-            costs.append(run_once(command, cache))
-            shutil.rmtree(cache)
+        return [_median_cost(command, prepared) for command in commands]
+
+
+def _median_cost(command: Arguments, prepared: Path) -> Cost:
+    costs: list[Cost] = []
+    while len(costs) < 5 and sum(cost.seconds for cost in costs) < _REPEAT_SECONDS:
+        cache = shutil.copytree(prepared, prepared.with_name("cache"), copy_function=os.link)
+        costs.append(run_once(command, cache))
+        shutil.rmtree(cache)
     return Cost(median(cost.seconds for cost in costs), max(cost.gb for cost in costs))
 
 

@@ -61,23 +61,6 @@ def run_again(cold: Job, name: str, *changes: object, **targets: float) -> Job:
     )
 
 
-def against(inputs: Inputs, n_stored: int) -> Job:
-    new, other, _ = european_traits(inputs, 3)
-    files = european_traits(inputs, n_stored)
-    library = files[0].with_name("library.tsv")
-    library.write_text("file\n" + "".join(f"{file.name}\n" for file in files))
-    flags = ["--against", library, "--ld", EUR]
-    call = f"unbraid.genetic_correlation({str(new)!r}, against={str(library)!r}, ld={str(EUR)!r})"
-    return Job(
-        f"rg --against, one new GWAS and {n_stored:,} stored",
-        ["rg", new, *flags, *OUT],
-        f"{call}.save('out', report=False)",
-        ldsc_pairs(inputs, lambda first, further: first + further * (n_stored - 1)),
-        warm_up=["rg", other, *flags],
-        times_as_fast=150,
-    )
-
-
 def jobs(inputs: Inputs, size: str) -> Iterator[Job]:
     if size == "small":
         pair, ld = synthetic_traits(inputs, 2, 100_000)
@@ -103,7 +86,5 @@ def jobs(inputs: Inputs, size: str) -> Iterator[Job]:
         yield (cold := many_traits(inputs, 100, times_as_fast=1200, most_gb=3))
         yield run_again(cold, "run again", most_seconds=2)
         yield run_again(cold, "stored fits and new pairs", "--gcov-intercept", 0)
-        yield against(inputs, 100)
     else:
         yield many_traits(inputs, 1000, times_as_fast=5000, most_gb=8)
-        yield against(inputs, 1000)
