@@ -271,6 +271,14 @@ def test_pgen_gives_the_scores_of_bed(panel, marks, families):
         assert_frame_equal(found.ld_scores, expected.ld_scores, check_exact=True)
 
 
+def test_a_pgen_of_plink2_with_phase_and_dosages_gives_the_scores_of_its_bed():
+    """PLINK 2.00a3.5 wrote both from one simulated VCF."""
+    prefix = Path(__file__).parents[1] / "cases" / "plink2" / "panel"
+    found, expected = (unbraid.ld_scores(f"{prefix}.{k}", window_kb=30) for k in ("pgen", "bed"))
+    assert len(found.ld_scores) > 30
+    assert_frame_equal(found.ld_scores, expected.ld_scores, check_exact=True)
+
+
 def test_a_variant_with_three_alleles_is_dropped_and_counted(panel):
     found = unbraid.ld_scores(save_pgen("second", *panel, third_allele_at=7) + ".pgen")
     others = panel[1]["SNP"].filter(np.arange(600) != 7)
