@@ -61,16 +61,24 @@ def test_whole_measurements_that_share_a_factor_never_pass_for_counts(load, rng,
 
 
 def test_a_small_panel_of_high_counts_is_transformed_or_refused(load, rng):
-    logs = rng.normal(7, 1, 6) + rng.normal(0, 0.6, (60, 1)) + rng.normal(0, 0.3, (60, 6))
-    frame = pd.DataFrame(rng.poisson(np.exp(logs)))
+    logs = rng.normal(7, 1, 10) + rng.normal(0, 0.6, (60, 1)) + rng.normal(0, 0.3, (60, 10))
+
+    def panel(names):
+        counts = rng.poisson(np.exp(logs[:, : len(names.split())]))
+        return load(pd.DataFrame(counts, columns=names.split()))
+
     for names in (
-        "Sox2 Pax6 Gata4 Foxa2 Tbx5 Actb",
+        "TP53 BRCA1 EGFR MYC KRAS PTEN CDKN2A ESR1 ERBB2 STAT3",
         "Blautia Prevotella Bacteroides Roseburia Dorea Lactobacillus",
     ):
-        assert load(frame.set_axis(names.split(), axis=1)).transform == "logcpm"
-    for names in ("ACTB GAPDH MYC EGFR KRAS PTEN", "IL6 CCL2 CXCL10 MMP9 CCL5 IL10"):
+        assert panel(names).transform == "logcpm"
+    for names in (
+        "ACTB GAPDH MYC EGFR KRAS PTEN",
+        "IGF1 FGF21 GDF15 GLP1 ApoA1",
+        "IL6 CCL2 CXCL10 MMP9 CCL5 IL10 CCL3 CCL4 CXCL8 CXCL9",
+    ):
         with pytest.raises(InputError, match="--transform"):
-            load(frame.set_axis(names.split(), axis=1))
+            panel(names)
 
 
 def test_a_few_named_counts_need_each_to_follow_library_size(load, rng):

@@ -16,7 +16,7 @@ Verdict = Literal["counts", "doubtful", "scaled", "skewed", "other"]
 """Values are "scaled" if one factor multiplies them all, but they are measurements."""
 
 _HIGHEST_RATING, _HIGHEST_CHANCE_TIE, _HIGHEST_LOGARITHM = 10, 40, 50
-_MANY, _VERY_MANY, _GENOME_WIDE = 20, 100, 500
+_PANEL, _MANY, _VERY_MANY, _GENOME_WIDE = 10, 20, 100, 500
 _MOST_STRAYS = 12
 _OTHER_READS = "(?i)other|unclassified|unassigned|unknown|ercc"
 # GP1, GP2 are the peaks of a glycan profile, which are parts of a whole as reads are.
@@ -38,7 +38,7 @@ def judge(table: SampleTable) -> Verdict:
         return "other"
     # Someone may have filled in the odd cell.
     is_whole = bool(np.count_nonzero(part != part.round()) <= 0.02 * np.count_nonzero(part))
-    is_named = holds or words.mostly(names, f"{words.COUNTED_NAME}|{words.LATIN_NAME}|{_PARTS}")
+    is_named = holds or words.mostly(names, f"{words.COUNTED_NAME}|{_PARTS}") or words.are_taxa(names)
     least = (2 if is_named else _HIGHEST_RATING) if is_whole else _HIGHEST_LOGARITHM
     if part.max() > least and ((is_whole and holds == "counts") or not _are_bounded(part)):
         if is_named and (is_whole or _follow_depth(part)):
@@ -55,7 +55,7 @@ def _unnamed(part: Floats, names: pl.Series, is_whole: bool) -> Verdict | None:
     is_scaled, width = _follow_depth(part), part.shape[1]
     are_genes = words.are_symbols(names) and not words.mostly(names, _MARKERS)
     n_signs = sum([is_scaled, is_whole, width >= _VERY_MANY])
-    if n_signs >= 2 and are_genes:
+    if n_signs >= 2 and are_genes and width >= _PANEL:
         return "counts"
     if sum([is_scaled, is_whole, width >= _MANY]) >= 2 and _show_counting(part):
         return "counts"
@@ -164,7 +164,8 @@ def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
     A few that are named unlike the rest must show that they follow library size, as every count
     does. Others, unless their names are those of reads, go if they show that they do not.
     """
-    names, values = table.names, np.nan_to_num(table.values[:: len(table.values) // 100 + 1])
+    names, values = table.names, table.values[:: len(table.values) // 100 + 1]
+    values = values if table.is_complete else np.nan_to_num(_filled(values))
     noted = (values.min(axis=0) >= 1900) & (values.max(axis=0) <= 2100) & (len(values) >= 8)
     noted[noted] = values[:, noted].var(axis=0) < 200
     noted |= names.str.contains(words.OF_SAMPLES).to_numpy()
@@ -179,7 +180,6 @@ def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
             slopes, errors = _slopes(values[:, (unlike := tested & ~is_usual)], depth)
             noted[unlike] = slopes < np.maximum(0.3, 2 * errors)
             break
-    tested &= values.all(axis=0)
     tested[tested] = _lag_behind(values[:, tested], depth, np.sqrt(2 * np.log(len(names))) + 1.5)
     return np.asarray(noted | (tested & (tested.sum() <= most)))
 
@@ -194,6 +194,8 @@ def _slopes(values: Floats, depth: Floats) -> tuple[Floats, Floats]:
 def _lag_behind(values: Floats, depth: Floats, z: float) -> Mask:
     """Mark the variables that hardly grow with `depth`, and `z` errors less than counts would."""
     slopes, errors = _slopes(values, depth)
+    # Student's t for this z, in Wallace's approximation.
+    z = np.sqrt((free := max(len(depth) - 2, 1)) * np.expm1(z * z / free))
     # Few reads flatten the logarithm.
     due = (values / (values + 1)).mean(axis=0)
     return np.asarray(slopes < np.minimum(0.4 * due, due - z * errors))
@@ -215,9 +217,13 @@ def _inspected(table: SampleTable) -> Floats:
     rows = table.values[:: table.values.shape[0] // _LINES_TO_INSPECT + 1]
     part = replace(table, values=rows).dense(ranked[:: len(ranked) // _LINES_TO_INSPECT + 1])
     part = part[:, np.fmin.reduce(part) < np.fmax.reduce(part)]
-    if (gaps := np.isnan(part)).any():
-        return np.where(gaps, np.nanquantile(part, 0.5, axis=0, method="lower"), part)
-    return part
+    return _filled(part) if np.isnan(part).any() else part
+
+
+def _filled(values: Floats) -> Floats:
+    gaps = np.isnan(values)
+    middle = np.count_nonzero(~gaps, axis=0, keepdims=True) // 2
+    return np.where(gaps, np.take_along_axis(np.sort(values, axis=0), middle, 0), values)
 
 
 def _variation(part: Floats) -> Floats:

@@ -17,7 +17,7 @@ from unbraid.tables.names import as_keys
 from unbraid.tables.table import Grid
 
 _LINES_TO_INSPECT = 300
-_NUMBERED_SAMPLE = r"(?i)^(r|row|p|pt|id|obs|ind|subj|person|)[ _.-]?\d+$"
+_NUMBERED_SAMPLE = r"(?i)^(r|row|p|pt|id|obs|ind|subj|person|plot|site|animal|unit|)[ _.-]?\d+$"
 _MANY_COLUMNS = 50
 _MOST_RATINGS = 12
 
@@ -85,7 +85,7 @@ def oriented(source: str, grid: Grid) -> Grid:
         by_names = _style(rows) - (_style(columns) or -words.mostly(columns, "^[A-Z]{2,6}$"))
         by_names += words.mostly(rows, _NUMBERED_SAMPLE)
         are_s1 = words.mostly(columns, words.LIKELY_SAMPLE_NAME)
-        are_counted = words.are_symbols(rows) or words.mostly(rows, words.LATIN_NAME)
+        are_counted = _are_counted(rows)
         if by_values < 0 and by_names < (0 if are_s1 or are_counted else -1):
             about = [
                 strings(grid.values[:, k]).alias(columns[int(k)]) for k in is_about.nonzero()[0]
@@ -107,12 +107,16 @@ def oriented(source: str, grid: Grid) -> Grid:
     return replace(grid, samples="rows")
 
 
+def _are_counted(names: pl.Series) -> bool:
+    return words.are_symbols(names) or words.are_taxa(names)
+
+
 def _style(names: pl.Series) -> int:
     """Return 1 for names in the style of samples, -1 for that of variables, and otherwise 0.
 
     Samples are numbered, whereas variables have names of their own, or are called x1 and V2.
     """
-    if words.are_symbols(names) or words.mostly(names, words.LIKELY_VARIABLE_NAME):
+    if _are_counted(names) or words.mostly(names, words.LIKELY_VARIABLE_NAME):
         return -1
     return words.mostly(names, r"\d[A-Za-z]?$")
 

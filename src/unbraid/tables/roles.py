@@ -21,7 +21,7 @@ from unbraid.tables.table import Grid
 
 _COLUMNS_AT_THE_EDGE = 6
 _MOST_LABELS = 200
-_FEWEST_ROW_NUMBERS = 10
+_FEWEST_ROW_NUMBERS = 8
 TRUTH_VALUES = {"True": "1", "TRUE": "1", "true": "1", "False": "0", "FALSE": "0", "false": "0"}
 
 
@@ -87,8 +87,9 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
         own = rows.alias("") if rows is not None and is_mute else rows
         side = side_by_names(own, headings.filter(~is_label), others, keys)
     if side != "columns":
+        # In the midst of a wide table, "run" and "arm" are genes.
         for k in np.flatnonzero(headed(words.DESIGN.pattern)).tolist():
-            is_label[k] |= words.is_whole(head.column(k))
+            is_label[k] |= min(k, len(header) - k) < 50 and words.is_whole(head.column(k))
     else:
         is_label |= headed(words.OF_VARIABLES.pattern)
         if not known.holds and rows is not None and words.COUNTED.fullmatch(folded(rows.name)):
@@ -186,7 +187,8 @@ def _refuse_likely_ids(head: Head, first: Sequence[int]) -> None:
     name, logs = columns[0].name, np.log1p(numbers)
     # The range fits better than a normal or log-normal curve of this spread.
     is_flat = np.ptp(numbers) < 4.13 * min(numbers.std(), logs.std() * np.exp(logs.mean()))
-    n_alike = sum(words.is_whole(cells) and cells.is_unique().all() for cells in columns[1:])
+    others = [own for cells in columns[1:] if (own := _distinct_numbers(cells)) is not None]
+    n_alike = sum(abs(np.log1p(own).mean() - logs.mean()) < np.log(100) for own in others)
     if is_flat and not any(map(str.isdigit, name)) and 2 * n_alike < len(columns):
         raise InputError(
             f"{head.source}: its column {name} could hold ids or a measurement; add "

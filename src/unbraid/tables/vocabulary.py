@@ -14,7 +14,7 @@ SAMPLE = re.compile(
     f"|person|respondent|donor){_SUFFIX}|[ie]id"
 )
 _COUNTED = (
-    "(ensembl|entrez|hgnc)?(gene|transcript|mirna|otu|asv|taxon(omy)?|taxa|clade|genus|symbol)"
+    "(ensembl|entrez|hgnc)?(gene|transcript|mirna|otu|asv|taxon|taxa|clade|genus|symbol)"
 )
 COUNTED = re.compile(f"{_COUNTED}{_SUFFIX}|(ensembl|entrez|target|tracking)id")
 """The heading of things whose abundance is measured by sequencing."""
@@ -29,7 +29,7 @@ LABEL = re.compile(
 _ROW_NUMBERS = ("index", "no", "nr", "number")
 DESIGN = re.compile(
     "(batch|plate|lane|run|flowcell|site|cent(er|re)|block|plot|group|cage|replicate|subject"
-    "|donor|patient|participant|animal|arm|cluster)(id|no|number)?"
+    "|donor|patient|participant|animal|arm|cluster|visit|wave)(id|no|number)?"
 )
 """Whole numbers under these headings are labels: batch 3 is not three times batch 1."""
 OF_VARIABLES = re.compile(
@@ -45,7 +45,7 @@ OF_SAMPLES = (
 )
 """What is noted beside a sample's counts."""
 MEASURED = (
-    rf"{OF_SAMPLES}|\(.+\)$|^((?-i:NO)|(protein|cell|run|platelet|score|count)s?|cell.?number|income"
+    rf"{OF_SAMPLES}|\(.+\)$|^((?-i:NO|no)|(protein|cell|run|platelet|score|count)s?|cell.?number|income"
     r"|price|cost|salary|pop(ulation)?|area|length|mass|size|amount|al[tp]|ast|ggt|[hl]dl|ldh|ck|crp"
     r"|wbc|glucose|cholesterol|ferritin)$"
 )
@@ -57,7 +57,7 @@ _ID = re.compile(r"(?i)(^|[\W_]|(?-i:[a-z](?=I)))(id|[efipsr]id|ptid|subjid|seqn
 COUNTED_NAME = (
     r"^((?i)(z?otu|asv|sv|gene|taxon)[ _.-]?\d+$|ENS[A-Z]*[GT]\d{6}|FBgn\d|WBGene\d|AT[1-5CM]G\d{5}"
     r"|(?-i)[NX][MR]_\d|Y[A-P][LR]\d{3}[WC]|[dkpcofgs]__|(\w{3}-)?(miR|let)-\d"
-    r"|[ACGT]{60}|[\da-f]{32}$)"
+    r"|(Bacteria|Archaea|Eukaryota|Fungi)(\(\d+\))?[;|]|[ACGT]{60}|[\da-f]{32}$)"
 )
 ITEM_NAME = r"(?i)^(q|item|question|trial)[ _.-]?\d{1,3}([a-z]?$|[ _.])"
 VARIABLE_NAME = rf"{COUNTED_NAME}|_at$|^(ILMN_|cg|rs|HMDB|UniRef|PWY-?|ENS[A-Z]*P)\d+"
@@ -70,11 +70,11 @@ LIKELY_SAMPLE_NAME = r"(?i)^(s|rep|cell)[ _.-]?\d+$|^\d{4}-\d\d-\d\d"
 """S1 to S9 may also be sensors, or the items of a questionnaire."""
 PLAIN_WORD = rf"^[a-z][a-z _.]{{2,}}$|({ITEM_NAME})|{MEASURED}"
 """Names that genes and taxa seldom have."""
-LATIN_NAME = r"^[A-Za-z]+(aceae|ales|bacter|[dr]ium|coccus|llus|monas|myces|spira|oides|ella|ia)\b"
 LIKELY_VARIABLE_NAME = (
-    rf"^[a-z _.]+$|^[OPQ]\d[A-Z\d]{{3}}\d$|{LATIN_NAME}|{VARIABLE_NAME}"
+    rf"^[a-z _.]+$|^[OPQ]\d[A-Z\d]{{3}}\d$|{VARIABLE_NAME}"
     r"|(?i)^([fgmvxy]|var(iable)?|feat(ure)?|col|pc|dim|peak|met(abolite)?|prot(ein)?)[ _.-]?\d+$"
 )
+_LATIN = r"^[A-Za-z]+(aceae|ales|bacter|[dr]ium|coccus|llus|monas|myces|spira|oides|ella)\b"
 _SYMBOL = r"^[A-Z][A-Za-z-]{2,6}\d{1,2}([A-Za-z]{1,3}\d{0,2})?$"
 
 
@@ -111,9 +111,14 @@ def are_alike(names: pl.Series) -> Mask:
 
 
 def are_symbols(names: pl.Series) -> bool:
-    """Say whether most names are like TP53 and Cdkn1a, and not one word numbered."""
-    stems = names.head(1000).str.replace_all(r"\d+", "")
-    return mostly(names, _SYMBOL) and 3 * stems.n_unique() > len(stems)
+    """Say whether names are like TP53, MYC and Cdkn1a, and not one word numbered."""
+    are_short = mostly(names, _SYMBOL, 0.3) and mostly(names, r"^[A-Z][\w-]{1,9}$", 0.8)
+    return are_short and 3 * names[:1000].str.replace_all(r"\d+", "").n_unique() > len(names[:1000])
+
+
+def are_taxa(names: pl.Series) -> bool:
+    """Say whether many names end as those of microbes do."""
+    return mostly(names, _LATIN, 0.3)
 
 
 def is_whole(cells: pl.Series) -> bool:
