@@ -38,7 +38,9 @@ def judge(table: SampleTable) -> Verdict:
         return "other"
     # Someone may have filled in the odd cell.
     is_whole = bool(np.count_nonzero(part != part.round()) <= 0.02 * np.count_nonzero(part))
-    is_named = holds or words.mostly(names, f"{words.COUNTED_NAME}|{_PARTS}") or words.are_taxa(names)
+    is_named = (
+        holds or words.mostly(names, f"{words.COUNTED_NAME}|{_PARTS}") or words.are_taxa(names)
+    )
     least = (2 if is_named else _HIGHEST_RATING) if is_whole else _HIGHEST_LOGARITHM
     if part.max() > least and ((is_whole and holds == "counts") or not _are_bounded(part)):
         if is_named and (is_whole or _follow_depth(part)):

@@ -1,6 +1,5 @@
 """The columns of a matched sheet as numbers and categories."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +13,7 @@ from unbraid.io.text.numbers import MISSING, parse_numbers, text_columns
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Mask
 from unbraid.runtime.journal import listing
+from unbraid.tables import ids
 from unbraid.tables import vocabulary as words
 from unbraid.tables.names import loosely
 from unbraid.tables.sheet import Sheet, open_sheet
@@ -59,10 +59,9 @@ def design(
     columns = [column(sheet, name, "--covariate-columns") for name in chosen]
     if not columns:
         columns = [cells for cells in sheet.columns if not _is_id(cells)] or list(sheet.columns)
-        ids = [cells.name for cells in sheet.columns if all(cells is not c for c in columns)]
-        journal.dropped(
-            len(ids), "column", "an id, not a covariate", source=sheet.source, names=ids
-        )
+        names = [cells.name for cells in sheet.columns if all(cells is not c for c in columns)]
+        reason = "an id, not a covariate"
+        journal.dropped(len(names), "column", reason, source=sheet.source, names=names)
     terms = {}
     for name, cells in zip(make_unique(list(map(heading_of, columns))), columns, strict=True):
         is_label = words.DESIGN.fullmatch(folded(name)) or words.heads_ids(name)
@@ -85,7 +84,7 @@ def design(
 
 def read_covariates(
     data: Any,
-    ids: pl.Series,
+    people: pl.Series,
     source: str,
     *,
     families: pl.Series | None = None,
@@ -93,34 +92,33 @@ def read_covariates(
     categorical: Sequence[str] = (),
     encoding: str | None = None,
 ) -> dict[str, Floats]:
-    """Return the `design` for the individuals `ids` of the genotypes in `source`.
+    """Return the `design` for the `people` of the genotypes in `source`.
 
     The sheet may be PLINK's, which opens with FID and IID and may have no header.
     """
     sheet = open_sheet(data, "covariates", encoding)
-    if len(sheet.columns) > 2 and sheet.columns[1].name in ids and sheet.is_file:
+    if len(sheet.columns) > 2 and sheet.columns[1].name in people and sheet.is_file:
         first, second, *rest = sheet.headed(False).columns
         sheet = replace(sheet, columns=[first.alias("FID"), second.alias("IID"), *rest])
     family, own = sheet.find("FID"), sheet.find("IID")
-    if not (families is None or family is None or own is None or ids.is_unique().all()):
-        ids = families + " " + ids
+    if not (families is None or family is None or own is None or people.is_unique().all()):
+        people = families + " " + people
         others = [cells for cells in sheet.columns if cells is not own]
         sheet = replace(sheet, columns=[(family + " " + own).alias("IID"), *others])
     sheet = replace(sheet, columns=[cells for cells in sheet.columns if cells is not family])
     table = SampleTable(
-        source, None, ids, pl.DataFrame(), [ids.alias("IID")], np.ones(len(ids), bool)
+        source, None, people, pl.DataFrame(), [people.alias("IID")], np.ones(len(people), bool)
     )
     return design(sheet.matched(table), columns, categorical)
 
 
 def _is_id(cells: pl.Series) -> bool:
     """Tell an id from a category, such as the patient whom several samples came from."""
-    is_named = words.heads_ids(cells.name) or words.SAMPLE.fullmatch(folded(cells.name))
-    # Short runs may be the order of injection.
-    is_serial = len(cells) >= 10 and words.is_run(cells) and words.mostly(cells, r"^\d{4}")
-    is_serial &= not re.match(words.OF_SAMPLES, cells.name)
-    is_number = is_serial or (is_named and words.is_whole(cells)) or words.is_index(cells)
-    is_label = is_number or text_columns(cells, 1)[0]
+    is_named = words.SAMPLE.fullmatch(folded(cells.name)) is not None
+    # Short serial numbers may be the order of injection.
+    is_serial = words.mostly(cells, r"^\d{4}") and ids.are_serial(cells)
+    is_label = ids.are_declared(cells, is_named) or is_serial or ids.is_index(cells)
+    is_label |= text_columns(cells, 1)[0]
     return folded(cells.name) == "fid" or bool(is_label and cells.is_unique().all())
 
 

@@ -97,7 +97,7 @@ def _refuse_grouped_counts(cells: Cells, roles: Roles, separator: str) -> None:
         for pattern in (r"^[1-9]\d{0,2}\.\d{3}$", r"^[1-9]\d{0,2}$")
     )
     # A column of samples, or any between semicolons, is judged by its neighbours too.
-    across = separator == ";" or roles.samples == "columns"
+    across = separator == ";" or roles.empty.samples == "columns"
     if len(found := np.argwhere(dotted & whole.any(axis=None if across else 0))):
         row, column = int(found[0, 0]), int(roles.values[found[0, 1]])
         raise InputError(

@@ -11,6 +11,7 @@ from unbraid.io.text.headings import folded
 from unbraid.io.text.numbers import text_columns
 from unbraid.runtime.arrays import Integers
 from unbraid.runtime.journal import listing
+from unbraid.tables import ids
 from unbraid.tables import vocabulary as words
 from unbraid.tables.names import as_keys
 from unbraid.tables.table import SampleTable
@@ -24,11 +25,10 @@ def _names_among(columns: Sequence[pl.Series]) -> list[pl.Series]:
     return [
         cells
         for cells in columns
-        if may_name(cells)
+        if ids.may_name(cells)
         and (
-            words.heads_ids(cells.name)
-            or words.is_index(cells)
-            or (cells is first and words.heads_names(cells.name))
+            ids.are_declared(cells, cells is first)
+            or ids.is_index(cells)
             or (cells is first and cells.is_unique().all() and text_columns(cells, 1)[0])
         )
     ]
@@ -36,28 +36,21 @@ def _names_among(columns: Sequence[pl.Series]) -> list[pl.Series]:
 
 def has_names(cells: pl.Series, table: SampleTable) -> bool:
     """Say whether a sheet's column may be a key, so that its rows cannot be taken in order."""
-    is_shared = words.is_whole(cells) and cells.name in table.names and not _is_measured(cells)
+    is_shared = (
+        words.is_whole(cells) and cells.name in table.names and not words.is_measured(cells.name)
+    )
     return bool(_names_among([cells])) or (is_shared and cells.is_unique().all())
 
 
 def is_named(table: SampleTable) -> bool:
     """Say whether a table's rows have names, and no count of rows that a frame could share."""
-    return bool(_names_among(table.labels)) and not any(map(words.is_counter, table.labels))
-
-
-def _is_measured(cells: pl.Series) -> bool:
-    return folded(cells.name) in ("age", "bmi", "weight", "height", "dose", "depth", "score")
-
-
-def may_name(cells: pl.Series) -> bool:
-    """Tell names from categories, and from numbers that merely count the rows."""
-    return 2 * cells.n_unique() > len(cells) and not words.is_counter(cells)
+    return bool(_names_among(table.labels)) and not any(map(ids.is_counter, table.labels))
 
 
 def lists(key: pl.Series, cells: pl.Series, under_any_heading: bool) -> bool:
     """Say whether a sheet's column lists a table's cells, as it would not list measurements."""
     has_fractions = cells.str.contains(r"^-?\d*[.,]\d*[1-9]").any()
-    if has_fractions or _is_measured(cells) or not may_name(cells):
+    if has_fractions or words.is_measured(cells.name) or not ids.may_name(cells):
         return False
     numbers = as_keys(key).cast(pl.Int64, strict=False).drop_nulls().to_numpy()
     # Any small number is found in a long run of them.
@@ -73,23 +66,23 @@ def shared_key(
     """Return the likeliest key among a sheet's columns and each sample's row, if there is one."""
     own, theirs = _names_among(columns), _names_among(table.labels)
     # Row numbers cannot overrule names, and two counts of rows agree whatever the rows hold.
-    both_named = all(any(not words.is_index(c) for c in side) for side in (own, theirs))
+    both_named = all(any(not ids.is_index(c) for c in side) for side in (own, theirs))
     fits = []
     for key, label in product(columns, table.labels):
-        is_bare = words.is_index(key) or words.is_index(label)
-        if (is_bare and both_named) or (words.is_counter(key) and words.is_counter(label)):
+        is_bare = ids.is_index(key) or ids.is_index(label)
+        if (is_bare and both_named) or (ids.is_counter(key) and ids.is_counter(label)):
             continue
         is_same, is_own = folded(key.name) == folded(label.name), any(key is c for c in own)
-        is_likely = is_own or words.is_counter(key) or (is_same and may_name(key))
+        is_likely = is_own or ids.is_counter(key) or (is_same and ids.may_name(key))
         # Small numbers further along are measurements.
         if not is_likely and (
-            not may_name(key) or (key is not _first(columns) and words.mostly(key, _SMALL))
+            not ids.may_name(key) or (key is not _first(columns) and words.mostly(key, _SMALL))
         ):
             continue
         names = label.filter(table.kept_samples)
         n_found, is_first = _n_found(key, names), label is table.labels[0]
-        if 2 * n_found > len(names) or (is_own and is_first and not words.is_counter(label)):
-            rank = n_found, not is_bare, not words.counts_rows(label), is_same, is_own, is_first
+        if 2 * n_found > len(names) or (is_own and is_first and not ids.is_counter(label)):
+            rank = n_found, not is_bare, not ids.counts_rows(label), is_same, is_own, is_first
             fits.append((rank, key, names))
     if not fits:
         return None
@@ -106,7 +99,7 @@ def shared_key(
 
 
 def _first(columns: Sequence[pl.Series]) -> pl.Series | None:
-    return next((cells for cells in columns if not words.is_index(cells)), None)
+    return next((cells for cells in columns if not ids.is_index(cells)), None)
 
 
 def _n_found(key: pl.Series, names: pl.Series) -> int:

@@ -11,6 +11,7 @@ from unbraid.io.text.headings import folded, heading_of, make_unique
 from unbraid.io.text.numbers import text_columns
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats
+from unbraid.tables import ids
 from unbraid.tables import vocabulary as words
 from unbraid.tables.options import TableOptions
 from unbraid.tables.sheet import open_sheet
@@ -64,7 +65,7 @@ def read_matrix(data: Any, options: TableOptions) -> tuple[str, pl.Series, Float
         cells if len(cells) == n else [c for c in cells if folded(c.name) not in _BESIDE_THE_MATRIX]
     )
     headings = pl.Series(values=list(map(heading_of, cells)), dtype=pl.String)
-    names = next((c for c in labels if not words.is_index(c) and c.is_unique().all()), headings)
+    names = next((c for c in labels if not ids.is_index(c) and c.is_unique().all()), headings)
     if names.sort().equals(headings.sort()) and names.is_unique().all():
         cells = [cells[headings.to_list().index(name)] for name in names]
     numbers = [column_numbers(sheet.source, column, sheet.decimal_mark) for column in cells]

@@ -38,7 +38,7 @@ def read_frame(
     is_text[list(text)] = [k < frame.n_index or text_columns(column(k), 1)[0] for k in text]
     known = recognise(frame.header[not frame.header[0] :])
     roles = find_roles(Head(source, frame.header, is_text, column, known), options, keys)
-    if coded := [name for name in frame.categorical if name in roles.column_names]:
+    if coded := [name for name in frame.categorical if name in roles.empty.column_labels[0]]:
         journal.warn(
             f"{source}: the categories of {journal.listing(coded)} are read as numbers, as in a "
             "file; if they only describe the samples, name them in annotations="

@@ -17,6 +17,7 @@ from unbraid.network.nodes import STATISTICS
 from unbraid.runtime import journal
 from unbraid.runtime.journal import counted, listing
 from unbraid.runtime.pool import Pool
+from unbraid.tables import ids
 from unbraid.tables import vocabulary as words
 from unbraid.tables.containers import load_binary, read_anndata
 from unbraid.tables.delimited import read_delimited
@@ -89,7 +90,7 @@ def _turned(source: str, grid: Grid) -> SampleTable:
     )
     has_names = bool(annotations) and (grid.named or not in_columns)
     names = _unique_names(source, annotations[0] if has_names else None, n_variables)
-    annotations = [column for column in annotations[has_names:] if not words.is_index(column)]
+    annotations = [column for column in annotations[has_names:] if not ids.is_index(column)]
     if annotations:
         journal.note(f"{source}: kept as annotations: {listing((c.name for c in annotations), 10)}")
     has_names = bool(labels) and (grid.named or in_columns)

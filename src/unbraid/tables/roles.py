@@ -12,6 +12,7 @@ from unbraid.errors import InputError
 from unbraid.io.text.headings import folded, under
 from unbraid.io.text.numbers import MISSING
 from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.tables import ids
 from unbraid.tables import vocabulary as words
 from unbraid.tables.formats import PLAIN, Format
 from unbraid.tables.keys import lists
@@ -21,7 +22,6 @@ from unbraid.tables.table import Grid
 
 _COLUMNS_AT_THE_EDGE = 6
 _MOST_LABELS = 200
-_FEWEST_ROW_NUMBERS = 8
 TRUTH_VALUES = {"True": "1", "TRUE": "1", "true": "1", "False": "0", "FALSE": "0", "false": "0"}
 
 
@@ -38,21 +38,18 @@ class Head:
 
 @dataclass(frozen=True)
 class Roles:
-    """The positions of the columns of labels and of values, and all else that a `Grid` needs."""
+    """The positions of the columns of labels and of values, and the grid that they will fill."""
 
     header: Sequence[str]
     labels: Sequence[int]
     values: Integers
-    column_names: pl.Series
-    named: bool
-    samples: str | None
-    format: Format
     has_codes: bool
+    empty: Grid
 
     def grid(self, values: Floats, text: Callable[[int], pl.Series]) -> Grid:
         """Return the table, given its values and a way to get a column as text."""
         labels = [under(self.header[k], text(k)) for k in self.labels]
-        return Grid(values, labels, [self.column_names], self.named, self.samples, self.format)
+        return replace(self.empty, values=values, row_labels=labels)
 
 
 def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()) -> Roles:
@@ -74,12 +71,13 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
     likely = headed("|".join(["(e?|..+)id", *(pl.escape_regex(folded(key.name)) for key in keys)]))
     cells = _with_ids_marked(head, is_label, likely, keys)
     names = max(np.flatnonzero(headed(known.names)).tolist(), default=_name_column(cells, keys))
-    if "none" not in options.annotations and (names is None or words.is_counter(cells[names])):
-        _refuse_likely_ids(head, np.flatnonzero(~is_label)[:_COLUMNS_AT_THE_EDGE].tolist())
+    if "none" not in options.annotations and (names is None or ids.is_counter(cells[names])):
+        first = np.flatnonzero(~is_label)[:_COLUMNS_AT_THE_EDGE].tolist()
+        ids.refuse_likely(head.source, [under(header[k], head.column(k)) for k in first])
     if known.data:
         headings = _sample_names(header, known.data, is_label)
         is_label |= headings.is_null().to_numpy()
-    rows = None if names is None or words.is_counter(cells[names]) else cells[names]
+    rows = None if names is None or ids.is_counter(cells[names]) else cells[names]
     if not (side := options.samples or known.samples):
         # After the numbers, a plain "gene" may be the one knocked out in each sample.
         is_mute = rows is not None and not is_label[:names].all() and folded(rows.name) == "gene"
@@ -96,8 +94,8 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
             known = replace(known, holds="abundances")
     labels = sorted(np.flatnonzero(is_label).tolist(), key=lambda k: k != names)
     values = np.flatnonzero(~is_label)
-    names_above, is_named = headings.gather(values), rows is not None
-    return Roles(header, labels, values, names_above, is_named, side, known, bool(is_code.any()))
+    empty = Grid(None, (), [headings.gather(values)], rows is not None, side, known)
+    return Roles(header, labels, values, bool(is_code.any()), empty)
 
 
 def _coded_values(head: Head) -> Mask:
@@ -124,13 +122,13 @@ def _with_ids_marked(
     edges = (*positions[:_COLUMNS_AT_THE_EDGE], *positions[-_COLUMNS_AT_THE_EDGE:])
     near = sorted({*edges, *np.flatnonzero(is_label | likely)[:_MOST_LABELS].tolist()})
     cells = {k: under(head.header[k], head.column(k)) for k in near}
-    first = int(not head.header[0] and words.is_counter(cells[0]))
+    first = int(not head.header[0] and ids.is_counter(cells[0]))
     for k, column in cells.items():
-        is_label[k] |= _holds_ids(column, k <= first or not any(head.header[: k + 1]))
+        is_label[k] |= ids.are_declared(column, k <= first or not any(head.header[: k + 1]))
     for k, beside in ((first, first + 1), (positions[-1], positions[-1] - 1)):
         if beside in cells and not is_label[k]:
-            is_alike = words.mostly(cells[beside], r"^\d{5}") or _is_serial(cells[beside])
-            is_label[k] = not is_alike and _is_serial(cells[k])
+            is_alike = words.mostly(cells[beside], r"^\d{5}") or ids.are_serial(cells[beside])
+            is_label[k] = not is_alike and ids.are_serial(cells[k])
     if not any(lists(key, cells[k], True) for key in keys for k in near if is_label[k]):
         # A sheet's key may have any heading if it is first or long, and otherwise has the sheet's.
         numbers = [k for k in near if not is_label[k]]
@@ -140,65 +138,9 @@ def _with_ids_marked(
     return {k: column for k, column in cells.items() if is_label[k]}
 
 
-def _holds_ids(cells: pl.Series, is_first: bool) -> bool:
-    """Say whether a column holds names, even if they are numbers."""
-    heading, plain = cells.name, folded(cells.name)
-    if plain and cells.str.contains(r"^-\d").any():
-        return False
-    may_be_measured = words.is_measured(heading) or plain in ("no", "number", "index")
-    if is_first and words.heads_names(heading) and not may_be_measured:
-        return True
-    if not words.is_whole(cells):
-        return words.heads_ids(heading) and words.heads_names(heading) and cells.is_unique().all()
-    if words.heads_ids(heading) or cells.str.contains(r"^0\d").any():
-        return True
-    if not is_first:
-        return False
-    is_long = len(cells) >= _FEWEST_ROW_NUMBERS or words.heads_names(heading)
-    return (is_long and words.counts_rows(cells)) or (
-        words.is_index(cells) and ("." in heading or plain == "index")
-    )
-
-
-def _distinct_numbers(cells: pl.Series) -> Floats | None:
-    """Return a column's values if they could be ids: whole, distinct and of no known quantity."""
-    if len(cells) < _FEWEST_ROW_NUMBERS or cells.has_nulls() or not words.is_whole(cells):
-        return None
-    numbers = cells.cast(pl.Float64).to_numpy()
-    # A measurement of many digits is rounded.
-    is_measured = words.is_measured(cells.name) or np.mean(numbers % 10 == 0) > 0.5
-    return None if is_measured or len(np.unique(numbers)) < len(numbers) else numbers
-
-
-def _is_serial(cells: pl.Series) -> bool:
-    """Say whether numbers were handed out: too close to lack ties by chance, or of one length."""
-    if (numbers := _distinct_numbers(cells)) is None:
-        return False
-    is_dense = words.is_run(cells) or len(numbers) > 15 * np.median(np.diff(np.sort(numbers)))
-    is_even = len(set(np.log10(numbers + 0.5) // 1)) == 1
-    return bool(is_dense or (is_even and ((np.diff(numbers) > 0).all() or numbers[0] >= 1e6)))
-
-
-def _refuse_likely_ids(head: Head, first: Sequence[int]) -> None:
-    """Refuse first numbers that are distinct and evenly spread, as ids are, beside none such."""
-    columns = [under(head.header[k], head.column(k)) for k in first]
-    if not columns or first[0] > 1 or (numbers := _distinct_numbers(columns[0])) is None:
-        return
-    name, logs = columns[0].name, np.log1p(numbers)
-    # The range fits better than a normal or log-normal curve of this spread.
-    is_flat = np.ptp(numbers) < 4.13 * min(numbers.std(), logs.std() * np.exp(logs.mean()))
-    others = [own for cells in columns[1:] if (own := _distinct_numbers(cells)) is not None]
-    n_alike = sum(abs(np.log1p(own).mean() - logs.mean()) < np.log(100) for own in others)
-    if is_flat and not any(map(str.isdigit, name)) and 2 * n_alike < len(columns):
-        raise InputError(
-            f"{head.source}: its column {name} could hold ids or a measurement; add "
-            f"--annotations '{name}' if they are ids, or --annotations none (annotations=)"
-        )
-
-
 def _name_column(labels: dict[int, pl.Series], keys: Sequence[pl.Series]) -> int | None:
     """Return the column that best names the rows. Row numbers do so only if nothing else does."""
-    named = [k for k, cells in labels.items() if not words.is_index(cells)]
+    named = [k for k, cells in labels.items() if not ids.is_index(cells)]
     corner = [k for k in named[:1] if all(j in labels for j in range(k))]
     unique = [k for k in named if labels[k].is_unique().all() and not labels[k].has_nulls()]
     headed = [k for k in (*corner, *unique) if words.heads_names(labels[k].name)]

@@ -165,7 +165,8 @@ def _whole(
     if are_counts or transform in prepare.RELATIVE or options.min_depth:
         table = prepare.deep_enough(table, options.min_depth, are_counts)
     table = choose.by_design(table, sheets, design.group_column, design.levels)
-    if design.thin and verdict == "counts" and (table.stored == table.stored.round()).all():
+    may_thin = verdict == "counts" or (verdict, transform) == ("doubtful", "log2")
+    if design.thin and may_thin and (table.stored == table.stored.round()).all():
         table = replace(table, values=design.thin(table.dense(), pl.Series(table.design["groups"])))
     if transform in prepare.RELATIVE and table.design:
         table = prepare.deep_enough(table, 0, are_counts)

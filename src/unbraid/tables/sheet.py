@@ -15,9 +15,10 @@ from unbraid.io.text.numbers import is_number
 from unbraid.io.text.workbook import open_table
 from unbraid.runtime import journal
 from unbraid.runtime.journal import counted
+from unbraid.tables import ids
 from unbraid.tables import vocabulary as words
 from unbraid.tables.containers import load_binary
-from unbraid.tables.keys import has_names, is_named, may_name, shared_key
+from unbraid.tables.keys import has_names, is_named, shared_key
 from unbraid.tables.table import SampleTable
 
 
@@ -39,7 +40,7 @@ class Sheet:
     @property
     def keys(self) -> list[pl.Series]:
         """The columns that may name samples."""
-        return [] if self.is_array else list(filter(may_name, self.columns))
+        return [] if self.is_array else list(filter(ids.may_name, self.columns))
 
     def find(self, heading: str) -> pl.Series | None:
         """Return the column with this heading, or failing that one spelled much like it."""

@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 import polars as pl
 
 from unbraid.io.text.headings import folded
@@ -13,9 +12,7 @@ SAMPLE = re.compile(
     "(sample|subject|patient|participant|individual|specimen|library|run|cell|barcode|obs|mouse"
     f"|person|respondent|donor){_SUFFIX}|[ie]id"
 )
-_COUNTED = (
-    "(ensembl|entrez|hgnc)?(gene|transcript|mirna|otu|asv|taxon|taxa|clade|genus|symbol)"
-)
+_COUNTED = "(ensembl|entrez|hgnc)?(gene|transcript|mirna|otu|asv|taxon|taxa|clade|genus|symbol)"
 COUNTED = re.compile(f"{_COUNTED}{_SUFFIX}|(ensembl|entrez|target|tracking)id")
 """The heading of things whose abundance is measured by sequencing."""
 VARIABLE = re.compile(
@@ -26,7 +23,6 @@ UNNAMED = re.compile("|unnamed0|indexlevel0")
 LABEL = re.compile(
     f"(row)?(ids?|names?|index|no|nr|number|code)|subj|mrn|serial|accession|{UNNAMED.pattern}"
 )
-_ROW_NUMBERS = ("index", "no", "nr", "number")
 DESIGN = re.compile(
     "(batch|plate|lane|run|flowcell|site|cent(er|re)|block|plot|group|cage|replicate|subject"
     "|donor|patient|participant|animal|arm|cluster|visit|wave)(id|no|number)?"
@@ -124,26 +120,3 @@ def are_taxa(names: pl.Series) -> bool:
 def is_whole(cells: pl.Series) -> bool:
     """Say whether text cells are whole numbers of 0 or more, gaps aside."""
     return bool(cells.count() and cells.str.contains(r"^\d+(\.0)?$").all())
-
-
-def counts_rows(cells: pl.Series) -> bool:
-    """Say whether cells run 0, 1, 2 or 1, 2, 3."""
-    numbers = cells.cast(pl.Int64, strict=False)
-    return not numbers.has_nulls() and numbers[0] in (0, 1) and (numbers.diff()[1:] == 1).all()
-
-
-def is_run(cells: pl.Series) -> bool:
-    """Say whether distinct whole numbers leave hardly a gap, in whatever order."""
-    numbers = cells.cast(pl.Float64, strict=False).to_numpy()
-    return is_whole(cells) and cells.is_unique().all() and np.ptp(numbers) < 1.2 * len(numbers)
-
-
-def is_index(cells: pl.Series) -> bool:
-    """Say whether a column holds the row numbers of R or pandas, perhaps filtered or sorted."""
-    is_bare = UNNAMED.fullmatch(folded(cells.name)) or folded(cells.name) in _ROW_NUMBERS
-    return bool(is_bare) and is_whole(cells) and cells.is_unique().all()
-
-
-def is_counter(cells: pl.Series) -> bool:
-    """Say whether a column merely counts the rows, and so names nothing."""
-    return folded(cells.name) not in _ROW_NUMBERS[1:] and is_index(cells) and counts_rows(cells)
