@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from unbraid.errors import InputError, ResourceError
 from unbraid.ldsc.estimators import fit_heritability, fit_pair
-from unbraid.ldsc.ld import LD
+from unbraid.ldsc.ld import LD, compact, narrowed
 from unbraid.ldsc.pairs.all_pairs import all_pairs, require_room
 from unbraid.ldsc.pairs.shared_snps import pair_sample_sizes
 from unbraid.ldsc.trait import Trait
@@ -102,6 +102,20 @@ def test_every_pair_equals_its_own_regression(seed, fixed, gaps):
         assert found.n_snps[i, j] == len(a)
         sizes = pair_sample_sizes(traits, len(ld), None)
         assert_allclose(sizes[i, j], np.sqrt(traits[i].n[a].mean() * traits[j].n[b].mean()))
+
+
+@pytest.mark.parametrize("n_compact", [1, 3])
+def test_traits_kept_as_thousandths_or_with_one_n_pair_as_their_floats_do(n_compact):
+    traits, ld = draw(5)
+    traits = [replace(t, stored_z=t.z.round(3), stored_n=t.n.round()) for t in traits]
+    traits[0] = replace(traits[0], stored_n=np.full(len(traits[0].rows), 1.5e5))
+    stored = [
+        replace(t, stored_z=narrowed(compact(t.z)), stored_n=compact(t.n if k else t.n[:1]))
+        for k, t in enumerate(traits[:n_compact])
+    ]
+    assert all(t.stored_z.dtype.kind == "i" for t in stored)
+    found, expected = estimate(stored + traits[n_compact:], ld), estimate(traits, ld)
+    assert_allclose(found.covariance_delete.get(), expected.covariance_delete.get(), rtol=1e-10)
 
 
 def test_the_diagonal_is_each_traits_own_h2():

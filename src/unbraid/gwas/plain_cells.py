@@ -90,8 +90,11 @@ def spelt_numbers(padded: bytes, ends: Integers, lengths: Integers, decimals: in
         whole = (low << (64 - point)) >> (56 - point)
         low &= _LAST_BYTES[decimals, -1]
         low |= whole
-    *high, values = _eight_digits(words)
-    return values + high[0] * 10 ** (7 if decimals else 8) if high else values
+    parts = _eight_digits(words)
+    values: Integers = parts[-1]
+    if longest > 8:
+        values += parts[0] * 10 ** (7 if decimals else 8)
+    return values
 
 
 def _last_bytes(

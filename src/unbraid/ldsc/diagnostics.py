@@ -32,8 +32,9 @@ def ld_bins(regression: Regression, fit: Fit) -> pl.DataFrame:
         rows = slice(start, start + _CHUNK)
         scores = ld_scores[rows]
         fine = (scores.clip(1, 1e6).view(np.int64) >> _SHIFT) - lowest
-        for total, values in zip(sums, (1.0, scores, chi2[rows], scores * n[rows]), strict=True):
-            np.add.at(total, fine, values)
+        np.add.at(sums[0], fine, 1.0)
+        for k, values in enumerate((scores, chi2[rows], scores * n[rows]), 1):
+            np.add.at(sums[k], fine, values)
     coarse = ((sums[0].cumsum() - sums[0] / 2) * _N_BINS / len(n)).astype(np.int64)
     merged = np.array([np.bincount(coarse, values) for values in sums])
     count, score, chi2, design = merged[:, merged[0] > 0]

@@ -78,7 +78,7 @@ def _count(traits: Sequence[Trait], n_snps: int, batch: range) -> tuple[Codes, M
     balance, is_met = np.zeros(n_snps, np.int8), np.zeros(n_snps, bool)
     for k in batch:
         trait, pairs = traits[k], np.zeros(n_snps, np.int8)
-        pairs[trait.rows] = np.abs(trait.alleles)
+        pairs[trait.rows.astype(np.intp)] = np.abs(trait.alleles)
         balance += pairs == 2
         balance -= pairs == 1
         is_met |= pairs > 0

@@ -123,13 +123,13 @@ class _Job:
     def sums(self, piece: tuple[Integers, Integers]) -> tuple[list[RunSums], Floats | None]:
         """Sum the blocks between some edges, given each edge's place among each trait's SNPs."""
         edges, offsets = piece
-        all_rows, *dense = self._dense(slice(edges[0], edges[-1]), offsets[:, [0, -1]])
+        all_rows, *values, present = self._dense(slice(edges[0], edges[-1]), offsets[:, [0, -1]])
         bounds, runs, in_loci = np.searchsorted(all_rows, edges), [], None
         for run in _runs(edges, self.n_summed):
             own = slice(bounds[run][0], bounds[run][-1])
             blocks = [slice(*ends) for ends in pairwise((bounds[run] - own.start).tolist())]
-            z, n, present = (np.ascontiguousarray(array[:, own]) for array in dense)
-            sums, own_loci = self._run_sums(all_rows[own], expand(z), expand(n), present, blocks)
+            z, n = (np.ascontiguousarray(expand(array[:, own])) for array in values)
+            sums, own_loci = self._run_sums(all_rows[own], z, n, present[:, own], blocks)
             runs.append(sums)
             in_loci = _plus(in_loci, own_loci)
         return runs, in_loci
