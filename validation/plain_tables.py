@@ -36,6 +36,7 @@ for (name in grep(" ", data(package = a[1])$results[, "Item"], value = TRUE, inv
   if (!(is.data.frame(x) || is.matrix(x)) || is.table(x)) next
   x <- as.data.frame(x)
   numbers <- names(x)[sapply(x, function(v) is.numeric(v) && is.null(dim(v)))]
+  numbers <- Filter(function(k) length(unique(x[[k]])) > 1, numbers)
   if (length(numbers) < 3 || nrow(x) < 8) next
   write.csv(x, file.path(a[2], paste0("R-", name, "-rows.csv")))
   write.csv(x, file.path(a[2], paste0("R-", name, "-bare.csv")), row.names = FALSE)

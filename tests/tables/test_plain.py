@@ -85,8 +85,9 @@ def test_a_few_named_counts_need_each_to_follow_library_size(load, rng):
     logs = np.linspace(0.5, 5, 6) + rng.normal(0, 0.6, (60, 1)) + rng.normal(0, 0.4, (60, 6))
     frame = pd.DataFrame(rng.poisson(np.exp(logs)), columns=list("abcdef"))
     assert load(frame).transform == "logcpm"
-    with pytest.raises(InputError, match="--transform"):
-        load(frame.assign(a=rng.poisson(2, 60)))
+    for doubtful in (frame.assign(a=rng.poisson(2, 60)), frame.add_prefix("size ")):
+        with pytest.raises(InputError, match="--transform"):
+            load(doubtful)
 
 
 def test_doubtful_counts_are_counts_once_the_user_says_so(load, rng):

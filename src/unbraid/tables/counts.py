@@ -60,7 +60,8 @@ def _unnamed(part: Floats, names: pl.Series, is_whole: bool) -> Verdict | None:
     if n_signs >= 2 and are_genes and width >= _PANEL:
         return "counts"
     if sum([is_scaled, is_whole, width >= _MANY]) >= 2 and _show_counting(part):
-        return "counts"
+        is_disputed = width < _VERY_MANY and words.mostly(names, words.PLAIN_WORD, 0.3)
+        return "doubtful" if is_disputed else "counts"
     are_plain = words.mostly(names, words.PLAIN_WORD, 0.3 if width < _MANY else 0.7)
     if are_plain or np.median(part) > _BEYOND_READS:
         return "scaled" if is_scaled and (is_whole or width >= _MANY) else None
@@ -91,17 +92,18 @@ def _show_counting(part: Floats) -> bool:
     # However reads scatter, they give at least as many zeros as counting alone would.
     has_zeros = np.sum((part == 0)[expected > 1]) > np.exp(-expected[expected > 1]).sum()
     rare, ones = np.argsort(means), np.mean(part.round() == 1) * has_zeros
-    if np.log(means).std() < 0.8:
-        # Marks and low scores have a variance near their mean by chance, but no such range.
-        is_pure = abs(dispersions.mean() - 1) < 3 * np.sqrt(2 / part.size) and np.median(part) > 10
-        is_pure &= _variation(part.sum(axis=1)) > 0.2 and dispersions.std() < 1.3 * np.sqrt(2 / n)
+    # Marks and low scores have a variance near their mean by chance, but no such range.
+    is_pure = abs(dispersions.mean() - 1) < 3 * np.sqrt(2 / part.size) and np.median(part) > 10
+    is_pure &= _variation(part.sum(axis=1)) > 0.2 and dispersions.std() < 1.3 * np.sqrt(2 / n)
+    if is_pure or np.log(means).std() < 0.8:
         return bool(is_pure or (width >= _MANY and ones > 0.05 and part.max() > _LONG_TAIL))
     # Where φ is large, all that shows is that the rarest are often single reads or none.
     if ones > 0.01 and np.mean(part[:, rare[: max(2, width // 10)]] < 1.5) > 0.25:
         return True
     phi, rare = np.median(((dispersions - 1) / means)[: width // 2]), rare[: max(5, width // 10)]
     excess = dispersions[rare] - phi * means[rare]
-    return bool(max(0.5, 4 * excess.std() / np.sqrt(len(rare))) < excess.mean() < 2)
+    least = max(0.5, 4 * excess.std() / np.sqrt(len(rare)))
+    return bool(width >= _PANEL and least < excess.mean() < 2)
 
 
 def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Verdict]:
