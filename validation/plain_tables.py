@@ -1,7 +1,7 @@
 """How often an ordinary table is read rightly with no flag, refused, or misread.
 
-    python validation/plain_tables.py write DIR --seed 1 [--r-package MASS]
-    python validation/plain_tables.py read DIR > outcomes.tsv
+    python -m validation.plain_tables write DIR --seed 1 [--r-package MASS]
+    python -m validation.plain_tables read DIR > outcomes.tsv
 
 `read` runs under any release. The tables are invented, or R's own data sets, and are saved as R
 and pandas save them. A right reading has the table's variables and a transform that suits them.
