@@ -32,6 +32,13 @@ def test_thinning_spares_equal_groups_even_with_a_failed_library():
     assert (thinned(counts, IN_FIRST, rng).sum(axis=1) > 0.9 * counts.sum(axis=1))[1:].all()
 
 
+def test_thinning_leaves_a_chance_difference_alone():
+    rng = np.random.default_rng(0)
+    is_mutant = np.arange(400) % 50 < np.where(IN_FIRST, 28, 23)
+    counts = np.where(is_mutant[:, None] ^ (np.arange(30) < 15), 5000.0, 50.0)
+    assert (thinned(counts, IN_FIRST, rng) == counts).all()
+
+
 def test_gaps_and_floors_are_evened():
     rng = np.random.default_rng(0)
     gaps = np.zeros((400, 2), bool)

@@ -7,9 +7,11 @@ group that was measured better is brought down to the other.
 import numpy as np
 
 from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.stats.fdr import benjamini_hochberg
 from unbraid.stats.standardise import rank_bounds
 
 _ROUNDS = 3
+_SEEMING_P, _CLEAR_Q = 0.1, 0.01
 # Kolmogorov and Smirnov's statistic at p = 0.001.
 _UNLIKE = 1.95
 
@@ -22,7 +24,8 @@ def thinned(counts: Floats, in_first: Mask, rng: np.random.Generator) -> Floats:
     reads = np.nan_to_num(counts).astype(np.int64)
     reads = rng.binomial(reads, _depth_shares(reads.sum(axis=1), in_first)[:, None])
     shares = _level_shares(reads[in_first], reads[~in_first])
-    reads = rng.binomial(reads, np.where(in_first[:, None], *shares))
+    differs = _differs_in_level(reads[in_first], reads[~in_first])
+    reads = rng.binomial(reads, np.where(differs, np.where(in_first[:, None], *shares), 1))
     return np.where(np.isnan(counts), np.nan, reads)
 
 
@@ -36,6 +39,20 @@ def _depth_shares(depths: Integers, in_first: Mask) -> Floats:
         ours = np.quantile(depths[own], quantiles.clip(0.05, 0.95))
         shares[own] = np.minimum(others / ours.clip(1), 1)
     return shares
+
+
+def _differs_in_level(first: Integers, second: Integers) -> Mask:
+    """Return the variables whose counts seem to differ, or none unless some clearly do.
+
+    To even out a chance difference would make a real one: in the shares of all the others too.
+    """
+    from scipy.special import stdtr
+
+    a, b = np.log1p(first), np.log1p(second)
+    df_a, df_b = (max(len(own) - 1, 1) for own in (a, b))
+    error = np.sqrt(a.var(axis=0) / df_a + b.var(axis=0) / df_b).clip(1e-9)
+    p = 2 * stdtr(min(df_a, df_b), -np.abs(a.mean(axis=0) - b.mean(axis=0)) / error)
+    return np.asarray((p < _SEEMING_P) & (benjamini_hochberg(p).min() <= _CLEAR_Q))
 
 
 def _level_shares(first: Integers, second: Integers) -> tuple[Floats, Floats]:
