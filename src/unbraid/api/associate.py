@@ -12,7 +12,7 @@ from unbraid.api.results import AssociationResult
 from unbraid.api.run import Run, start_run
 from unbraid.api.samples import Samples, load_samples
 from unbraid.api.types import Measure, PathLike, SampleTable, TableLike
-from unbraid.errors import InputError
+from unbraid.errors import InputError, ResourceError
 from unbraid.io.text.lines import display_name, is_path
 from unbraid.network import association
 from unbraid.network.association_edges import association_edges
@@ -84,9 +84,12 @@ def associate(
             is_regulator = find_regulators(run, regulators, table, table_options.get("encoding"))
             variables = variables.with_columns(regulator=is_regulator)
         values = _adjusted(table, measure, run.pool)
-        edges, n_pairs = association_edges(
-            values, table.names, measure, is_regulator, top, all_pairs, run.pool
-        )
+        try:
+            edges, n_pairs = association_edges(
+                values, table.names, measure, is_regulator, top, all_pairs, run.pool
+            )
+        except ResourceError as error:
+            raise ResourceError(f"{error}, with --top (top=)") from None
         summary = run.summary(
             **table.findings,
             measure=measure,
