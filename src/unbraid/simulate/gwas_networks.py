@@ -52,21 +52,24 @@ def opposing_paths(n_traits: int, rng: np.random.Generator) -> Floats:
 
 
 def with_factors(
-    sizes: Sequence[int], extra_edges: bool, rng: np.random.Generator
+    sizes: Sequence[int],
+    extra_edges: bool,
+    rng: np.random.Generator,
+    loading_range: tuple[float, float] = (0.6, 0.85),
+    factor_rg: float = 0.4,
 ) -> tuple[Floats, Floats]:
     """Return a correlation matrix, and the partial correlations that are left given its factors.
 
-    The factors have `sizes` members with loadings of 0.6 to 0.85, and correlate by 0.4. Two more
-    traits form a chain from the third member. Extra edges join the first two members, and the
-    fourth to the last.
+    The factors have `sizes` members. Two more traits form a chain from the third member. Extra
+    edges join the first two members, and the fourth to the last.
     """
     n_members, factor = sum(sizes), np.repeat(np.arange(len(sizes)), sizes)
-    loadings = rng.uniform(0.6, 0.85, n_members) * rng.choice([-1, 1], n_members, p=[0.2, 0.8])
+    loadings = rng.uniform(*loading_range, n_members) * rng.choice([-1, 1], n_members, p=[0.2, 0.8])
     own = np.eye(n_members)
     if extra_edges:
         own[[0, 1, 3, -1], [1, 0, -1, 3]] = np.repeat([0.4, rng.choice([-0.4, 0.4])], 2)
     own *= np.sqrt(np.outer(1 - loadings**2, 1 - loadings**2))
-    shared = np.outer(loadings, loadings) * np.where(factor[:, None] == factor, 1, 0.4)
+    shared = np.outer(loadings, loadings) * np.where(factor[:, None] == factor, 1, factor_rg)
     rg, given_factors = np.pad(shared + own, (0, 2)), np.pad(own, (0, 2))
     for matrix in (rg, given_factors):
         for trait, parent in (n_members, 2), (n_members + 1, n_members):
