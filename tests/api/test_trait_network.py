@@ -196,6 +196,12 @@ def test_given_takes_a_name_with_a_comma(run, given):
     assert pairs(result.indirect) == {"a-c"}
 
 
+@pytest.mark.parametrize("kind", [np.array, pl.Series, tuple])
+def test_traits_are_named_by_any_sequence(run, kind):
+    result = run(given=kind(["b", "c"]), difference=kind(["a", "d"]))
+    assert (result.options["given"], result.options["difference"]) == (["b", "c"], ["a", "d"])
+
+
 def test_a_difference_is_found_where_it_is_and_allows_for_shared_noise(run):
     result = run([*"abcd", "b2", "lone"], difference="a,c")
     assert next(iter(result.tables)) == "differences"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import unbraid
-from unbraid.api.trait_network import export_blocks
+from unbraid.gwas.genomicsem import export_blocks
 from unbraid.ldsc.liability import liability_factor
 from unbraid.simulate.gwas_genome import synthetic_genome, write_reference
 from unbraid.simulate.gwas_traits import draw_study

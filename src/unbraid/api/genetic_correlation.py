@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from unbraid.api.given_covariances import load_covariances
 from unbraid.api.gwas_inputs import (
     GwasInput,
     check_blocks,
@@ -16,11 +15,12 @@ from unbraid.api.keywords import spell_out
 from unbraid.api.results import GeneticCorrelationResult
 from unbraid.api.run import Run, start_run
 from unbraid.api.snp_selection import SnpOptions
-from unbraid.api.trait_network import export_blocks, genomic_sem_attachment
-from unbraid.api.trait_questions import Question, TraitNames
+from unbraid.api.trait_questions import TraitNames, as_entries, checked_question
 from unbraid.api.types import Matrix, Scheduler, TableLike
 from unbraid.errors import InputError
+from unbraid.gwas.fits.given_covariances import load_covariances
 from unbraid.gwas.fits.pairs import FittedTraits
+from unbraid.gwas.genomicsem import export_blocks, genomic_sem_attachment
 from unbraid.gwas.options import GwasKeywords, MungeOptions
 from unbraid.gwas.study_list import PerTrait, list_library, list_studies
 from unbraid.io.ld.exclusions import Regions
@@ -120,6 +120,7 @@ def genetic_correlation(
     >>> bool(abs(row["rg"] - truth.rg[0, 1]) < 3 * row["rg_se"])
     True
     """
+    given, difference = as_entries(given), as_entries(difference)
     options = recorded_options(locals())
     check_blocks(n_blocks, FEWEST_BLOCKS)
     if covariance is not None or sampling_covariance is not None:
@@ -148,7 +149,7 @@ def genetic_correlation(
             raise InputError("a genetic correlation needs at least two GWAS; for one, use h2")
         run.add_input(traits)
         run.add_input(against)
-        question = Question.of(options, [study.name for study in studies], len(library))
+        question = checked_question(options, [study.name for study in studies], len(library))
         reference = open_reference(run, ld, weights, chromosomes, all_snps=all_snps)
         selection, findings = snps.select(run, reference)
         fitted = FittedTraits.of(
@@ -168,7 +169,7 @@ def genetic_correlation(
             summary = run.summary(**findings, n_against=len(library), fdr=fdr)
             return GeneticCorrelationResult(tables, summary)
         pairs, tables = fitted.all_pairs()
-        tables, answers = question.answer(run, GeneticCovariances.of_pairs(pairs), tables)
+        tables, answers = question.answer(GeneticCovariances.of_pairs(pairs), tables, run.pool)
         attachments = _export(fitted, pairs) if genomic_sem else {}
         return GeneticCorrelationResult(tables, run.summary(**findings | answers), attachments)
 
@@ -176,9 +177,11 @@ def genetic_correlation(
 def _from_covariances(
     run: Run, options: dict[str, Any], covariance: object, sampling_covariance: object
 ) -> GeneticCorrelationResult:
-    estimates, tables = load_covariances(run, covariance, sampling_covariance)
-    question = Question.of(options, tables["h2"]["trait"].to_list())
-    tables, answers = question.answer(run, estimates, tables)
+    estimates, tables = load_covariances(covariance, sampling_covariance)
+    run.add_input(covariance)
+    run.add_input(sampling_covariance)
+    question = checked_question(options, tables["h2"]["trait"].to_list())
+    tables, answers = question.answer(estimates, tables, run.pool)
     return GeneticCorrelationResult(tables, run.summary(n_traits=len(tables["h2"]), **answers))
 
 

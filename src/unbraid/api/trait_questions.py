@@ -1,94 +1,49 @@
-"""What `rg` is asked of its estimates: the network, `given` traits and a `difference`."""
+"""The checks of what `rg` is asked: `fdr`, `given`, `difference` and the export."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from numbers import Real
+from typing import Any
 
-import numpy as np
-import polars as pl
-
-from unbraid.api.run import Run
-from unbraid.api.trait_network import check_given, check_network_options
 from unbraid.errors import InputError
-from unbraid.ldsc.pairs.library import LibraryEstimates
-from unbraid.ldsc.trait_network.contrasts import differences_table, with_test_against_one
-from unbraid.ldsc.trait_network.estimates import GeneticCovariances
-from unbraid.ldsc.trait_network.network import network_tables
+from unbraid.gwas.genomicsem import MOST_EXPORTED_TRAITS, export_blocks
+from unbraid.ldsc.trait_network.question import Question
 from unbraid.network.edges import split_names
 from unbraid.runtime import journal
-from unbraid.runtime.arrays import Floats, Integers
 
-TraitNames = str | Sequence[str] | None
+TraitNames = str | Iterable[str] | None
 """A list of traits, or their names between commas."""
-Tables = dict[str, pl.DataFrame]
 
 
-@dataclass(frozen=True)
-class Question:
-    """What is asked of the estimates, wherever they come from."""
-
-    names: list[str]
-    given: list[str]
-    compared: list[str]
-    fdr: float
-
-    @classmethod
-    def of(cls, options: dict[str, Any], names: list[str], n_library: int = 0) -> Self:
-        """Check the options, and put the traits that they name into the record."""
-        check_network_options(len(names), options["fdr"], options.get("genomic_sem", False))
-        options["given"] = named_traits(options["given"], names, "given")
-        options["difference"] = compared_traits(options["difference"], names, n_library)
-        return cls(names, options["given"], options["difference"], options["fdr"])
-
-    def answer(
-        self, run: Run, estimates: GeneticCovariances, tables: Tables
-    ) -> tuple[Tables, dict[str, Any]]:
-        rg, first = with_test_against_one(tables["rg"]), {}
-        if self.compared:
-            columns = np.delete(np.arange(len(self.names)), self._rows)
-            first["differences"] = self._differences(
-                [self.names[column] for column in columns],
-                estimates.rg[np.ix_(self._rows, columns)],
-                estimates.rg_change(self._rows, columns),
-            )
-        if self.given:
-            check_given(self.given, tables["h2"], estimates)
-        network, findings = network_tables(
-            tables["h2"], rg, estimates, given=self.given, fdr=self.fdr, pool=run.pool
+def checked_question(options: dict[str, Any], names: list[str], n_library: int = 0) -> Question:
+    """Refuse, before any GWAS is read, what could not be answered, and record the named traits."""
+    fdr = options["fdr"]
+    if not (isinstance(fdr, Real) and 0 < fdr < 1):
+        raise InputError(f"--fdr (fdr=) must lie between 0 and 1, not {fdr!r}")
+    if options.get("genomic_sem") and len(names) > MOST_EXPORTED_TRAITS:
+        raise InputError(
+            f"--genomicsem takes at most {MOST_EXPORTED_TRAITS} traits, and {len(names):,} would "
+            f"need {export_blocks(len(names)):,} jackknife blocks; give the model's traits only"
         )
-        return first | tables | network, findings
-
-    def answer_for_library(self, found: LibraryEstimates, tables: Tables) -> Tables:
-        first, library = {}, tables["h2"]["trait"][len(self.names) :].to_list()
-        if self.compared:
-            rg, delete = found.rg[self._rows], found.rg_delete[:, self._rows]
-            first["differences"] = self._differences(library, rg, delete)
-        return first | tables | {"rg": with_test_against_one(tables["rg"])}
-
-    def _differences(self, others: Sequence[str], rg: Floats, delete: Floats) -> pl.DataFrame:
-        table = differences_table(others, rg, delete)
-        if not table["p"].count():
-            raise InputError(
-                "--difference (difference=): no trait has an rg with both "
-                f"{' and '.join(self.compared)}; check their h² and the SNPs that they share"
-            )
-        return table
-
-    @property
-    def _rows(self) -> Integers:
-        return np.array([self.names.index(name) for name in self.compared])
+    options["given"] = named_traits(options["given"], names, "given")
+    options["difference"] = compared_traits(options["difference"], names, n_library)
+    return Question(names, options["given"], options["difference"], options["fdr"])
 
 
-def named_traits(asked: TraitNames, names: Sequence[str], option: str) -> list[str]:
+def as_entries(asked: TraitNames) -> list[str]:
+    """Return as a list one text, or the items of any list, array or series."""
+    return [asked] if isinstance(asked, str) else [] if asked is None else list(map(str, asked))
+
+
+def named_traits(asked: Sequence[str], names: Sequence[str], option: str) -> list[str]:
     """Return the traits that an option names. A comma within a known name does not part it.
 
-    >>> named_traits("BMI, adjusted,height", ["BMI", "BMI, adjusted", "height"], "given")
+    >>> named_traits(["BMI, adjusted,height"], ["BMI", "BMI, adjusted", "height"], "given")
     ['BMI, adjusted', 'height']
     """
     by_parts = {tuple(part.strip() for part in name.split(",")): name for name in names}
     by_parts |= {(name,): name for name in names}
     found = []
-    for entry in map(str, [asked] if isinstance(asked, str) else asked or ()):
+    for entry in asked:
         parts = (
             (entry,) if entry in names else tuple(filter(None, map(str.strip, split_names(entry))))
         )
@@ -104,10 +59,10 @@ def named_traits(asked: TraitNames, names: Sequence[str], option: str) -> list[s
     return list(dict.fromkeys(found))
 
 
-def compared_traits(asked: TraitNames, names: Sequence[str], n_library: int = 0) -> list[str]:
+def compared_traits(asked: Sequence[str], names: Sequence[str], n_library: int = 0) -> list[str]:
     """Return the two traits of `difference`, or none."""
     found = named_traits(asked, names, "difference")
-    if asked and len(found) != 2:
+    if any(asked) and len(found) != 2:
         raise InputError("--difference (difference=) takes two different traits, as in A,B")
     if found and len(names) + n_library < 3:
         raise InputError("--difference (difference=) needs a third trait to compare them on")

@@ -1,15 +1,41 @@
 """The object that GenomicSEM's models take, as R text for `dget`."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from unbraid.ldsc.pairs.all_pairs import PairEstimates
+from unbraid.ldsc.regression import N_BLOCKS
+from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats
 from unbraid.stats.jackknife import covariance
 
 FILE_NAME = "genomicsem.R"
+MOST_EXPORTED_TRAITS = 50
+_MOST_TRAITS_IN_USUAL_BLOCKS = 18
+
+
+def export_blocks(n_traits: int) -> int:
+    """Return enough jackknife blocks for GenomicSEM's models to invert V."""
+    if n_traits <= _MOST_TRAITS_IN_USUAL_BLOCKS:
+        return N_BLOCKS
+    return (n_traits + 1) * (n_traits + 2) // 2 + 1
+
+
+def genomic_sem_attachment(
+    names: Sequence[str], estimates: PairEstimates, n: Floats, liability_factors: Floats
+) -> dict[str, str]:
+    """Return the export by its file name. A trait on the observed scale has the factor 1."""
+    if awkward := [name for name in names if not re.fullmatch(r"[^\W\d_][\w.]*", name)]:
+        journal.warn(
+            f"GenomicSEM's model syntax cannot name {journal.listing(awkward)}; "
+            "give names of letters, digits and _ in --traits, or change colnames(S) in R"
+        )
+    if np.isnan(estimates.covariance).any():
+        journal.warn(f"{FILE_NAME} has NA for pairs with too little overlap; no model can use them")
+    return {FILE_NAME: genomic_sem_text(names, estimates, n, liability_factors)}
 
 
 def genomic_sem_text(

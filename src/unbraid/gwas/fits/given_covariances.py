@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 
-from unbraid.api.run import Run
 from unbraid.gwas.covariance_files import read_covariances
 from unbraid.gwas.fits.pair_tables import square_table
 from unbraid.ldsc.diagnostics import WEAK_Z
@@ -18,12 +17,10 @@ from unbraid.stats.tails import two_sided_p
 
 
 def load_covariances(
-    run: Run, covariance: object, sampling_covariance: object
+    covariance: object, sampling_covariance: object
 ) -> tuple[GeneticCovariances, dict[str, pl.DataFrame]]:
     """Return the estimates, and the tables `rg`, `h2` and `rg_matrix`."""
     names, s, v = read_covariances(covariance, sampling_covariance)
-    run.add_input(covariance)
-    run.add_input(sampling_covariance)
     estimates = GeneticCovariances.of_sampling_covariance(s, v)
     errors = standard_error(estimates.delete.get())
     own = {"trait": names, "h2": s.diagonal().copy(), "h2_se": errors.diagonal().copy()}
