@@ -44,15 +44,18 @@ def test_with_given_the_changes_come_first():
     assert answer.startswith("Holding c, adjusted fixed changes 6 of 6 pairs")
     assert story.listings[0].lead and story.listings[0].table.columns[4] == "change"
     assert "given c, adjusted differed" in methods
-    verdicts = re.search(r"Given c, adjusted, (.*?)\. In 5 of the correlated pairs, one", answer)[1]
-    assert sum(map(int, re.findall(r"\d+", verdicts))) == 15 - 5
 
 
-def test_the_changes_leave_out_the_given_traits_own_pairs():
-    story, answer, methods = story_of(analysed(given="a,b"))
-    changes = story.listings[0].table
-    assert len(changes) == 3 and not {"a", "b"} & {*changes["source"], *changes["target"]}
-    assert "of 3 pairs" in answer
+@pytest.mark.parametrize("given", ["a", "a,b"])
+def test_with_given_the_page_counts_what_the_files_hold(given):
+    result = analysed(given=given)
+    story, answer, methods = story_of(result)
+    changes = result.conditional["change_q"]
+    assert f"changes {(changes <= 0.05).sum()} of {changes.count()} pairs" in answer
+    assert len(story.listings[0].table) == len(changes)
+    verdicts = re.search(r"Given a(?: and b)?, (.*?)\.", answer)[1]
+    assert sum(map(int, re.findall(r"\d+", verdicts))) == 15
+    assert verdicts.startswith(f"{len(result.edges)} are direct")
     assert "delta method" in methods and "jackknife" not in methods
 
 

@@ -125,7 +125,7 @@ def _leads(findings: Findings) -> list[Listing]:
         leads.append(Listing("differences", title, caption, tables["differences"], lead=True))
     if "conditional" in tables and findings.summary["n_traits"] > 2:
         first_columns = "source", "target", "rg", "pcor", "change", "change_se", "change_q"
-        changes = rg_answer.changes(findings).select(*first_columns, pl.exclude(first_columns))
+        changes = tables["conditional"].select(*first_columns, pl.exclude(first_columns))
         caption = "How far holding the given traits fixed moves each pair, largest change first."
         leads.append(Listing("conditional", "Which pairs changed", caption, changes, lead=True))
     return leads

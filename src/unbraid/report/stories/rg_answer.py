@@ -88,9 +88,6 @@ def _for_library(findings: Findings) -> list[str]:
 def _for_many(findings: Findings) -> list[str]:
     pairs, given = with_verdicts(findings.tables), findings.option("given")
     is_correlated = (pl.col("q") <= findings.summary["fdr"]).fill_null(False)
-    # A trait cannot be held fixed in its own pairs.
-    holds_given = pl.any_horizontal(pl.col("trait1", "trait2").is_in(given or []))
-    n_own, pairs = len(pairs.filter(is_correlated, holds_given)), pairs.filter(~holds_given)
     verdicts = pairs.filter(is_correlated)["verdict"]
     counts = {words: int((verdicts == kind).sum()) for kind, words in _VERDICTS.items()}
     parts = [f"{agreeing(n, 'is', 'are')} {words}" for words, n in counts.items() if n]
@@ -104,10 +101,12 @@ def _for_many(findings: Findings) -> list[str]:
         strongest = f"; other paths hide a direct edge in {masked}{strongest}"
     elif n_masked:
         parts = [f"a direct edge shows in {counted(n_masked, 'pair')}"]
+    holds_given = pl.any_horizontal(pl.col("trait1", "trait2").is_in(given or []))
+    n_own = len(pairs.filter(holds_given, verdict="direct"))
     return [
         _correlated(findings, f"among {findings.summary['n_traits']:,} traits"),
         f"Given {held}, {in_full(parts)}{strongest}." if parts else "",
-        f"In {n_own:,} of the correlated pairs, one end is itself given, and so is not held fixed."
+        f"A given trait is not held fixed in its own pairs, which are {n_own:,} of the direct ones."
         if n_own
         else "",
         *_factors(findings),
@@ -148,24 +147,19 @@ def _differences(findings: Findings) -> list[str]:
     ]
 
 
-def changes(findings: Findings) -> pl.DataFrame:
-    """Return the pairs in which every given trait was held fixed, so none that includes one."""
-    is_given = pl.col("source", "target").is_in(findings.option("given"))
-    return findings.tables["conditional"].filter(~pl.any_horizontal(is_given))
-
-
 def _changes(findings: Findings) -> list[str]:
     if "conditional" not in findings.tables:
         return []
-    table, fdr = changes(findings), findings.summary["fdr"]
+    table, fdr = findings.tables["conditional"], findings.summary["fdr"]
+    holds_given = pl.any_horizontal(pl.col("source", "target").is_in(findings.option("given")))
     changed = table.filter(pl.col("change_q") <= fdr)
     return [
         f"Holding {in_words(map(findings.label, findings.option('given')))} fixed changes "
         f"{len(changed) or 'none'} of {counted(table['change_q'].count(), 'pair')}, at "
         f"{rate(fdr)}.",
         *(
-            f"{_both(findings, row['source'], row['target'])} change most, from "
-            f"{number(row['rg'])} to {number(row['pcor'])}."
-            for row in changed.head(1).iter_rows(named=True)
+            f"Of the other traits, {_both(findings, row['source'], row['target'])} change most, "
+            f"from {number(row['rg'])} to {number(row['pcor'])}."
+            for row in changed.filter(~holds_given).head(1).iter_rows(named=True)
         ),
     ]
