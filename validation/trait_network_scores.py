@@ -89,8 +89,9 @@ def verdict_scores(
 ) -> dict[str, float]:
     """Score a result against the true partial correlations and the true factors' members.
 
-    `in_factor` is the share of true edges that were put down to a factor, and `factors_found` the
-    share of true factors with at least three quarters of their members, and most of a found one's.
+    `explained` is the share of the correlated pairs without an edge that were put down to a path or
+    a factor, `in_factor` the share of true edges that were put down to a factor, and `factors_found`
+    that of true factors with at least three quarters of their members, and most of a found one's.
     """
 
     def truth_of(table: pl.DataFrame) -> Floats:
@@ -99,6 +100,9 @@ def verdict_scores(
 
     direct, indirect = truth_of(tables["edges"]), truth_of(tables["indirect"])
     shared = truth_of(tables["rg"].filter(verdict="factor"))
+    is_explained = pl.col("verdict").is_in(["indirect", "factor"])
+    correlated = tables["rg"].filter(pl.col("q") <= NOMINAL_FDR, pl.col("verdict") != "not tested")
+    no_edges = correlated.filter(truth_of(correlated) == 0)
     n_true = max(np.count_nonzero(np.triu(edges)), 1)
     found = [
         {number[name] for name in rows["trait"]} for _, rows in tables["factors"].group_by("factor")
@@ -114,6 +118,7 @@ def verdict_scores(
         "fdr": (direct == 0).sum() / max(len(direct), 1),
         "power": np.count_nonzero(direct) / n_true,
         "in_factor": np.count_nonzero(shared) / n_true,
+        "explained": len(no_edges.filter(is_explained)) / max(len(no_edges), 1),
         "factors_found": np.mean(is_found or [1]),
         "n_edges": len(direct),
         "n_wrong_signs": (direct * tables["edges"]["pcor"].to_numpy() < 0).sum(),

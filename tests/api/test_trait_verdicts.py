@@ -1,12 +1,14 @@
 """Dense traits, opposing paths and shared factors: invented, and real."""
 
 import subprocess
+from itertools import combinations
 
 import numpy as np
 import polars as pl
 import pytest
 
 import unbraid
+from unbraid.gwas.covariance_files import read_covariances
 from unbraid.network.edges import split_names
 from unbraid.simulate.gwas_genome import synthetic_genome, write_reference
 from unbraid.simulate.gwas_networks import draw_network, true_partial_correlations, with_factors
@@ -155,6 +157,32 @@ def test_the_traits_of_a_missing_hub_share_a_factor_unless_they_are_only_three()
     assert from_matrix(rg[1:4, 1:4]).n_edges == 3
 
 
+@pytest.mark.parametrize(
+    ("loadings", "factor_rg"), [((0.35, 0.5), 0.4), ((0.85, 0.95), 0.4), ((0.6, 0.85), 0.8)]
+)
+def test_weak_tight_or_close_factors_keep_their_own_members(loadings, factor_rg):
+    rg, _ = with_factors((5, 4), False, np.random.default_rng(1), loadings, factor_rg)
+    result = from_matrix(rg)
+    assert members(result) == [[*range(5)], [*range(5, 9)]]
+    assert numbered(result.edges) == {(2, 9), (9, 10)}
+
+
+def test_traits_with_two_measured_hubs_share_no_factor():
+    edges = np.zeros((8, 8))
+    edges[:2, 2:] = edges[2:, :2] = 0.26
+    result = from_matrix(np.linalg.inv(np.eye(8) - edges), 0.02)
+    assert result.factors.is_empty() and result.n_edges == 12
+
+
+def test_a_clique_is_no_factor_if_the_traits_outside_ignore_it():
+    edges = np.zeros((6, 6))
+    edges[:4, :4] = 0.25 * (1 - np.eye(4))
+    edges[:4, 4:] = 0.2 * np.array([[1, 0], [-1, 1], [1, -1], [0, 1]])
+    edges[4:, :4] = edges[:4, 4:].T
+    s = np.linalg.inv(np.eye(6) - edges)
+    assert from_matrix(s).factors.is_empty() and from_matrix(s).n_edges == 12
+
+
 def test_a_group_too_large_for_chi2_is_judged_by_its_residuals():
     result = from_matrix(np.where(np.eye(20), 1, 0.5))
     assert members(result) == [[*range(20)]] and result.factors["chi2"].is_null().all()
@@ -188,12 +216,34 @@ def test_four_ascertainments_of_depression_are_one_factor(real):
     assert result.factors["chi2", "df"].row(0) == (pytest.approx(2.1, abs=0.4), 2)
 
 
+def real_subset(data, name, order):
+    names, s, v = read_covariances(*(data / f"gwas/covariance/{name}.{part}.tsv" for part in "SV"))
+    cell = np.zeros(s.shape, int)
+    cell[np.triu_indices(len(s))] = np.arange(len(v))
+    cells = np.maximum(cell, cell.T)[np.ix_(order, order)][np.triu_indices(len(order))]
+    s = pl.DataFrame(s[np.ix_(order, order)], [names[trait] for trait in order])
+    return unbraid.genetic_correlation(covariance={"S": s, "V": v[np.ix_(cells, cells)]})
+
+
+@pytest.mark.parametrize(("name", "n"), [("pgc_mdd3", 4), ("gna_metabolic", 6)])
+def test_the_order_of_real_traits_changes_no_verdict(data, name, n):
+    def verdicts(order):
+        pairs = real_subset(data, name, order).rg["trait1", "trait2", "verdict"]
+        return {frozenset(pair): verdict for *pair, verdict in pairs.rows()}
+
+    assert verdicts(np.random.default_rng(1).permutation(n).tolist()) == verdicts([*range(n)])
+
+
+def test_glucose_and_diabetes_are_direct_among_any_other_metabolic_traits(data):
+    for others in (others for n in (2, 3) for others in combinations(range(2, 6), n)):
+        assert edge(real_subset(data, "gna_metabolic", [0, 1, *others]), "FPG", "T2D")["pcor"] > 0.5
+
+
 @pytest.mark.parametrize(
     ("name", "free"),
     [("pgc_mdd3", []), ("gna_metabolic", [(0, 1), (4, 5)]), ("gna_psychiatric", [(1, 2)])],
 )
 def test_factor_fits_are_lavaans(data, peer, tmp_path, name, free):
-    from unbraid.gwas.covariance_files import read_covariances
     from unbraid.ldsc.trait_network.estimates import GeneticCovariances
     from unbraid.ldsc.trait_network.factor_fit import fit_factor
 

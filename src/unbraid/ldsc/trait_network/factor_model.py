@@ -1,5 +1,6 @@
-"""One factor for a given group of traits: its free pairs, its fit and its ties to other traits."""
+"""One factor for a given group of traits: its members, its free pairs and its fit."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
@@ -7,6 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from unbraid.ldsc.trait_network.factor_fit import FactorFit, fit_factor
+from unbraid.ldsc.trait_network.factor_ties import SURE_Z, correlations_with
 from unbraid.ldsc.trait_network.partial import z_score
 from unbraid.ldsc.trait_network.selection import CLEAR_Z, TraitNetwork
 from unbraid.runtime.arrays import Floats, Integers
@@ -14,13 +16,11 @@ from unbraid.stats.jackknife import standard_error
 
 FEWEST_MEMBERS = 4
 """One factor always fits three traits."""
-LEAST_LOADING = 0.5
-"""That of a typical member. Below it, chance groups in real networks fit a factor too."""
-LEAST_FIT_P = 0.01
+LEAST_FIT_P = 0.005
+_FREEING_P = 0.25
+_SALIENT_LOADING = 0.3
 _MOST_FREE_PAIRS = 6
 _LARGE_RESIDUAL = 0.1
-OUTLYING_Z = 2.5
-_TIED_Z = 3
 
 
 @dataclass(frozen=True)
@@ -31,22 +31,47 @@ class Factor:
     residual. `correlations` and their `change` by block are the loadings for the members.
     """
 
+    network: TraitNetwork
     members: Integers
     fit: FactorFit
     chi2: float
     p: float
-    correlations: Floats
-    change: Floats
+
+    @cached_property
+    def _ties(self) -> tuple[Floats, Floats]:
+        return correlations_with(self.network, self.members, self.fit)
+
+    @property
+    def correlations(self) -> Floats:
+        return self._ties[0]
+
+    @property
+    def change(self) -> Floats:
+        return self._ties[1]
 
     @cached_property
     def clear_correlations(self) -> Floats:
         """The correlations, with 0 for those that may be chance."""
         return self.correlations * (
-            z_score(self.correlations, standard_error(self.change)) > _TIED_Z
+            z_score(self.correlations, standard_error(self.change)) > SURE_Z
         )
 
 
-def fit_group(network: TraitNetwork, members: Integers) -> FactorFit | None:
+def factor_of(network: TraitNetwork, members: Integers) -> Factor | None:
+    """Return the factor of these traits, less those that hardly load on it, if it fits."""
+    if not (fit := _fit_group(network, members)):
+        return None
+    weak = np.flatnonzero(np.abs(fit.loadings) < _SALIENT_LOADING)
+    unfit = [*_hangers_on(fit), *weak]
+    if unfit and ((smaller := factor_of(network, np.delete(members, unfit))) or len(weak)):
+        return smaller
+    chi2, p = _goodness_of_fit(fit, network.estimates.df)
+    if p < LEAST_FIT_P:
+        return None
+    return Factor(network, members, fit, chi2, p)
+
+
+def _fit_group(network: TraitNetwork, members: Integers) -> FactorFit | None:
     """Fit mutually correlated traits, freeing a few outlying pairs. Return None if more remain."""
     n, among = len(members), np.ix_(members, members)
     n_pairs, most_free = n * (n - 1) // 2, min(n - FEWEST_MEMBERS, n // 2, _MOST_FREE_PAIRS)
@@ -62,10 +87,12 @@ def fit_group(network: TraitNetwork, members: Integers) -> FactorFit | None:
         if free_z.min() < CLEAR_Z:
             changed = free_z.argmin()
         # While a pair can still be freed, less evidence is asked against the model.
-        elif fit.misfit_z.max() < _bonferroni_z(0.05 if can_free else LEAST_FIT_P, n_pairs):
+        elif fit.misfit_z.max() < _bonferroni_z(_FREEING_P if can_free else LEAST_FIT_P, n_pairs):
             return fit
         elif can_free:
-            changed = fit.misfit_z.argmax()
+            # Two free pairs for a trait at most, or a second factor could pass as free pairs.
+            has_room = (~modelled).sum(axis=0) <= 2
+            changed = (fit.misfit_z * np.outer(has_room, has_room)).argmax()
         else:
             break
         a, b = np.unravel_index(changed, modelled.shape)
@@ -76,7 +103,8 @@ def fit_group(network: TraitNetwork, members: Integers) -> FactorFit | None:
 def _may_fit(rg: Floats, error: Floats, most_free: int) -> bool:
     """Screen a group by its principal axis, which needs no delete values."""
     pairs = np.triu_indices(len(rg), 1)
-    if not (z_score(rg[pairs], error[pairs]) > CLEAR_Z).all():
+    z = z_score(rg[pairs], error[pairs])
+    if np.isnan(z).any() or np.count_nonzero(z <= CLEAR_Z) > most_free:
         return False
     loadings = np.ones(len(rg)) * np.copysign(np.sqrt(np.abs(rg[pairs]).mean()), rg[0] + 1e-9)
     for _ in range(10):
@@ -86,7 +114,7 @@ def _may_fit(rg: Floats, error: Floats, most_free: int) -> bool:
     return bool(n_large <= 2 * most_free)
 
 
-def goodness_of_fit(fit: FactorFit, n: int) -> tuple[float, float]:
+def _goodness_of_fit(fit: FactorFit, n: int) -> tuple[float, float]:
     """Return χ², and its p by Hotelling's T², since its covariance has `n` degrees of freedom."""
     if 2 * fit.df > n:
         n_pairs = int(fit.modelled.sum()) // 2
@@ -97,24 +125,16 @@ def goodness_of_fit(fit: FactorFit, n: int) -> tuple[float, float]:
     return chi2, float(fdtrc(fit.df, rest, chi2 * rest / n / fit.df))
 
 
-def correlations_with(
-    network: TraitNetwork, members: Integers, fit: FactorFit
-) -> tuple[Floats, Floats]:
-    """Regress each trait's rg with the members on their loadings, less any with an edge to it."""
-    rg, change = network.estimates.standardised(network.traits[members], network.traits)
-    weights = np.nan_to_num(1 / standard_error(change).clip(1e-8) ** 2)
-    rg, change, loadings = np.nan_to_num(rg), np.nan_to_num(change), fit.loadings[:, None]
-    traits = np.arange(rg.shape[1])
-    for _ in range(len(members) // 3 + 1):
-        shares = weights * loadings / (weights * loadings**2).sum(axis=0).clip(1e-8)
-        slopes = (shares * rg).sum(axis=0)
-        moved = change - fit.loading_change[:, :, None] * slopes
-        slope_change = np.einsum("kt,bkt->bt", shares, moved)
-        errors = standard_error(moved - loadings * slope_change[:, None])
-        z = z_score(rg - loadings * slopes, errors) * (weights > 0)
-        weights[z.argmax(axis=0), traits] *= z.max(axis=0) < OUTLYING_Z
-    slopes[members], slope_change[:, members] = fit.loadings, fit.loading_change
-    return slopes, slope_change
+def _hangers_on(fit: FactorFit) -> Iterator[int]:
+    """Yield the members whose whole loading comes through their edge to another member."""
+    loadings, change = fit.loadings, fit.loading_change
+    for trait, other in np.argwhere(~fit.modelled):
+        if abs(loadings[trait]) < abs(loadings[other]):
+            slope = fit.rg[trait, other]
+            slope_change = fit.change[:, trait, other] - slope * fit.h2_change[:, other]
+            left = change[:, trait] - slope * change[:, other] - slope_change * loadings[other]
+            if abs(loadings[trait] - slope * loadings[other]) < standard_error(left):
+                yield int(trait)
 
 
 def _bonferroni_z(level: float, n_tests: int) -> float:

@@ -1,142 +1,100 @@
-"""What may account for a group as well as its factor does: a hub, other traits, or edges."""
+"""Two objections to a factor that fits: measured traits are the factor, or other traits ignore it.
 
-from collections.abc import Iterator
+A hub with its traits fits a factor exactly, and so by chance does many a part of a dense network.
+"""
 
 import numpy as np
 
-from unbraid.ldsc.trait_network.factor_fit import FactorFit
-from unbraid.ldsc.trait_network.factor_model import LEAST_LOADING, OUTLYING_Z, Factor
+from unbraid.ldsc.trait_network.factor_model import Factor
+from unbraid.ldsc.trait_network.factor_tests import given_factor
+from unbraid.ldsc.trait_network.factor_ties import OUTLYING_Z, SURE_Z, Profiles
 from unbraid.ldsc.trait_network.pair_tests import PairTests
 from unbraid.ldsc.trait_network.partial import z_score
-from unbraid.ldsc.trait_network.selection import CLEAR_Z, DUPLICATE_RG, TraitNetwork
-from unbraid.ldsc.trait_network.sets import NOBODY
+from unbraid.ldsc.trait_network.selection import DUPLICATE_RG, TraitNetwork
 from unbraid.runtime.arrays import Floats, Integers
-from unbraid.stats.jackknife import covariance, standard_error
+from unbraid.stats.jackknife import standard_error
 
-_HUB_Z = 2.33
-_EDGE_Z = 3
-_LARGEST_TOTAL_ERROR = 0.1
-# Set between four ascertainments of depression, which are alike, and a hub with traits at 0.8.
-_ALIKE_LOADING, _ALIKE_LEAD, _ALIKE_ERROR = 0.85, 0.13, 0.06
-# In units of χ². Akaike's 2 loses true factors, since the edges were picked from the same data.
-_PARAMETER_COST, _OUTSIDE_EDGE_COST = 4, 2
+_NEGLIGIBLE_SHARE = 0.3
+"""Of what a typical member leaves of the factor's variance."""
+_FEW_TRAITS, _TRAITS_PER_Z, _HIGHEST_Z = 9, 3, 3.5
+_TIGHT_LOADING, _TIGHT_LEAD, _CLOSE_TIE = 0.82, 0.12, 0.65
+_FAVOUR_WEIGHT = 1.5
 
 
-def has_hub(fit: FactorFit) -> bool:
-    """Whether a member may be the factor itself."""
-    least_gap = np.maximum(_HUB_Z * fit.loading_se, 1 - np.sqrt(DUPLICATE_RG))
-    return bool((1 - np.abs(fit.loadings) < least_gap).any()) and not _are_alike(fit)
-
-
-def _are_alike(fit: FactorFit) -> bool:
-    """Whether the loadings are all high and none stands out, as for one disease measured many ways.
-
-    Too little variance is then left to tell a factor from a hub or from edges, and whichever trait
-    or edges noise favoured would be an arbitrary answer.
-    """
-    size, error = np.abs(fit.loadings), fit.loading_se
-    lead = size - (size.sum() - size) / (len(size) - 1)
-    is_level = (lead < np.minimum(_ALIKE_LEAD, 5 * error)) | (size + _HUB_Z * error < 1)
-    return bool(size.mean() > _ALIKE_LOADING and error.max() < _ALIKE_ERROR and is_level.all())
-
-
-def is_measured(network: TraitNetwork, members: Integers, ties: Floats, change: Floats) -> bool:
-    """Whether the trait closest to the factor and one more, not both members, may be all of it."""
-    closest = int(np.abs(ties).argmax())
-    rg, left = network.known_rg[closest], 1 - ties[closest] ** 2
-    gains = (ties - rg * ties[closest]) ** 2 / (1 - rg**2).clip(1 - DUPLICATE_RG**2)
-    gains[closest] = 0
-    if closest in members:
-        gains[members] = 0
-    second = int(gains.argmax())
-    helps = gains[second] > max(left, 0) / 2
-    if closest in members and not helps:
-        return False
-    traits = np.array([closest, second][: 1 + int(helps)])
-    among, among_change = network.estimates.standardised(*[network.traits[traits]] * 2)
-    slopes = np.linalg.pinv(np.nan_to_num(among)) @ ties[traits]
-    error = standard_error(2 * change[:, traits] @ slopes - slopes @ among_change @ slopes)
-    return bool(1 - slopes @ ties[traits] < _HUB_Z * error)
-
-
-def hangers_on(fit: FactorFit) -> Iterator[int]:
-    """Yield the members whose whole loading comes through their edge to another member."""
-    loadings, change = fit.loadings, fit.loading_change
-    for trait, other in np.argwhere(~fit.modelled):
-        if abs(loadings[trait]) < abs(loadings[other]):
-            slope = fit.rg[trait, other]
-            slope_change = fit.change[:, trait, other] - slope * fit.h2_change[:, other]
-            left = change[:, trait] - slope * change[:, other] - slope_change * loadings[other]
-            if abs(loadings[trait] - slope * loadings[other]) < CLEAR_Z * standard_error(left):
-                yield int(trait)
-
-
-def beats_edges(network: TraitNetwork, tests: PairTests, factor: Factor) -> bool:
-    """Compare the factor with the members' own edges, by χ² plus a cost for each parameter.
-
-    Part of a dense network often fits a factor by chance, so members with edges to traits outside
-    count against it, and witnesses for it. A noisy fit without a witness had little chance to fail,
-    and does not overrule clear edges.
-    """
-    is_member = np.isin(np.arange(len(network.traits)), factor.members)
-    first, second = is_member[tests.first], is_member[tests.second]
-    absent, n = tests.take(first & second & (tests.z < CLEAR_Z)), network.estimates.df
-    # A stretch of a tight chain has alike loadings too, but the next links are nearly as close.
-    stands_apart = (
-        np.abs(np.delete(factor.correlations, factor.members)) < _ALIKE_LOADING**2
-    ).all()
-    if np.isnan(factor.chi2) or (_are_alike(factor.fit) and stands_apart):
+def is_measured(network: TraitNetwork, factor: Factor) -> bool:
+    """Whether the trait closest to the factor, alone or with one more, leaves nothing of it."""
+    fit, loadings = factor.fit, np.abs(factor.fit.loadings)
+    highest = loadings.argmax()
+    typical = np.delete(loadings, highest).mean()
+    # In GWAS of one disease every loading is near 1, and noise picks the highest.
+    chance_lead = min(_TIGHT_LEAD, 5 * fit.loading_se[highest])
+    is_tight = typical > _TIGHT_LOADING and loadings[highest] - typical < chance_lead
+    # The members come first, which spares most hubs the ties of all other traits.
+    if not is_tight and _leave_nothing(
+        network, factor.members, fit.loadings, fit.loading_change, typical, stands_apart=True
+    ):
         return True
-    leaving = np.where(first, tests.first, tests.second)[(first ^ second) & (tests.z > _EDGE_Z)]
-
-    n_edges = np.count_nonzero(first & second & (tests.z > _EDGE_Z))
-    is_noisy = np.linalg.norm(factor.fit.loading_se) > _LARGEST_TOTAL_ERROR
-    n_witnesses = _count_witnesses(network, factor)
-    if is_noisy and not n_witnesses and 2 * n_edges >= len(factor.members):
-        return False
-
-    def criterion(chi2: float, df: int) -> float:
-        return chi2 * (n - df - 1) / n - _PARAMETER_COST * df
-
-    own = criterion(factor.chi2, factor.fit.df) + _OUTSIDE_EDGE_COST * len(np.unique(leaving))
-    own -= _PARAMETER_COST * n_witnesses
-    return not len(absent) or own < criterion(_joint_chi2(network, absent), len(absent))
+    # A stretch of a tight chain looks like a factor, but for its next links.
+    stands_apart = bool((np.abs(np.delete(factor.correlations, factor.members)) < _CLOSE_TIE).all())
+    everyone = np.arange(len(network.traits))
+    return not (is_tight and stands_apart) and _leave_nothing(
+        network, everyone, factor.correlations, factor.change, typical, stands_apart
+    )
 
 
-def _count_witnesses(network: TraitNetwork, factor: Factor) -> int:
-    """Of the outside traits that no one member accounts for, count those that follow the loadings.
+def _leave_nothing(
+    network: TraitNetwork,
+    traits: Integers,
+    ties: Floats,
+    change: Floats,
+    typical: float,
+    stands_apart: bool,
+) -> bool:
+    """Whether the factor's variance may be 0 given the best one or two of these traits."""
+    closest = int(np.abs(ties).argmax())
+    rg = network.known_rg[traits[closest], traits]
+    gains = (ties - rg * ties[closest]) ** 2 / (1 - rg**2).clip(1 - DUPLICATE_RG**2)
+    gains[closest] = -1
+    # More traits hold more hubs, whose loadings can fall short of 1 by chance.
+    chance_z = (len(network.traits) - _FEW_TRAITS) / _TRAITS_PER_Z if stands_apart else _HIGHEST_Z
+    for best in [closest], [closest, int(gains.argmax())]:
+        among, among_change = network.estimates.standardised(*[network.traits[traits[best]]] * 2)
+        slopes = np.linalg.pinv(np.nan_to_num(among)) @ ties[best]
+        error = standard_error(2 * change[:, best] @ slopes - slopes @ among_change @ slopes)
+        negligible = _NEGLIGIBLE_SHARE * (1 - typical**2) / len(best)
+        if not 1 - slopes @ ties[best] > min(_HIGHEST_Z * error, max(chance_z * error, negligible)):
+            return True
+    return False
 
-    The factor explains each with one parameter, where edges need two or more. Among many traits a
-    few follow by chance, so each that does not cancels one. A trait close enough to be a member is
-    no witness, or every part of a group would have the rest to vouch for it.
+
+def is_outvoted(network: TraitNetwork, tests: PairTests, factor: Factor) -> bool:
+    """Whether the traits outside behave as if there were no factor. `tests` know of no factor.
+
+    Each edge that leaves the group even given the factor is a vote against it, and so is each trait
+    whose rg with the members follows neither the loadings nor one member. A trait that follows the
+    loadings, and better than it does any member, is a vote for it.
     """
-    size = np.abs(factor.clear_correlations)
-    outside = np.setdiff1d(np.flatnonzero((size > 0) & (size < LEAST_LOADING)), factor.members)
-    fit, ties, tie_change = factor.fit, factor.correlations[outside], factor.change[:, outside]
-    rg, change = network.estimates.standardised(
-        network.traits[factor.members], network.traits[outside]
-    )
-    loadings, loading_change = fit.loadings[:, None], fit.loading_change[:, :, None]
-    given_factor = z_score(
-        rg - loadings * ties,
-        standard_error(change - loading_change * ties - loadings * tie_change[:, None]),
-    )
-    slope_change = change - rg * fit.h2_change[:, :, None]
-    given_member = z_score(
-        ties - rg * loadings,
-        standard_error(tie_change[:, None] - rg * loading_change - slope_change * loadings),
-    )
-    follows = given_factor[:, given_member.min(axis=0) > CLEAR_Z].max(axis=0) < OUTLYING_Z
-    return max(int(follows.sum() - (~follows).sum()), 0)
+    if np.isnan(factor.chi2):  # So many traits do not fit a factor by chance.
+        return False
+    members, n = factor.members, len(factor.members)
+    is_member = np.isin(np.arange(len(network.traits)), members)
+    leaves = (is_member[tests.first] != is_member[tests.second]) & (tests.z > OUTLYING_Z)
+    z, *_ = given_factor(network, factor, tests.first[leaves], tests.second[leaves])
+    is_correlated = z_score(network.known_rg[members], network.rg_se[members]) > SURE_Z
+    outside = np.flatnonzero(is_correlated.any(axis=0) & ~is_member)
+    by_factor, by_member = _misfits(factor, Profiles.of(network, members, outside))
+    # The mean of χ² and two standard deviations.
+    follows = np.minimum(by_factor, by_member) < n - 1 + 2 * np.sqrt(2 * (n - 1))
+    against = np.count_nonzero(z > OUTLYING_Z) + np.count_nonzero(~follows)
+    in_favour = np.count_nonzero(follows & (by_factor < by_member))
+    return bool(against - _FAVOUR_WEIGHT * in_favour > n / 2)
 
 
-def _joint_chi2(network: TraitNetwork, absent: PairTests) -> float:
-    """Test at once that these pairs are 0, each given the set that it was tested on."""
-    left, changes = [], []
-    for first, second, given in zip(absent.first, absent.second, absent.given, strict=True):
-        traits = network.traits[np.r_[first, second, given[given != NOBODY]]]
-        rg, change = network.estimates.standardised(traits, traits)
-        residuals = np.vstack([np.eye(2), -np.linalg.solve(rg[2:, 2:], rg[2:, :2])]).T
-        left.append(residuals[0] @ rg @ residuals[1])
-        changes.append(residuals[0] @ change @ residuals[1])
-    return float(left @ np.linalg.pinv(covariance(np.transpose(changes)), hermitian=True) @ left)
+def _misfits(factor: Factor, profiles: Profiles) -> tuple[Floats, Floats]:
+    """Return each trait's χ² if it is tied to the factor only, and if to its best member only."""
+    fit, weights = factor.fit, profiles.weights
+    best = ((fit.rg @ (weights * profiles.rg)) ** 2 / (fit.rg**2 @ weights)).argmax(axis=0)
+    return (
+        profiles.regressed_on(fit.loadings[:, None], fit.loading_change[:, :, None]).chi2,
+        profiles.regressed_on(fit.rg[:, best], fit.change[:, :, best]).chi2,
+    )

@@ -26,18 +26,23 @@ def shared_factor(tests: PairTests, factors: Sequence[Factor], n_traits: int) ->
 
 
 def given_factors(network: TraitNetwork, tests: PairTests, factors: Sequence[Factor]) -> PairTests:
-    """Put the test given a factor in place of the members' own, and of any larger z."""
+    """Put the test given a factor in place of the members' own, and of any larger z.
+
+    Of the members' pairs, only those that the fit had to leave free can be edges.
+    """
     n_traits = len(network.traits)
     shared = shared_factor(tests, factors, n_traits)
     chosen = np.where(shared == NOBODY, _go_betweens(network, tests, factors), shared)
-    h2_change = network.estimates.h2_change(network.traits)
     rows, parts = [], []
     for number, factor in enumerate(factors):
         own = np.flatnonzero(chosen == number)
+        is_modelled = np.zeros((n_traits, n_traits), bool)
+        is_modelled[np.ix_(factor.members, factor.members)] = factor.fit.modelled
         for band in bands(len(own), _PAIRS_AT_ONCE):
             at = own[band]
             ends = tests.first[at], tests.second[at]
-            z, pcor, error = _tested(network, factor, h2_change, *ends)
+            z, pcor, error = given_factor(network, factor, *ends)
+            z[is_modelled[ends]] = 0
             given = np.full((len(at), 1), n_traits + number, np.int32)
             counts = (shared[at] == number) | (z < tests.z[at])
             rows.append(at[counts])
@@ -57,8 +62,8 @@ def _go_betweens(network: TraitNetwork, tests: PairTests, factors: Sequence[Fact
     return best
 
 
-def _tested(
-    network: TraitNetwork, factor: Factor, h2_change: Floats, a: Integers, b: Integers
+def given_factor(
+    network: TraitNetwork, factor: Factor, a: Integers, b: Integers
 ) -> tuple[Floats, Floats, Floats]:
     """Return z, pcor and its standard error, defined as for a given trait."""
     ties, estimates = factor.correlations, network.estimates
@@ -68,7 +73,7 @@ def _tested(
     change = estimates.delete.get()[:, first, second] / root
     scale, (whole_rescaling, rescaling) = np.ones(len(a)), np.zeros((2, *change.shape))
     for end, other in (a, b), (b, a):
-        own, h2 = factor.change[:, end], h2_change[:, end]
+        own, h2 = factor.change[:, end], estimates.h2_change(network.traits[end])
         variance = (1 - ties[end] ** 2).clip(LEAST_SHARE_LEFT)
         change -= own * ties[other]
         whole_rescaling += h2

@@ -1,100 +1,87 @@
 """The search for groups of traits whose correlations one unmeasured factor accounts for."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from unbraid.ldsc.trait_network.clusters import Cluster, average_linkage
-from unbraid.ldsc.trait_network.factor_fit import FactorFit
-from unbraid.ldsc.trait_network.factor_model import (
-    FEWEST_MEMBERS,
-    LEAST_FIT_P,
-    LEAST_LOADING,
-    Factor,
-    correlations_with,
-    fit_group,
-    goodness_of_fit,
-)
-from unbraid.ldsc.trait_network.factor_rivals import beats_edges, hangers_on, has_hub, is_measured
+from unbraid.ldsc.trait_network.clusters import average_linkage
+from unbraid.ldsc.trait_network.factor_model import FEWEST_MEMBERS, Factor, factor_of
+from unbraid.ldsc.trait_network.factor_rivals import is_measured, is_outvoted
 from unbraid.ldsc.trait_network.pair_tests import PairTests
 from unbraid.ldsc.trait_network.selection import TraitNetwork
 from unbraid.runtime.arrays import Integers
 
-_SALIENT_LOADING = 0.4
-_MOST_TRIMMED = 3
-_MOST_REFUSED = 3
+_LEAST_MEAN_RG = 0.15
+_JOINING_SHARE = 0.7
+"""Of the members' mean loading."""
+_MOST_TRIES = 3
 
 
 def find_factors(network: TraitNetwork, tests: PairTests) -> list[Factor]:
     """Return the factors, largest first. `tests` are the pairs' tests without any factor."""
     search = _Search(network, tests)
-    trees = average_linkage(np.abs(network.known_rg), LEAST_LOADING**2)
-    factors = [factor for tree in trees for factor in search.within(tree)]
-    for number, factor in enumerate(factors):
-        taken = np.concatenate([other.members for other in factors])
-        factors[number] = search.grown(factor, taken)
+    while search.finds_more():
+        pass
+    # Only now, or a factor would take members from another that it correlates with.
+    factors = [search.claimed(search.grown(factor)) for factor in search.factors]
     return sorted(factors, key=lambda factor: (-len(factor.members), factor.members[0]))
 
 
-@dataclass(frozen=True)
 class _Search:
-    network: TraitNetwork
-    tests: PairTests
+    def __init__(self, network: TraitNetwork, tests: PairTests) -> None:
+        self.network, self.tests = network, tests
+        self.factors: list[Factor] = []
+        self._is_free = np.ones(len(network.traits), bool)
+        self._tried: dict[bytes, bool] = {}
 
-    def within(self, tree: Cluster) -> list[Factor]:
-        """Try each cluster, then its parts, and last the cluster less its loosest traits."""
-        factors, failed, pending = [], [], [tree]
+    def finds_more(self) -> bool:
+        """Try each cluster of the traits in no factor, then its parts, and last its core."""
+        free, n_before = np.flatnonzero(self._is_free), len(self.factors)
+        size = np.abs(self.network.known_rg)
+        pending, failed = average_linkage(size[np.ix_(free, free)], _LEAST_MEAN_RG), []
         while pending:
             cluster = pending.pop()
-            fit = fit_group(self.network, cluster.traits)
-            if len(cluster.traits) < FEWEST_MEMBERS or (fit and has_hub(fit)):
-                continue
-            if fit and (factor := self._judged(cluster.traits, fit)):
-                factors.append(factor)
-            else:
-                failed.append(cluster.traits)
-                pending += cluster.parts
+            if len(traits := free[cluster.traits]) >= FEWEST_MEMBERS:
+                failed.append(traits)
+                pending += () if self._settles(traits) else cluster.parts
         for traits in failed:
-            is_free = not any(np.isin(factor.members, traits).any() for factor in factors)
-            if is_free and (factor := self._trimmed(traits)):
-                factors.append(factor)
-        return factors
+            for _ in range(min(_MOST_TRIES, len(traits) - FEWEST_MEMBERS)):
+                traits = np.delete(traits, size[np.ix_(traits, traits)].sum(axis=0).argmin())
+                self._settles(traits)
+        return len(self.factors) > n_before
 
-    def grown(self, factor: Factor, taken: Integers) -> Factor:
-        """Add, while the model holds, the traits that clustering left out."""
-        size = np.abs(factor.correlations)
-        size[taken], n_refused = 0, 0
-        for trait in np.argsort(-size, kind="stable")[: np.count_nonzero(size >= LEAST_LOADING)]:
-            larger = self._tried(np.sort(np.r_[factor.members, trait]))
-            if larger and len(larger.members) > len(factor.members):
-                factor = larger
-            elif (n_refused := n_refused + 1) == _MOST_REFUSED:
-                break
+    def _settles(self, traits: Integers) -> bool:
+        """Keep these traits' factor if it stands. Return whether it, or a hub, explains them."""
+        if (key := traits.tobytes()) not in self._tried and self._is_free[traits].all():
+            self._tried[key] = self._try(traits)
+        return self._tried.get(key, False)
+
+    def _try(self, traits: Integers) -> bool:
+        if not (factor := factor_of(self.network, traits)):
+            return False
+        if is_measured(self.network, factor):
+            return True
+        # No group passes by leaving out a hub, or fails for a member that clustering left out.
+        larger = self.grown(factor)
+        if is_measured(self.network, larger):
+            return False
+        for candidate in [factor] if larger is factor else [factor, larger]:
+            if not is_outvoted(self.network, self.tests, candidate):
+                self.factors.append(self.claimed(candidate))
+                return True
+        return False
+
+    def claimed(self, factor: Factor) -> Factor:
+        self._is_free[factor.members] = False
         return factor
 
-    def _trimmed(self, traits: Integers) -> Factor | None:
-        for _ in range(min(_MOST_TRIMMED, len(traits) - FEWEST_MEMBERS)):
-            closeness = np.abs(self.network.known_rg[np.ix_(traits, traits)]).sum(axis=0)
-            traits = np.delete(traits, closeness.argmin())
-            if factor := self._tried(traits):
-                return factor
-        return None
-
-    def _tried(self, members: Integers) -> Factor | None:
-        fit = fit_group(self.network, members)
-        return self._judged(members, fit) if fit and not has_hub(fit) else None
-
-    def _judged(self, members: Integers, fit: FactorFit) -> Factor | None:
-        """Return the factor, unless it misfits, or measured traits or edges do as well."""
-        weak = np.flatnonzero(np.abs(fit.loadings) < _SALIENT_LOADING)
-        unfit = [*hangers_on(fit), *weak]
-        if unfit and ((smaller := self._tried(np.delete(members, unfit))) or len(weak)):
-            return smaller
-        correlations, change = correlations_with(self.network, members, fit)
-        if is_measured(self.network, members, correlations, change):
-            return None
-        chi2, p = goodness_of_fit(fit, self.network.estimates.df)
-        factor = Factor(members, fit, chi2, p, correlations, change)
-        return (
-            factor if p >= LEAST_FIT_P and beats_edges(self.network, self.tests, factor) else None
-        )
+    def grown(self, factor: Factor) -> Factor:
+        """Add, while the model holds, the traits of no factor that load as the members do."""
+        size = np.abs(factor.correlations) * self._is_free
+        bar, n_refused = _JOINING_SHARE * np.abs(factor.fit.loadings).mean(), 0
+        size[factor.members] = 0
+        for trait in np.argsort(-size, kind="stable")[: np.count_nonzero(size >= bar)]:
+            larger = factor_of(self.network, np.sort(np.r_[factor.members, trait]))
+            if larger and len(larger.members) > len(factor.members):
+                factor = larger
+            elif (n_refused := n_refused + 1) == _MOST_TRIES:
+                break
+        return factor

@@ -10,15 +10,19 @@ from unbraid.ldsc.trait_network.factor_tests import given_factors, shared_factor
 from unbraid.ldsc.trait_network.factors import find_factors
 from unbraid.ldsc.trait_network.inverse import given_all_others
 from unbraid.ldsc.trait_network.pair_tests import PairTests
+from unbraid.ldsc.trait_network.partial import z_score
 from unbraid.ldsc.trait_network.selection import TraitNetwork
 from unbraid.ldsc.trait_network.sets import NOBODY, without
-from unbraid.network.verdicts import Z_95, judge_indirect
+from unbraid.network.verdicts import Z_95, is_accounted_for, judge_indirect
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.stats.fdr import benjamini_hochberg
+from unbraid.stats.tails import two_sided_p
 from unbraid.stats.tiles import Pairs
 
 VERDICTS = ("direct", "indirect", "factor", "undecided", "not significant")
 DIRECT, INDIRECT, FACTOR, UNDECIDED, NOT_SIGNIFICANT = range(len(VERDICTS))
+_NO_EDGE_FDR = 0.1
+"""For two-sided p, of which one side counts."""
 
 
 @dataclass(frozen=True)
@@ -41,22 +45,9 @@ def judge_pairs(network: TraitNetwork, is_correlated: Mask, fdr: float) -> Trait
     """Test every pair against the other traits and their factors, and explain those that fail."""
     exact = given_all_others(network.estimates, network.traits)
     tests = exact or network.test_selected()
-    factors = find_factors(network, tests)
-    conditioning = "all" if exact else "selected"
-    plain = _judged(network, tests, is_correlated, fdr, [], conditioning)
-    if not factors:
-        return plain
-    tests = given_factors(network, tests, factors)
-    found = _judged(network, tests, is_correlated, fdr, factors, conditioning)
-    # A factor may be chance, so a path through measured traits must show without it too.
-    is_doubtful = (found.verdict == INDIRECT) & (plain.verdict != INDIRECT)
-    found.verdict[is_doubtful], found.via[is_doubtful] = UNDECIDED, NOBODY
-    # Members of two factors need no such path, even where an edge offers a stronger one.
-    members = np.concatenate([factor.members for factor in factors])
-    rows = np.flatnonzero(is_doubtful & (tests.given[:, 0] >= len(network.traits)))
-    rows = rows[np.isin(tests.first[rows], members) & np.isin(tests.second[rows], members)]
-    found.verdict[rows], found.via[rows, 0] = FACTOR, tests.given[rows, 0]
-    return found
+    if factors := find_factors(network, tests):
+        tests = given_factors(network, tests, factors)
+    return _judged(network, tests, is_correlated, fdr, factors, "all" if exact else "selected")
 
 
 def judge_given(
@@ -79,7 +70,7 @@ def _judged(
     pairs = Pairs(tests.first, tests.second, network.rg[tests.first, tests.second])
     verdict = np.where(is_correlated[tests.first, tests.second], UNDECIDED, NOT_SIGNIFICANT)
     verdict[q <= fdr] = DIRECT
-    asked = np.flatnonzero((verdict == UNDECIDED) & _is_no_edge(tests, verdict == DIRECT))
+    asked = _shown_to_be_no_edge(tests, pairs.value, verdict)
     paths = judge_indirect(
         pairs.take(asked),
         tests.pcor[asked],
@@ -101,14 +92,18 @@ def _judged(
     return TraitVerdicts(tests, p, q, verdict, via, factors, conditioning)
 
 
-def _is_no_edge(tests: PairTests, is_edge: Mask) -> Mask:
-    """Mark the pairs whose interval holds 0, and not the size of this network's weakest edges.
+def _shown_to_be_no_edge(tests: PairTests, rg: Floats, verdict: Integers) -> Integers:
+    """Return the undecided pairs that may be 0, and are smaller than this network's weakest edges.
 
-    In a dense network a true edge is often under half of its rg, which alone would not tell.
+    In a dense network a true edge is often under half of its rg, and a few of the many that were
+    missed look like 0 by chance. So that claim has a false discovery rate of its own.
     """
-    size, margin = np.abs(tests.pcor), Z_95 * tests.pcor_se
-    weak_edge = np.quantile(size[is_edge], 0.1) if is_edge.any() else 1
-    return np.asarray((size < margin) & (size + margin < weak_edge))
+    size, error = np.abs(tests.pcor), tests.pcor_se
+    weak_edge = np.quantile(size[verdict == DIRECT], 0.1) if (verdict == DIRECT).any() else 1
+    may_be_zero = (verdict == UNDECIDED) & (size < Z_95 * error) & is_accounted_for(rg, size, error)
+    rows = np.flatnonzero(verdict != NOT_SIGNIFICANT)
+    z = z_score((weak_edge - size[rows]).clip(0) * may_be_zero[rows], error[rows])
+    return rows[benjamini_hochberg(two_sided_p(z)) <= _NO_EDGE_FDR]
 
 
 def _steps_to(factors: Sequence[Factor], n_traits: int) -> list[tuple[Integers, Floats]]:

@@ -85,8 +85,9 @@ def _verdicts(findings: Findings) -> list[str]:
     return [
         f"A pair was called direct if its partial correlation {sets} differed from 0.",
         "Any other correlated pair was called indirect if a path of direct pairs joined it, and "
-        "the 95% interval of its partial correlation held 0 and stayed under both half of its "
-        "correlation and the tenth percentile of the direct pairs' sizes.",
+        "the 95% interval of its partial correlation held 0 and stayed under half of its "
+        "correlation, and that partial correlation was significantly under the tenth percentile "
+        "of the direct pairs' sizes.",
         "A given trait was not held fixed in its own pairs. The change from the genetic "
         "correlation was tested with the error of the difference."
         if given
@@ -98,8 +99,8 @@ def _verdicts(findings: Findings) -> list[str]:
 def _factors(findings: Findings) -> str:
     search = (
         "One factor was fitted to each cluster of four or more correlated traits by diagonally "
-        "weighted least squares, and kept if it fitted (p ≥ 0.01; Browne 1984) and neither a hub "
-        "nor the traits' own edges did as well"
+        "weighted least squares, and kept if it fitted (p ≥ 0.005; Browne 1984), no one or two "
+        "traits accounted for it, and the other traits' correlations did not speak against it"
     )
     if not findings.has_rows("factors"):
         return f"{search}; none was kept."
