@@ -90,8 +90,8 @@ def verdict_scores(
     """Score a result against the true partial correlations and the true factors' members.
 
     `explained` is the share of the correlated pairs without an edge that were put down to a path or
-    a factor, `in_factor` the share of true edges that were put down to a factor, and `factors_found`
-    that of true factors with at least three quarters of their members, and most of a found one's.
+    a factor, and `in_factor` that of true edges put down to a factor. `factors_found` is the share
+    of true factors with at least three quarters of their members, and most of a found one's.
     """
 
     def truth_of(table: pl.DataFrame) -> Floats:
