@@ -1,17 +1,16 @@
 """The false discovery rate and power of pcor's edge tests, on simulated networks.
 
-    python -m validation.pcor [--seed 21] [--effort 1] [--test genenet] [GROUP ...]
+    python -m validation.pcor [--test genenet] [GROUP ...]
 
 Every setting has a ceiling on its false share and a floor on its power, and the truth is always the
-graph that made the data. The floors come from the power of release 0.1.0, in pcor_release.tsv: at
-an effort of 0.25, seed 5 or the mean of seeds 5 and 21; for gaps, filled with means, seed 21.
+graph that made the data. The floors come from the power of release 0.1.0, in pcor_release.tsv,
+whose seed is used here too, so that both see the same draws. `validation.pcor_release` writes it.
 Power counts edges alone. The true links that lie within a reported group are shown beside it.
 """
 
 import argparse
 import logging
 import warnings
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,9 +19,8 @@ import polars as pl
 
 import unbraid
 from unbraid.pcor.null import correlation_p
-from unbraid.simulate.graphs import FAMILIES
 from unbraid.stats.fdr import benjamini_hochberg
-from validation.pcor_settings import GROUPS
+from validation.pcor_settings import GROUPS, edges_of, positions
 
 MOST_MEAN_FDR, MOST_FDR, MOST_NULL_RUNS, MOST_FDR_WITH_FACTORS = 0.06, 0.10, 0.08, 0.08
 MARGIN = 0.05
@@ -43,10 +41,6 @@ class Outcome(NamedTuple):
     exact_fdr: float
 
 
-def positions(names):
-    return names.str.strip_prefix("V").cast(int).to_numpy() - 1
-
-
 def false_share(graph, first, second):
     return np.count_nonzero(graph.precision[first, second] == 0) / max(len(first), 1)
 
@@ -65,14 +59,10 @@ def has_factors(setting):
 
 def measure(setting, seed, runs=None, test="neighbourhood"):
     """Analyse fresh samples of fresh networks, through the public function and its defaults."""
-    family, n, p, spoil = setting
-    rng = np.random.default_rng([seed, zlib.crc32(f"{family} {spoil.__name__}".encode()), n, p])
-    outcomes = []
-    for _ in range(runs or default_runs(setting)):
-        graph = FAMILIES[family](p, rng)
-        x, options = spoil(graph.sample(n, rng), rng)
+    n, p, outcomes = setting.n, setting.p, []
+    for graph, x, options in setting.draws(seed, runs):
         network = unbraid.partial_correlation(x, samples="rows", test=test, threads=1, **options)
-        first, second = positions(network.edges["source"]), positions(network.edges["target"])
+        first, second = edges_of(network)
         is_edge, group = np.zeros((p, p), bool), np.zeros(p)
         is_edge[first, second] = True
         group[positions(network.groups["node"])] = network.groups["group"]
@@ -85,18 +75,6 @@ def measure(setting, seed, runs=None, test="neighbourhood"):
     return Outcome(*np.mean(outcomes, axis=0))
 
 
-def default_runs(setting):
-    if setting.n > 10_000:
-        return 4
-    if setting.family == "null" or setting.n * setting.p <= 4000:
-        return 200
-    if setting.p > 200 or setting.n > 1000:
-        return 3
-    # Where few edges are called, the false share of one run says little.
-    is_sparse = setting.spoil.__name__ == "sparse_counts"
-    return 40 if setting.n <= 100 or setting.p <= 50 or is_sparse else 10
-
-
 def ceiling(setting, outcome):
     if setting.family == "null":
         return MOST_NULL_RUNS
@@ -105,39 +83,43 @@ def ceiling(setting, outcome):
     return MOST_FDR if np.isnan(outcome.exact_fdr) else outcome.exact_fdr + MARGIN
 
 
-def floors():
-    """Return each setting's least power. One that the release had at all must keep half of it."""
-    rows = pl.read_csv(RELEASE, separator="\t").select("setting", "power").rows()
-    return {key: max(power - MARGIN, power / 2) for key, power in rows}
+def floor(release):
+    """Return the least power beside the release's. Any that it had at all must be half kept."""
+    return max(release - MARGIN, release / 2)
+
+
+def recorded(path=RELEASE):
+    """Return the seed of the release's run, and its power in each setting."""
+    table = pl.read_csv(path, separator="\t")
+    return table["seed"][0], dict(table.select("setting", "power").rows())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=", ".join(GROUPS))
-    parser.add_argument("--seed", type=int, default=21)
-    parser.add_argument("--effort", type=float, default=1, help="scales the number of runs")
+    parser.add_argument("--release", default=RELEASE, help="the record of another seed")
     parser.add_argument("--test", default="neighbourhood")
     arguments = parser.parse_args()
     logging.getLogger("unbraid").setLevel(logging.ERROR)
     warnings.simplefilter("ignore", unbraid.UnbraidWarning)
-    missed, least = [], floors()
+    missed, (seed, release) = [], recorded(arguments.release)
     print("group\tsetting\tfdr\tceiling\tpower\tfloor\tin_groups\tverdict")
     for group in arguments.groups or GROUPS:
         outcomes = []
         for setting in GROUPS[group]:
-            runs = max(1, round(arguments.effort * default_runs(setting)))
-            outcome = measure(setting, arguments.seed, runs, arguments.test)
-            most, floor = ceiling(setting, outcome), least[setting.key]
-            holds = outcome.fdr <= most and outcome.power >= floor
+            outcome = measure(setting, seed, test=arguments.test)
+            most, least = ceiling(setting, outcome), floor(release[setting.key])
+            holds = outcome.fdr <= most and outcome.power >= least
             missed += [] if holds else [setting.key]
-            figures = outcome.fdr, most, outcome.power, floor, outcome.in_groups
+            figures = outcome.fdr, most, outcome.power, least, outcome.in_groups
             percents = (f"{100 * share:.1f}" for share in figures)
             print(group, setting.key, *percents, "" if holds else "MISSED", sep="\t", flush=True)
             outcomes.append(outcome)
         fdr, power, in_groups, exact = np.transpose(outcomes)
+        before = np.mean([release[setting.key] for setting in GROUPS[group]])
         print(
             f"# {group}: FDR {fdr.mean():.1%}, worst {fdr.max():.1%}; power {power.mean():.1%}, "
-            f"and {in_groups.mean():.1%} more in groups"
+            f"and {in_groups.mean():.1%} more in groups; the release's {before:.1%}"
         )
         if np.isnan(exact).any() and fdr[np.isnan(exact)].mean() > MOST_MEAN_FDR:
             missed.append(f"the mean of {group}")

@@ -1,26 +1,33 @@
 """The default test on real tables, with variables added whose direct links are known.
 
-    python -m validation.pcor_real_tables [--seed 21] [--rounds 10] [TABLE ...]
+    python -m validation.pcor_real_tables [--seed 41] [--rounds 10] [TABLE ...]
 
 A planted variable is one or two real ones plus noise, so it is linked to those and to nothing else,
 whatever the real variables do among themselves. The pairs that include a planted variable are
 tested as one family at 5%. The noise is a real column, either shuffled or with its signs flipped at
 random; the second keeps each sample as noisy as it really is, and that column is not scored.
 
+Everything goes through the public function. A table's own edges, and their overlap after 1% of the
+samples are dropped, come from its file under the defaults. Variables are planted in its 500 most
+variable columns, complete and on a log scale, as when the release was measured. Tables of amounts
+get a second row, in which the planted variables are amounts too, and the transform is the default.
+
 UNBRAID_TEST_DATA names the folder of the tables.
 """
 
 import argparse
+import logging
 import os
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy import special, stats
 
-from unbraid.pcor.neighbourhood import neighbourhood_test
-from unbraid.pcor.scores import Observations
-from unbraid.runtime.pool import Pool
+import unbraid
+from validation.pcor_settings import edges_of
 
 RATE = 0.05
 MOST_VARIABLES = 500
@@ -42,21 +49,29 @@ RELEASE_POWER = {
 """That of release 0.1.0 at seed 0. No table may fall over 3 points below it."""
 
 
-def read(name: str) -> np.ndarray:
-    """Return the table complete and on a log scale, so that only the test is measured."""
+def read(name: str) -> pl.DataFrame:
     folder = "expression" if name == "khan2001" else "tables"
     path = Path(os.environ["UNBRAID_TEST_DATA"], folder, f"{name}.tsv.gz")
-    cells = pl.read_csv(path, separator="\t", has_header=False, infer_schema=False)[1:, 1:]
-    x = cells.cast(float, strict=False).to_numpy()
-    if name in COUNTS:
+    return pl.read_csv(path, separator="\t", infer_schema_length=None, null_values=["", "NA"])
+
+
+def logged(table: pl.DataFrame, are_amounts: bool) -> np.ndarray:
+    x = table[:, 1:].cast(float).to_numpy()
+    if are_amounts:
         x = np.log2(1 + 1e6 * x / x.sum(axis=1, keepdims=True))
-    x = np.where(np.isnan(x), np.nanmean(x, axis=0), x)
-    return x[:, np.argsort(-x.var(axis=0), kind="stable")[:MOST_VARIABLES]]
+    return np.where(np.isnan(x), np.nanmean(x, axis=0), x)
 
 
-def p_values(x: np.ndarray) -> np.ndarray:
-    test, p = neighbourhood_test(Observations(x), Pool()), np.ones((x.shape[1],) * 2)
-    p[test.first, test.second] = test.p
+def edges(table: pl.DataFrame) -> set[frozenset[str]]:
+    network = unbraid.partial_correlation(table, threads=1)
+    return set(map(frozenset, network.edges.select("source", "target").rows()))
+
+
+def p_values(x: np.ndarray, transform: str) -> np.ndarray:
+    options = {"samples": "rows", "transform": transform, "threads": 1}
+    network = unbraid.partial_correlation(x, all_pairs=True, **options)
+    p = np.ones((x.shape[1],) * 2)
+    p[*edges_of(network)] = network.edges["p"]
     return p
 
 
@@ -85,49 +100,73 @@ def plant(x: np.ndarray, flip: bool, rng: np.random.Generator) -> tuple[np.ndarr
     return np.column_stack([x, *planted]), truth, family
 
 
-def measure(x: np.ndarray, seed: int, rounds: int) -> dict[str, float]:
-    rng = np.random.default_rng(seed)
-    n, p = x.shape
-    every_pair = np.triu(np.ones((p, p), bool), 1)
-    edges = called(p_values(x), every_pair)
-    figures = {"edges": float(edges.sum())}
+def as_amounts(planted: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Return log-normal reads at each sample's depth, which are a tenth of it in all."""
+    typical = amounts.sum(axis=1, keepdims=True) / (10 * planted.shape[1])
+    return np.round(typical * np.exp(planted - 0.5))
+
+
+def measure_planted(
+    x: np.ndarray, amounts: np.ndarray | None, seed: int, rounds: int
+) -> dict[str, float]:
+    rng, p, figures = np.random.default_rng(seed), x.shape[1], {}
     for noise in ("shuffled", "flipped"):
         outcomes = []
         # A small table has few planted links, so it needs more rounds.
         for _ in range(rounds * (5 if p < 60 else 1)):
             wider, truth, family = plant(x, noise == "flipped", rng)
-            found = called(p_values(wider), family)
+            if amounts is not None:
+                wider = np.hstack([amounts, as_amounts(wider[:, p:], amounts)])
+            found = called(p_values(wider, "none" if amounts is None else "logcpm"), family)
             outcomes.append(((found & ~truth).sum() / max(found.sum(), 1), found[truth].mean()))
         figures[f"false_{noise}"], figures[f"power_{noise}"] = np.mean(outcomes, axis=0)
-    overlaps = []
+    return figures
+
+
+def measure_overlap(table: pl.DataFrame, seed: int, rounds: int) -> dict[str, float]:
+    rng, n, own, overlaps = np.random.default_rng(seed), len(table), edges(table), []
     for _ in range(rounds):
-        fewer = np.delete(x, rng.choice(n, max(1, n // 100), replace=False), axis=0)
-        again = called(p_values(fewer), every_pair)
-        overlaps.append(2 * (edges & again).sum() / max(edges.sum() + again.sum(), 1))
-    return figures | {"stability": np.mean(overlaps)}
+        again = edges(table[np.sort(rng.permutation(n)[max(1, n // 100) :])])
+        overlaps.append(2 * len(own & again) / max(len(own) + len(again), 1))
+    return {"edges": len(own), "stability": np.mean(overlaps)}
+
+
+def measure(name: str, seed: int, rounds: int) -> Iterator[dict]:
+    table = read(name)
+    x, own = logged(table, name in COUNTS), measure_overlap(table, seed, rounds)
+    kept = np.argsort(-x.var(axis=0), kind="stable")[:MOST_VARIABLES]
+    figures = measure_planted(x[:, kept], None, seed, rounds)
+    yield {"table": name, "release": RELEASE_POWER[name], **own, **figures}
+    if name in COUNTS:
+        figures = measure_planted(x[:, kept], table[:, 1:].to_numpy()[:, kept], seed, rounds)
+        yield {"table": f"{name}, as amounts", "release": np.nan, **own, **figures}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*")
-    parser.add_argument("--seed", type=int, default=21)
+    parser.add_argument("--seed", type=int, default=41)
     parser.add_argument("--rounds", type=int, default=10)
     arguments, rows = parser.parse_args(), []
+    logging.getLogger("unbraid").setLevel(logging.ERROR)
+    warnings.simplefilter("ignore", unbraid.UnbraidWarning)
     for name in arguments.tables or RELEASE_POWER:
-        figures = measure(read(name), arguments.seed, arguments.rounds)
-        if not rows:
-            print("table", *figures, sep="\t")
-        print(name, *(f"{value:.3g}" for value in figures.values()), sep="\t", flush=True)
-        rows.append({"table": name, "release": RELEASE_POWER[name], **figures})
-    results = pl.DataFrame(rows)
-    print("mean", *(f"{value:.3g}" for value in results[:, 2:].mean().row(0)), sep="\t")
+        for row in measure(name, arguments.seed, arguments.rounds):
+            if not rows:
+                print(*row, sep="\t")
+            rows.append(row)
+            print(row["table"], *(f"{v:.3g}" for v in list(row.values())[1:]), sep="\t", flush=True)
+    results = pl.DataFrame(rows).fill_nan(None)
+    twelve = pl.col("release").is_not_null()
+    print("mean", *(f"{v:.3g}" for v in results.filter(twelve)[:, 1:].mean().row(0)), sep="\t")
     power, false = pl.col("power_shuffled"), pl.col("false_shuffled")
     gates = {
-        "mean power of 70%": power.mean() >= 0.70,
+        "mean power of 70%": power.filter(twelve).mean() >= 0.70,
         "each table's power": (power >= pl.col("release") - 0.03).all(),
-        "mean false share of 5%": false.mean() <= 0.05,
+        "mean false share of 5%": false.filter(twelve).mean() <= 0.05,
         "each false share of 10%": false.max() <= 0.10,
-        "mean false share of 6% with flipped noise": pl.col("false_flipped").mean() <= 0.06,
+        "mean false share of 6% with flipped noise": pl.col("false_flipped").filter(twelve).mean()
+        <= 0.06,
         "overlap of 0.85": ((pl.col("edges") < 20) | (pl.col("stability") >= 0.85)).all(),
     }
     missed = [

@@ -1,9 +1,12 @@
 """The simulated tables of `validation.pcor`: graphs, and the ways in which data spoil them."""
 
+import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+
+from unbraid.simulate.graphs import FAMILIES
 
 DESIGNED_ON = ("hub", "random", "chain", "band", "block", "star", "cluster", "lattice")
 HELD_OUT = ("scale_free", "small_world", "geometric", "pathway", "uneven_block", "patchy_block")
@@ -122,6 +125,34 @@ class Setting(NamedTuple):
     @property
     def key(self):
         return f"{self.family} {self.n} x {self.p}, {self.spoil.__name__}"
+
+    @property
+    def runs(self):
+        if self.family == "null":
+            return 2 if self.n > 10_000 else 200
+        if self.n * self.p <= 4000:
+            return 50
+        if self.p > 200 or self.n > 1000:
+            return 2
+        # Where few edges are called, the false share of one run says little.
+        return 20 if self.n <= 100 or self.p <= 50 or self.spoil is sparse_counts else 5
+
+    def draws(self, seed, runs=None):
+        """Yield fresh networks, each with a table and the options to analyse it with."""
+        family, n, p, spoil = self
+        rng = np.random.default_rng([seed, zlib.crc32(f"{family} {spoil.__name__}".encode()), n, p])
+        for _ in range(runs or self.runs):
+            graph = FAMILIES[family](p, rng)
+            yield graph, *spoil(graph.sample(n, rng), rng)
+
+
+def edges_of(network):
+    """Return the positions of the edges of an array's network."""
+    return [positions(network.edges[end]) for end in ("source", "target")]
+
+
+def positions(names):
+    return names.str.strip_prefix("V").cast(int).to_numpy() - 1
 
 
 def grid(families, sizes, spoilers=(plain,)):

@@ -33,6 +33,7 @@ _MODULES = {
     "ResourceError": "errors",
     "Result": "api.results",
     "ScoreResult": "api.results",
+    "NamedShrinkage": "api.shrink",
     "ShrinkageCovariance": "api.estimator",
     "TableOptions": "tables.options",
     "TopologyResult": "api.results",
@@ -86,6 +87,7 @@ if TYPE_CHECKING:
     from unbraid.api.results import TopologyResult as TopologyResult
     from unbraid.api.results import load as load
     from unbraid.api.score import score as score
+    from unbraid.api.shrink import NamedShrinkage as NamedShrinkage
     from unbraid.api.shrink import shrink as shrink
     from unbraid.api.topology import topology as topology
     from unbraid.errors import ConvergenceError as ConvergenceError

@@ -146,6 +146,13 @@ def test_shares_of_few_parts_give_their_strong_links_with_a_warning():
     assert "shares of only 10 parts" in json.dumps(network.summary)
 
 
+def test_a_value_too_vast_to_square_is_refused():
+    x = sample("chain", 100, 6)
+    x[0, 2] = 1e300
+    with pytest.raises(unbraid.InputError, match="variance overflows"):
+        analyse(x)
+
+
 @pytest.mark.parametrize("p", [2, 3, 6, 12])
 def test_small_tables_work(p):
     edges = analyse(sample("chain", 300, p), fdr=0.001).edges
@@ -174,6 +181,15 @@ def test_the_leaves_of_a_missing_hub_are_a_group_and_no_edges():
     assert network.groups["loading"].mean() == pytest.approx(0.7, abs=0.05)
     assert not any(pair <= set(network.groups["node"]) for pair in by_pair(network.edges))
     assert "group 1" in network.indirect["via"]
+
+
+@pytest.mark.parametrize("n_others", [0, 9, 10, 11, 200])
+def test_a_group_does_not_depend_on_the_number_of_variables(n_others):
+    network = analyse(
+        np.column_stack([sample("block", 300, 10), sample("null", 300, 200, 1)])[:, : 10 + n_others]
+    )
+    assert set(network.groups["node"]) == {f"v{k}" for k in range(10)}
+    assert network.edges.is_empty()
 
 
 def test_near_copies_do_not_erase_each_others_links():

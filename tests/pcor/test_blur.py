@@ -3,7 +3,8 @@ import pytest
 
 from unbraid import partial_correlation
 from unbraid.pcor.blur import count_noise
-from unbraid.pcor.scores import Observations, prepare_scores
+from unbraid.pcor.observations import Observations
+from unbraid.pcor.scores import prepare_scores
 
 
 def correlated(r, n, rng):

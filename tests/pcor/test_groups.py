@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from unbraid.pcor.groups import _best_tree, _one_source, find_groups
+from unbraid.pcor.groups import _best_tree, _one_source
+from unbraid.pcor.neighbourhood import neighbourhood_test
+from unbraid.pcor.observations import Observations
 from unbraid.runtime.pool import Pool
 from unbraid.simulate.graphs import FAMILIES
-from unbraid.stats.nearest import nearest
-from unbraid.stats.standardise import unit_columns
 
 
 def groups_of(family, n):
     rng = np.random.default_rng(0)
-    normalised = unit_columns(FAMILIES[family](300, rng).sample(n, rng)).T.copy()
-    return find_groups(normalised, nearest(normalised, 20, Pool()), n - 1)
+    table = Observations(FAMILIES[family](300, rng).sample(n, rng))
+    return neighbourhood_test(table, Pool()).groups
 
 
 def test_groups_are_found_with_their_loadings():

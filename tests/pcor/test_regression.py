@@ -8,9 +8,9 @@ import pytest
 
 from unbraid.pcor import background
 from unbraid.pcor.neighbourhood import neighbourhood_test
-from unbraid.pcor.null import deviance
-from unbraid.pcor.regression import Design, Factors, entry_bar, with_themselves
-from unbraid.pcor.scores import Observations
+from unbraid.pcor.null import clear_bar, deviance, entry_bar
+from unbraid.pcor.observations import Observations
+from unbraid.pcor.regression import Design, Factors, with_themselves
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.simulate.graphs import cluster
 from unbraid.stats.nearest import nearest
@@ -29,26 +29,38 @@ def make_design(n_factors, most_ridge):
     return y, Design(SharedArray(rows), eigenvalues, factors, members, own, ridge, N - 1, 1.0, 0.0)
 
 
-def slow_partial(y, design, i, j, chosen, in_factors):
+def variances_in_turn(y, design, i, chosen):
+    others, weights = np.delete(y, i, axis=1), np.delete(design.factors.weights, i, axis=0)
+    scores = others @ weights / np.sqrt(design.factors.precisions[i])
+    covariance = np.eye(N) + design.ridge[i] * others @ others.T + scores @ scores.T
+    gram = y[:, chosen].T @ np.linalg.solve(covariance, y[:, chosen])
+    return np.linalg.cholesky(gram).diagonal() ** 2
+
+
+def slow_partial(y, design, i, j, chosen, in_factors, shares=1.0):
     others = np.delete(y, [i, j], axis=1)
     weights = design.factors.weights.copy()
     weights[[i] if in_factors else [i, j]] = 0
     scores = y @ weights / np.sqrt(design.factors.precisions[i])
     covariance = np.eye(N) + design.ridge[i] * others @ others.T + scores @ scores.T
     columns = y[:, [i, j, *chosen]]
-    precision = np.linalg.inv(columns.T @ np.linalg.solve(covariance, columns))
+    gram = columns.T @ np.linalg.solve(covariance, columns)
+    gram[2:, 2:] += np.diag((1 / np.array(shares) - 1) * variances_in_turn(y, design, i, chosen))
+    precision = np.linalg.inv(gram)
     return -precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1])
 
 
 def slow_neighbours(y, design, i, j):
-    chosen = []
+    chosen, shares = [], []
     while left := [k for k in design.members[i, 1:] if k != j and k not in chosen]:
         square, best = max((slow_partial(y, design, i, k, chosen, True) ** 2, k) for k in left)
         df = design.df - design.factors.weights.shape[1] - 1 - len(chosen)
-        if deviance(square, df) <= entry_bar(P):
+        share = (deviance(square, df) - clear_bar(P)) / (2 * (entry_bar(P) - clear_bar(P)))
+        if share <= 0:
             break
         chosen.append(best)
-    return chosen
+        shares.append(min(1, share, *shares))
+    return chosen, shares
 
 
 @pytest.mark.parametrize(("n_factors", "most_ridge"), [(0, 0), (0, 2), (2, 0), (2, 2)])
@@ -56,9 +68,10 @@ def test_each_side_equals_generalised_least_squares(n_factors, most_ridge):
     y, design = make_design(n_factors, most_ridge)
     sides, n_chosen = design.examine_sides(Pool()), 0
     for (i, place), j in np.ndenumerate(design.members[:8, 1:]):
-        chosen = slow_neighbours(y, design, i, j)
-        n_chosen += len(chosen)
-        expected = slow_partial(y, design, i, j, chosen, False)
+        chosen, shares = slow_neighbours(y, design, i, j)
+        shares = list(map(min, shares, slow_neighbours(y, design, i, None)[1]))
+        n_chosen += len(shares)
+        expected = slow_partial(y, design, i, j, chosen[: len(shares)], False, shares)
         assert sides.r[i, place] == pytest.approx(expected, abs=1e-8)
     assert n_chosen > 10
 

@@ -24,6 +24,8 @@ from validation.pcor_settings import Setting
         (Setting("scale_free", 400, 200, spoilers.censored), 3, 0.45),
         (Setting("scale_free", 400, 200, spoilers.counts("genes", 4, 0.4)), 3, 0.45),
         (Setting("hub", 400, 100, spoilers.gaps(0.3)), 3, 0.5),
+        (Setting("star", 200, 100, spoilers.gaps(0.3)), 2, 0.6),
+        (Setting("star", 100, 100), 4, 0.7),
     ],
     ids=lambda value: (
         f"{value.family}, {value.spoil.__name__}" if isinstance(value, Setting) else ""
@@ -60,14 +62,13 @@ def test_dense_modules_are_groups_and_give_no_false_edges():
 
 @pytest.fixture(scope="module")
 def modules_of_counts():
-    return measure(Setting("block", 400, 200, spoilers.counts("genes", 4, 0.4)), seed=2, runs=2)
+    return measure(Setting("block", 400, 200, spoilers.counts("genes", 4, 0.4)), seed=2, runs=12)
 
 
 def test_dense_modules_of_counts_are_groups(modules_of_counts):
     assert modules_of_counts.in_groups > 0.6
 
 
-@pytest.mark.xfail(strict=True, reason="a known miss: of the few edges left, too many are false")
 def test_the_rate_holds_beside_dense_modules_of_counts(modules_of_counts):
     assert modules_of_counts.fdr <= pcor.MOST_FDR
 
@@ -82,11 +83,10 @@ def test_the_leaves_of_barely_counted_hubs_are_groups_and_the_rate_holds(hubs_of
     assert hubs_of_taxa.in_groups > 0.4
 
 
-@pytest.mark.xfail(strict=True, reason="a known miss: a hub that joins its group loses its edges")
 def test_a_fifth_of_the_links_of_counted_hubs_are_edges(hubs_of_taxa):
     assert hubs_of_taxa.power >= 0.2
 
 
 def test_every_setting_has_a_floor():
     keys = {setting.key for group in spoilers.GROUPS.values() for setting in group}
-    assert keys == pcor.floors().keys()
+    assert keys == pcor.recorded()[1].keys()

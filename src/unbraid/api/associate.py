@@ -145,7 +145,7 @@ def _adjusted(table: Samples, measure: str, pool: Pool) -> Floats:
     values, gaps = table.values, table.gaps
     if measure not in association.CORRELATIONS and gaps is not None:
         from unbraid.pcor.gaps import completed
-        from unbraid.pcor.scores import Observations
+        from unbraid.pcor.observations import Observations
 
         values, gaps = completed(Observations(values, table.covariates, gaps=gaps), pool), None
     return association.adjusted(values, table.covariates, gaps, by_rank=measure == "spearman")

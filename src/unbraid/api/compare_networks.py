@@ -8,7 +8,7 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from unbraid.api import edge_tests
+from unbraid.api import edge_tests, estimates
 from unbraid.api.associate import checked_measure, find_regulators
 from unbraid.api.deconvolve import METHODS
 from unbraid.api.keywords import spell_out
@@ -127,7 +127,7 @@ def compare_networks(
         measure = _measure_of(method, options)
         rate = None if top or local_fdr is not None else fdr
         rule = edge_tests.checked_rule(rate, local_fdr, top, test, shrinkage)[0]
-        edge_tests.check_estimate_options(shrinkage, weights, time)
+        estimates.check_estimate_options(shrinkage, weights, time)
         reads: dict[str, float] = {}
         table = load_samples(
             data,
@@ -165,10 +165,10 @@ def compare_networks(
         else:
             if test == "genenet":
                 edge_tests.warn_of_few_pairs(table)
-            observed = edge_tests.observations_of(table)
+            observed = estimates.observations_of(table)
             networks = PartialNetworks.of(rule, observed, split.columns, two.in_first, seed)
         names, draws = table.names.gather(split.columns), (permutations, bootstrap, seed)
-        with edge_tests.naming(table):
+        with estimates.naming(table):
             tables, findings = compare_groups(two, networks, names, named, fdr, *draws, run.pool)
         note(
             f"{' against '.join(named)}: p = {findings['p_global']:.3g} for the networks as "

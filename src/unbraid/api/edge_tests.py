@@ -1,16 +1,13 @@
 """The options of an edge test, and what the user is told of its findings."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from numbers import Integral, Real
 
+from unbraid.api.estimates import check_estimate_options, note_shrinkage
 from unbraid.api.samples import Samples
 from unbraid.errors import InputError
 from unbraid.pcor.listings import ByNeighbourhood, Listing
 from unbraid.pcor.neighbourhood import NeighbourhoodTest
 from unbraid.pcor.rule import EdgeRule
-from unbraid.pcor.scores import Observations
-from unbraid.pcor.shrinkage import Shrinkage
 from unbraid.runtime import journal
 from unbraid.runtime.journal import counted, listing
 from unbraid.stats.tiles import Pairs, count_pairs
@@ -48,37 +45,6 @@ def checked_rule(
     return rule, chosen[0] if chosen else "fdr"
 
 
-def check_estimate_options(shrinkage: object, weights: object, time: object) -> None:
-    """Refuse what cannot be used, before the table is read."""
-    is_share = isinstance(shrinkage, Real) and 0 <= float(shrinkage) <= 1
-    if not (shrinkage is None or is_share or str(shrinkage) == "cv"):
-        raise InputError(f"--shrinkage (shrinkage={shrinkage!r}) must be from 0 to 1, or cv")
-    if weights is not None and time is not None:
-        raise InputError("--time (time=) sets the weights itself; give it or --weights, not both")
-
-
-@contextmanager
-def naming(table: Samples) -> Iterator[None]:
-    """Put the table's name before a refusal by a method, which knows of no files."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{table.source}: {error}") from None
-
-
-def observations_of(table: Samples) -> Observations:
-    """Return the arrays of a table that the default test reads."""
-    return Observations(
-        table.values,
-        table.covariates,
-        table.weights,
-        table.times,
-        table.amounts,
-        table.gaps,
-        table.from_matrix,
-    )
-
-
 def note_findings(table: Samples, tested: Listing, edges: Pairs, shrinkage: object) -> None:
     """Tell the user what the test and the estimate met."""
     if isinstance(tested, ByNeighbourhood):
@@ -99,16 +65,6 @@ def warn_of_few_pairs(table: Samples) -> None:
         journal.warn(f"{table.source}: GeneNet's null is unreliable with fewer than 200 pairs")
 
 
-def note_shrinkage(table: Samples, estimate: Shrinkage, asked: object) -> None:
-    """Say so if the shrinkage leaves nothing."""
-    if estimate.shrinkage == 1:
-        cause = "taken together the correlations are no larger than their noise, so "
-        journal.warn(
-            f"{table.source}: {cause if asked is None else ''}the shrinkage is 1 and every "
-            "pcor is 0; set --shrinkage below 1 if you need that column"
-        )
-
-
 def _note_model(table: Samples, test: NeighbourhoodTest) -> None:
     (n, p), found = table.values.shape, test.findings
     notes = {
@@ -118,7 +74,7 @@ def _note_model(table: Samples, test: NeighbourhoodTest) -> None:
         f"ties or low counts blur {counted(int(found['n_blurred']), 'variable')}; what leaks "
         "through those is taken off each pair": found["n_blurred"],
         f"{counted(len(test.groups), 'group')} of variables with a source that the table lacks or "
-        "barely measures: listed in groups.tsv, and not as edges": test.groups,
+        "measures with noise: listed in groups.tsv, and not as edges": test.groups,
         "the samples are unequal, dependent or incomplete, so a typical pair counts them as "
         f"about {n / found['inflation']:,.0f}, not {n:,}": found["inflation"] > _NOTED_INFLATION,
     }

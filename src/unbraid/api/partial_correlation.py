@@ -1,8 +1,8 @@
 """A network of partial correlations from a table of samples by variables."""
 
-from typing import Unpack
+from typing import Literal, Unpack
 
-from unbraid.api import edge_tests
+from unbraid.api import edge_tests, estimates
 from unbraid.api.keywords import spell_out
 from unbraid.api.nodes import join_nodes
 from unbraid.api.results import PartialCorrelationResult
@@ -28,7 +28,7 @@ def partial_correlation(
     fdr: float | None = None,
     top: int | None = None,
     all_pairs: bool = False,
-    test: str = "neighbourhood",
+    test: Literal["neighbourhood", "genenet"] = "neighbourhood",
     local_fdr: float | None = None,
     directions: bool = False,
     shrinkage: float | str | None = None,
@@ -94,7 +94,7 @@ def partial_correlation(
     options |= {**choice, "directions": directions, "bootstrap": bootstrap, "seed": seed}
     with start_run("pcor", {**options, **table_options}, threads, scheduler) as run:
         rule, selection = edge_tests.checked_rule(fdr, local_fdr, top, test, shrinkage, all_pairs)
-        edge_tests.check_estimate_options(shrinkage, weights, time)
+        estimates.check_estimate_options(shrinkage, weights, time)
         _check_bootstrap(bootstrap, seed, test, n)
         run.pool.meanwhile(import_path_search)
         table = load_samples(data, run, table_options, weights=weights, time=time, n=n)
@@ -104,8 +104,8 @@ def partial_correlation(
         require_memory(
             _BYTES_PER_ROW * count, f"listing {count:,} pairs", "ask for fewer with --top"
         )
-        observed, names, level = edge_tests.observations_of(table), table.names, rule.level
-        with edge_tests.naming(table):
+        observed, names, level = estimates.observations_of(table), table.names, rule.level
+        with estimates.naming(table):
             listing = rule.listing(observed, run.pool)
         estimate, passing = listing.estimate, listing.passing(level)
         listed, n_passing = listing.strongest(count) if count else passing, len(passing.value)

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Unpack
 
-from unbraid.api.edge_tests import check_estimate_options, naming, note_shrinkage, observations_of
+from unbraid.api.estimates import check_estimate_options, naming, note_shrinkage, observations_of
 from unbraid.api.keywords import spell_out
 from unbraid.api.run import start_run
 from unbraid.api.samples import load_samples
 from unbraid.api.types import SampleTable, SampleValues
-from unbraid.pcor.rule import EdgeRule
 from unbraid.pcor.shrinkage import Shrinkage
 from unbraid.tables.options import TableKeywords, TableOptions
 
@@ -61,7 +60,13 @@ def shrink(
     with start_run("shrink", {}, threads) as run:
         check_estimate_options(shrinkage, weights, time)
         table = load_samples(data, run, table_options, weights=weights, time=time)
+        observed, values = observations_of(table), table.values
         with naming(table):
-            fit = EdgeRule(shrinkage=shrinkage).estimate(observations_of(table), run.pool)
+            if table.gaps is not None:
+                # The draws need the whole test, whose imports would be a fifth of a run.
+                from unbraid.pcor.gaps import completed
+
+                values = completed(observed, run.pool)
+            fit = observed.estimate(values, shrinkage)
         note_shrinkage(table, fit, shrinkage)
         return NamedShrinkage(**vars(fit), names=table.names.to_list())

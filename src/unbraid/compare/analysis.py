@@ -14,8 +14,9 @@ from unbraid.compare.groups import TwoGroups
 from unbraid.compare.measures import DirectStrengths, Measure, PartialCorrelations
 from unbraid.compare.permutation import pair_differences
 from unbraid.compare.shapes import NetworkOf, shape_differences
+from unbraid.pcor.observations import Observations
 from unbraid.pcor.rule import EdgeRule
-from unbraid.pcor.scores import Observations, are_shares
+from unbraid.pcor.scores import are_shares
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool
 from unbraid.stats.stability import stability

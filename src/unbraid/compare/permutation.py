@@ -106,4 +106,5 @@ def _stratified_q(p: Floats, strata: Integers) -> Floats:
     """Give each stratum an equal share of the rate (Genovese et al. 2006)."""
     sizes = np.bincount(strata)
     weights = len(p) / (np.count_nonzero(sizes) * sizes[strata])
-    return np.maximum(benjamini_hochberg(p / weights), p)
+    # These are ratios of counts, so rounding must not decide one that equals the rate.
+    return np.maximum(benjamini_hochberg(p / weights).round(12), p)

@@ -15,7 +15,6 @@ RIDGES = np.r_[0, np.geomspace(0.03, 300, 9)]
 """The ridges that are compared, in units of samples over variables."""
 FIRMNESS = 10.0
 """A factor's prior variance, over the mean square of a variable's z-scores on the factors."""
-PRIOR_ROUNDS = 3
 _PRODUCTS_AT_ONCE = 1 << 17
 
 
@@ -58,16 +57,18 @@ def factors_as_needed(design: Design, pool: Pool) -> Factors:
     return factors._replace(precisions=factors.precisions / np.maximum(need[:, None] - 1, 1e-6))
 
 
-def refitted_shift(design: Design, fits: Fits, pool: Pool) -> Factors:
-    """Weight each variable in the first factor by its coefficient over its residual variance.
+def refitted(design: Design, fits: Fits, pool: Pool) -> Factors:
+    """Weight each variable in each factor by its coefficient over its residual variance.
 
-    That is right since the precision matrix is a sparse one less wwᵀ.
+    That is right since the precision matrix is a sparse one less WWᵀ.
     """
-    # Selection finds few of a hub's leaves, and would let the shift stand in for the rest.
+    # Selection finds few of a hub's leaves, and would let the factors stand in for the rest.
     fits = design.regress_on(mutual_neighbours(fits, design.df // 2), pool)
-    shift = fits.factor_coefficients[:, 0] / np.maximum(fits.residual_variance, 0.01)
-    shift /= np.linalg.norm(shift @ design.rows.get()) + 1e-12
-    return design.factors._replace(weights=np.column_stack([shift, design.factors.weights[:, 1:]]))
+    weights = fits.factor_coefficients / np.maximum(fits.residual_variance, 0.01)[:, None]
+    weights /= np.linalg.norm(weights.T @ design.rows.get(), axis=1) + 1e-12
+    # Beside the shift the hidden factors stay as they are, or they would take over its part.
+    is_kept = design.factors.is_hidden & ~design.factors.is_hidden[0]
+    return design.factors._replace(weights=np.where(is_kept, design.factors.weights, weights))
 
 
 def without_factors(rows: Floats, weights: Floats) -> Floats:
@@ -110,7 +111,7 @@ def mutual_neighbours(fits: Fits, most: int) -> Integers:
 
 
 def estimate_ridges(design: Design, fits: Fits, pool: Pool) -> Floats:
-    """Return each variable's ridge: its posterior mean under REML, with a prior fitted to all.
+    """Return each variable's ridge: its posterior mean under REML, with their mean as the prior.
 
     The hidden factors are left out. They were fitted to this same variable, and the background
     could use that to give it away.
@@ -133,9 +134,7 @@ def estimate_ridges(design: Design, fits: Fits, pool: Pool) -> Floats:
         list(pool.map(compare, pieces, "Fitting the background"))
     )
     likelihoods = np.exp((logs - logs.max(axis=1, keepdims=True)) / design.inflation) + 1e-300
-    prior = np.ones(len(ridges))
-    for _ in range(PRIOR_ROUNDS):
-        prior *= (1 / (likelihoods @ prior)) @ likelihoods / p
+    prior = np.mean(likelihoods / likelihoods.sum(axis=1, keepdims=True), axis=0)
     steps = likelihoods @ (prior * np.arange(len(ridges))) / (likelihoods @ prior)
     return np.asarray(np.interp(steps, np.arange(len(ridges)), ridges))
 

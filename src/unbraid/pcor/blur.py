@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbraid.pcor.null import clear_bar
+from unbraid.network.verdicts import Z_95
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.stats.tiles import Pairs, bands, pair_products
 
@@ -95,7 +95,7 @@ def beyond_blurred_paths(
 ) -> Floats:
     """Return each tested correlation less the most that leaks through one blurred variable.
 
-    That variable is on a shortlist of the pair, goes clearly with both, and without the blur would
+    That variable is on a shortlist of the pair, goes with both, and without the blur could
     go with both more closely than they do with each other.
     """
     first, second, _ = tested
@@ -108,8 +108,10 @@ def beyond_blurred_paths(
     steps = pair_products(rows, *np.divmod(keys, p))[which].reshape(-1, 2)
     sharp = blur.sharpened(ends, middle, steps)
     whole = blur.sharpened(first, second, pair_products(rows, first, second))
-    is_path = df * np.square(steps).min(axis=1) > clear_bar(len(rows))
-    is_path &= np.abs(sharp).min(axis=1) > np.abs(whole[pair])
+    # A step gets the benefit of a standard error, times the share that the blur hides.
+    doubt = np.sign(steps) * (1 - blur.slope[middle] ** 2) / np.sqrt(df)
+    is_path = np.abs(steps).min(axis=1) > Z_95 / np.sqrt(df)
+    is_path &= np.abs(blur.sharpened(ends, middle, steps + doubt)).min(axis=1) > np.abs(whole[pair])
     leaks = blur.blurred(first[pair], second[pair], sharp.prod(axis=1)) - steps.prod(axis=1)
     leaks *= np.sign(tested.value[pair]) / np.sqrt(np.prod(1 - steps**2, axis=1).clip(1e-12))
     most = np.zeros(len(first))

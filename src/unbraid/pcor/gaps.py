@@ -11,7 +11,8 @@ import numpy as np
 
 from unbraid.pcor.background import mutual_neighbours
 from unbraid.pcor.model import fit_model
-from unbraid.pcor.scores import Observations, half_ranks, order_by_content, prepare_scores
+from unbraid.pcor.observations import Observations
+from unbraid.pcor.scores import half_ranks, order_by_content, prepare_scores
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool
 from unbraid.stats.standardise import normal_scores
@@ -73,6 +74,10 @@ def redraw(
         gram[np.diag_indices(len(gram))] += 1e-6 * gram.diagonal() + 1e-12
         coefficients = np.linalg.solve(gram, seen @ own)
         variance = np.sum((own - coefficients @ seen) ** 2) / max(len(own) - len(given), 1)
-        noise = np.sqrt(variance) * rng.standard_normal(missing.shape[1])
+        # Noise that went with a predictor by chance would add to the error of its coefficient.
+        noise = rng.standard_normal(missing.shape[1])
+        by_chance, _, rank, _ = np.linalg.lstsq(missing.T, noise)
+        noise -= by_chance @ missing
+        noise *= np.sqrt(variance * len(noise) / max(len(noise) - rank, 1))
         z[row, gaps[row]] = coefficients @ missing + noise
         scores += weights[row, :, None] * z[row]

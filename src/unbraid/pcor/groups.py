@@ -1,4 +1,4 @@
-"""Groups of variables that share a source which the table lacks or barely measures.
+"""Groups of variables that share a source which the table lacks or measures with noise.
 
 The leaves of a missing hub are all linked given the table, each pair weakly. That is one finding
 and not many, so they are reported together, and their pairs are tested given the source.
@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri
 
-from unbraid.pcor.null import clear_bar, deviance
-from unbraid.pcor.regression import entry_bar
-from unbraid.runtime.arrays import Floats, Integers
-from unbraid.stats.tiles import Pairs, listed_products, pair_products
+from unbraid.pcor.model import NEAR_COPY
+from unbraid.pcor.null import clear_bar, deviance, entry_bar
+from unbraid.pcor.regression import with_themselves
+from unbraid.pcor.scores import Scores
+from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.stats.tiles import Pairs, bands, listed_products, pair_products
 
 SMALLEST = 6
-MISFIT_LEVEL = 0.001
-LEAD_OF_A_HUB = 3.0
-"""A member that measures the source this much more precisely than any other is the source."""
-_PAIRS_AT_ONCE = 4096
+MISFIT_LEVEL = 0.01
+_CELLS_AT_ONCE = 1 << 20
 
 
 class Group(NamedTuple):
@@ -28,108 +28,101 @@ class Group(NamedTuple):
     loadings: Floats
 
 
-def find_groups(normalised: Floats, shortlists: Integers, df: int) -> list[Group]:
-    """Return the tight groups that one source explains, and better than any tree of links."""
-    tight = _tight_groups(normalised, shortlists, df)
-    return [
-        group
-        for size in sorted(set(map(len, tight)))
-        for group in _fit(
-            normalised, np.array([group for group in tight if len(group) == size]), df
-        )
-    ]
+def find_groups(
+    rows: Floats, shortlists: Integers, scores: Scores, taken: list[Group]
+) -> list[Group]:
+    """Return the groups that one source explains, and better than any tree of links.
+
+    Two variables that are each other's closest start one, with their clear partners. Its members
+    are then those that follow its source more closely than they follow any variable. No two groups
+    share a member, with each other or with those `taken`.
+    """
+    p, partner, df = len(rows), shortlists[:, 0], scores.df / scores.inflation
+    r, own = listed_products(rows, shortlists), np.arange(p)
+    is_member = np.column_stack([np.ones(p, bool), deviance(r**2, df - 1) > clear_bar(p)])
+    seeds = (partner[partner] == own) & (is_member.sum(axis=1) >= SMALLEST)
+    seeds &= (own < partner) | ~seeds[partner]
+    lists, is_member = with_themselves(shortlists)[seeds], is_member[seeds]
+    loadings, gain, _ = _fit(rows, lists, is_member)
+    if not np.any(gain > 0):
+        return []
+    lists, is_member = _followers(rows, lists[gain > 0], loadings[gain > 0], np.abs(r[:, 0]), df)
+    loadings, gain, misfit = _fit(rows, lists, is_member)
+    m, groups = is_member.sum(axis=1), []
+    used = {member for group in taken for member in group.members}
+    kept = np.flatnonzero((m >= SMALLEST) & (df * gain > entry_bar(p * p)))
+    for k in kept[np.argsort(-m[kept], kind="stable")]:
+        members, values = lists[k, is_member[k]], loadings[k, is_member[k]]
+        if used.isdisjoint(members) and _fits(misfit[k], members, values, scores):
+            used.update(members)
+            groups.append(Group(members, np.sign(values.sum()) * values))
+    return groups
 
 
-def beyond_sources(groups: list[Group], normalised: Floats, tested: Pairs) -> Floats:
-    """Return the tested correlations, cut within each group to what its source leaves."""
-    labels, loadings = np.full(len(normalised), -1), np.zeros(len(normalised))
-    for label, group in enumerate(groups):
-        labels[group.members], loadings[group.members] = label, group.loadings
+def beyond_sources(groups: list[Group], rows: Floats, slopes: Floats, tested: Pairs) -> Floats:
+    """Return the tested correlations, cut within each group to what its source leaves.
+
+    A member keeps its pairs if, but for the blur of its `slopes`, it alone is a near copy of the
+    source: it is the hub.
+    """
+    labels, loadings = np.full(len(rows), -1), np.zeros(len(rows))
+    for label, (members, values) in enumerate(groups):
+        labels[members], loadings[members] = label, values
+        sharp = np.abs(values) / slopes[members]
+        if sharp.max() > NEAR_COPY > np.sort(np.abs(values))[-2]:
+            labels[members[sharp.argmax()]] = -1
     within = (labels[tested.first] == labels[tested.second]) & (labels[tested.first] >= 0)
     first, second, r = tested.take(within)
-    left = pair_products(normalised, first, second) - loadings[first] * loadings[second]
+    left = pair_products(rows, first, second) - loadings[first] * loadings[second]
     left /= np.sqrt((1 - loadings[first] ** 2) * (1 - loadings[second] ** 2))
     cut = tested.value.copy()
     cut[within] = left.clip(np.minimum(r, 0), np.maximum(r, 0))
     return cut
 
 
-def _tight_groups(normalised: Floats, shortlists: Integers, df: int) -> list[Integers]:
-    """Group the correlated variables that share at least half of their correlated partners."""
-    p, width = shortlists.shape
-    own = np.arange(p)[:, None]
-    r = listed_products(normalised, shortlists)
-    is_clear = deviance(r**2, df - 1) > clear_bar(p)
-    is_clear &= shortlists != own
-    degree = is_clear.sum(axis=1)
-    is_clear &= (degree >= SMALLEST - 1)[:, None] & (degree >= SMALLEST - 1)[shortlists]
-    first, second = np.nonzero(is_clear)[0], shortlists[is_clear]
-    partners = np.sort(np.where(is_clear, shortlists, -1), axis=1)[:, width - degree.max() :]
-    is_tight = 2 * _shared(partners, first, second) + 2 >= np.maximum(degree[first], degree[second])
-    labels = _components(p, first[is_tight], second[is_tight])
-    by_label = np.argsort(labels, kind="stable")
-    by_label = by_label[
-        np.isin(np.bincount(labels), range(SMALLEST, min(2 * width, df // 3, p // 2) + 1))[
-            labels[by_label]
-        ]
-    ]
-    groups = np.split(by_label, np.flatnonzero(np.diff(labels[by_label])) + 1)
-    return [
-        group
-        for group in groups
-        if len(group) and not _has_outside_hub(normalised, group, partners)
-    ]
+def _followers(
+    rows: Floats, lists: Integers, loadings: Floats, closest: Floats, df: float
+) -> tuple[Integers, Mask]:
+    """List the variables nearest to each source, and mark those that are closer to nothing else."""
+    weights, found = loadings / (1 - loadings**2), []
+    for band in bands(len(lists), max(1, _CELLS_AT_ONCE // len(rows))):
+        scores = np.array([weights[k] @ rows[lists[k]] for k in band])
+        own, signal = np.zeros((2, len(band), len(rows)))
+        np.put_along_axis(own, lists[band], weights[band], axis=1)
+        np.put_along_axis(signal, lists[band], weights[band] * loadings[band], axis=1)
+        # Each variable is compared with the score of the others.
+        products = scores @ rows.T - own
+        squares = np.vecdot(scores, scores)[:, None] - own * (2 * products + own)
+        follows = np.abs(products) > closest * (signal.sum(axis=1, keepdims=True) - signal)
+        follows &= df * products**2 > entry_bar(len(rows)) * squares
+        width = min(2 * lists.shape[1], len(rows))
+        best = np.argpartition(-np.abs(products) * follows, width - 1, axis=1)[:, :width]
+        found.append((best, np.take_along_axis(follows, best, axis=1)))
+    members, is_member = map(np.vstack, zip(*found, strict=True))
+    return members, is_member
 
 
-def _shared(partners: Integers, first: Integers, second: Integers) -> Integers:
-    """Count the partners that the two of each pair have in common; -1 is nobody."""
-    counts = np.empty(len(first), np.intp)
-    for start in range(0, len(first), _PAIRS_AT_ONCE):
-        part = slice(start, start + _PAIRS_AT_ONCE)
-        both = np.sort(np.hstack([partners[first[part]], partners[second[part]]]), axis=1)
-        counts[part] = np.sum((both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0), axis=1)
-    return counts
+def _fit(rows: Floats, lists: Integers, is_member: Mask) -> tuple[Floats, Floats, Floats]:
+    """Fit one source to the members on each list.
 
-
-def _components(p: int, first: Integers, second: Integers) -> Integers:
-    """Label each variable with the lowest that it is connected to.
-
-    scipy has this too, but its import would take a fifth of a run.
+    Return its loadings and, for one sample, the deviance that it gains over the best tree and the
+    sum of the squared correlations that it leaves.
     """
-    labels = np.arange(p)
-    while np.any(labels[first] != labels[second]):
-        lower = np.minimum(labels[first], labels[second])
-        np.minimum.at(labels, np.r_[labels[first], labels[second]], np.r_[lower, lower])
-        labels = labels[labels]
-    return labels
+    m = lists.shape[1]
+    grams = np.array([x @ x.T for x in map(rows.__getitem__, lists)]).reshape(-1, m, m)
+    grams = np.where(np.eye(m), 1, grams * is_member[:, :, None] * is_member[:, None] / (1 + 1e-6))
+    loadings, one_source = _one_source(grams)
+    spreads = np.sqrt(1 - loadings**2)[:, :, None]
+    left = np.triu(grams - loadings[:, :, None] * loadings[:, None], 1) / (spreads * spreads.mT)
+    return loadings, _best_tree(grams) - one_source, np.sum(left**2, axis=(1, 2))
 
 
-def _has_outside_hub(normalised: Floats, group: Integers, partners: Integers) -> bool:
-    """Tell whether another variable follows the members more closely than they do each other."""
-    others = list(set(partners[group].ravel().tolist()) - {-1, *group.tolist()})
-    inside = (np.abs(normalised[group] @ normalised[group].T).sum(axis=1) - 1) / (len(group) - 1)
-    return bool(
-        np.any(np.abs(normalised[others] @ normalised[group].T).mean(axis=1) > inside.mean())
-    )
-
-
-def _fit(normalised: Floats, groups: Integers, df: int) -> list[Group]:
-    """Fit one source to each group of one size, and keep those that it fits."""
-    m = groups.shape[1]
-    rows = normalised[groups]
-    correlations = (rows @ rows.mT + 1e-6 * np.eye(m)) / (1 + 1e-6)
-    loadings, one_source = _one_source(correlations)
-    saturated = np.linalg.slogdet(correlations)[1]
-    # Bartlett's correction brings the mean of the likelihood ratio to its degrees of freedom.
-    samples = df - (2 * m + 5) / 6 - 2 / 3
-    runner_up, best = np.sort(loadings**2 / (1 - loadings**2), axis=1)[:, -2:].T
-    kept = (
-        (samples * (one_source - saturated) < chdtri(m * (m - 3) / 2, MISFIT_LEVEL))
-        & (samples * (_best_tree(correlations) - one_source) > entry_bar(len(normalised)))
-        & (best < LEAD_OF_A_HUB * runner_up)
-    )
-    loadings *= np.where(loadings.sum(axis=1, keepdims=True) < 0, -1, 1)
-    return list(map(Group, groups[kept], loadings[kept]))
+def _fits(misfit: float, members: Integers, loadings: Floats, scores: Scores) -> bool:
+    """Test a misfit against the sandwich variance of the members' correlations."""
+    squares, m = scores.normalised[members] ** 2, len(members)
+    variances = squares @ squares.T / (1 + 2 * np.outer(loadings, loadings) ** 2)
+    noise = variances[np.triu_indices(m, 1)].mean() * squares.shape[1] / scores.df
+    return bool(misfit < noise * chdtri(m * (m - 3) / 2, MISFIT_LEVEL))
 
 
 def _best_tree(correlations: Floats) -> Floats:
@@ -147,7 +140,9 @@ def _best_tree(correlations: Floats) -> Floats:
 def _one_source(correlations: Floats) -> tuple[Floats, Floats]:
     """Return the loadings of one-factor models, fitted by EM, and their deviance for one sample."""
     m = correlations.shape[1]
-    loadings = 0.7 * np.sign(correlations[:, 0])
+    others = correlations - np.eye(m)
+    centre = np.sum(others**2, axis=2).argmax(axis=1)
+    loadings = others[np.arange(len(others)), centre]
     for _ in range(60):
         unique = 1 - loadings**2
         total = 1 + np.sum(loadings**2 / unique, axis=1, keepdims=True)

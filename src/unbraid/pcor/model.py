@@ -6,19 +6,16 @@ import numpy as np
 
 from unbraid.pcor import background
 from unbraid.pcor.null import interval
-from unbraid.pcor.regression import Design, Factors, Fits, padding_last, with_themselves
+from unbraid.pcor.regression import SHORTLIST, Design, Factors, Fits, padding_last, with_themselves
 from unbraid.pcor.scores import Scores
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool
 from unbraid.stats.nearest import nearest
 from unbraid.stats.tiles import listed_products, pair_products
 
-SHORTLIST = 20
 NEAR_COPY = 0.9
 """Two variables are near copies if the confidence interval of their correlation is above this."""
-SHIFT_ROUNDS = 4
-_SHIFT_WORK = 2000
-"""Among many variables the shift is a small part of each, and fewer rounds settle it."""
+SHIFT_REFITS = 2
 _FAR = 30.0
 
 
@@ -41,11 +38,12 @@ def fit_model(scores: Scores, pool: Pool) -> MixedModel:
     rows, eigenvalues = background.principal_axes(scores.normalised)
     closest, df = nearest(rows, SHORTLIST, pool), scores.df
     floor = 0 if scores.is_invented else 2.5 / n**2
-    views, copies = [(rows, closest)], _near_copies(rows, closest, df, floor)
+    views = [(rows, closest)]
     factors = background.hidden_factors(rows, eigenvalues, closest[:, 0], df, scores.inflation)
     if factors.weights.size:
         rest = background.without_factors(rows, factors.weights)
         views.append((rest, nearest(rest, SHORTLIST, pool)))
+    copies = _near_copies(views, df, floor)
     if scores.shift is not None:
         # Log ratios leave a shift of each sample unknown. It is a factor of boundless variance,
         # which one more sample, far out along that shift, stands for.
@@ -70,8 +68,8 @@ def fit_model(scores: Scores, pool: Pool) -> MixedModel:
         design = replace(design, factors=background.factors_as_needed(design, pool))
         design = with_members(design, views[1][1])
     fits = design.choose_neighbours(pool)
-    for _ in range(0 if scores.shift is None else min(SHIFT_ROUNDS, 1 + _SHIFT_WORK // p)):
-        design = replace(design, factors=background.refitted_shift(design, fits, pool))
+    for _ in range(SHIFT_REFITS if scores.shift is not None else len(views) > 1):
+        design = replace(design, factors=background.refitted(design, fits, pool))
         fits = design.choose_neighbours(pool)
     return MixedModel(design, fits, views)
 
@@ -83,11 +81,14 @@ def with_members(design: Design, more: Integers) -> Design:
     return replace(design, members=with_themselves(padding_last(both)))
 
 
-def _near_copies(rows: Floats, closest: Integers, df: int, floor: float) -> Integers:
+def _near_copies(views: list[tuple[Floats, Integers]], df: int, floor: float) -> Integers:
+    """List each variable's near copies. Two that only follow a strong factor are none."""
+    rows, closest = views[0]
     own = np.arange(len(rows))[:, None]
     # In a handful of samples even equal ranks do not make a copy.
     bar = interval(np.array(NEAR_COPY), np.array(df - 1))[1] * (1 + floor)
     if np.abs(pair_products(rows, own[:, 0], closest[:, 0])).max() <= bar:
         return own
     is_copy = np.abs(listed_products(rows, closest)) > bar
+    is_copy &= np.abs(listed_products(views[-1][0], closest)) > NEAR_COPY**2
     return with_themselves(np.where(is_copy, closest, own)[:, is_copy.any(axis=0)])

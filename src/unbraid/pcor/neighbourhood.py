@@ -13,9 +13,10 @@ from unbraid.pcor import background, null
 from unbraid.pcor.blur import beyond_blurred_paths
 from unbraid.pcor.gaps import completed
 from unbraid.pcor.groups import Group, beyond_sources, find_groups
-from unbraid.pcor.model import SHORTLIST, MixedModel, fit_model, with_members
-from unbraid.pcor.regression import Design, Fits
-from unbraid.pcor.scores import Observations, Scores, prepare_scores
+from unbraid.pcor.model import MixedModel, fit_model, with_members
+from unbraid.pcor.observations import Observations
+from unbraid.pcor.regression import SHORTLIST, Design, Fits
+from unbraid.pcor.scores import Scores, prepare_scores
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool
 from unbraid.runtime.resources import require_memory
@@ -24,7 +25,6 @@ from unbraid.stats.nearest import nearest
 from unbraid.stats.tiles import Pairs, count_pairs, pair_products
 
 EVIDENCE = ("pair", "blurred", "group")
-DRAW_NOISE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,7 @@ def neighbourhood_test(
     design = replace(design, ridge=background.estimate_ridges(design, fits, pool))
     pairs, df, z_sum = _better_sides(design, rows, pool)
     r, evidence, groups = _beyond_unseen_sources(pairs, df, scores, model)
+    df = df if scores.is_invented else null.with_doubt(df, null.RANK_ERROR**2)
     p_values, effective_df = _p_values(pairs._replace(value=r), df, table, scores, model)
     place, chosen = scores.variables, np.where(fits.coefficients, fits.neighbours, -1)
     one, other = place[pairs.first], place[pairs.second]
@@ -126,6 +127,7 @@ def _better_sides(design: Design, rows: Floats, pool: Pool) -> _BetterSides:
     sides = design.examine_sides(pool)
     own, place = np.nonzero(design.members[:, 1:] != design.members[:, :1])
     other, r, df = design.members[own, place + 1], sides.r[own, place], sides.df[own, place].clip(1)
+    doubt = sides.doubt[own, place]
     if design.copies.shape[1] > 1:
         # Copies are not held fixed, so all would show the same link: it goes to the closest.
         side, place = np.nonzero(design.copies[own] != own[:, None])
@@ -133,12 +135,14 @@ def _better_sides(design: Design, rows: Floats, pool: Pool) -> _BetterSides:
         steps = [np.abs(pair_products(rows, copy, end[side])) for end in (own, other)]
         r[side[np.minimum(*steps) > np.abs(pair_products(rows, own, other))[side] + 1e-9]] = 0
     pairs = Pairs(np.minimum(own, other), np.maximum(own, other), r)
-    z, keys = np.sqrt(null.deviance(r**2, df)), pairs.keys()
+    keys = pairs.keys()
+    z = np.sqrt(null.deviance(r**2, null.with_doubt(df, doubt).clip(1)))
     order = np.argsort(keys)
     is_new = np.diff(keys[order], prepend=-1) > 0
     one, two = order[is_new], order[np.r_[is_new[1:], True]]
     best = np.where(z[two] > z[one], two, one)
-    return _BetterSides(pairs.take(best), df[best], z[one] + z[two] * (one != two))
+    df = null.with_doubt(df[best], (doubt[one] + doubt[two]) / 2).clip(1)
+    return _BetterSides(pairs.take(best), df, z[one] + z[two] * (one != two))
 
 
 def _beyond_unseen_sources(
@@ -148,14 +152,14 @@ def _beyond_unseen_sources(
     r, (rows, closest) = pairs.value.copy(), model.views[0]
     if scores.blur and scores.blur.is_blurred.any():
         # The others are too weak to pass, and far more numerous.
-        clear = null.deviance(r**2, df) > null.clear_bar(len(rows)) / 2
+        clear = null.deviance(r**2, df) > null.clear_bar(len(rows))
         r[clear] = beyond_blurred_paths(scores.blur, rows, closest, pairs.take(clear), scores.df)
     evidence = EVIDENCE.index("blurred") * (r != pairs.value)
     groups: list[Group] = []
+    slopes = scores.blur.slope if scores.blur else np.ones(len(rows))
     for view in model.views:
-        taken = {member for group in groups for member in group.members}
-        found = [g for g in find_groups(*view, scores.df) if taken.isdisjoint(g.members)]
-        cut = beyond_sources(found, view[0], pairs._replace(value=r))
+        found = find_groups(*view, scores, groups)
+        cut = beyond_sources(found, view[0], slopes, pairs._replace(value=r))
         evidence[cut != r] = EVIDENCE.index("group")
         r, groups = cut, groups + found
     return r, evidence, sorted(groups, key=lambda group: scores.variables[group.members].min())
@@ -169,9 +173,7 @@ def _p_values(
     inflation = np.ones(len(r))
     if table.gaps is not None:
         seen = (~table.gaps).T[scores.variables].astype(np.float32)
-        missing = 1 - pair_products(seen, first, second) / seen.shape[1]
-        # Only samples with both of a pair count, and the draws for the others add their own noise.
-        df = df * (1 - missing) / (1 + DRAW_NOISE * missing)
+        df = df * pair_products(seen, first, second) / seen.shape[1]
     if not scores.is_invented:
         left = background.residuals(scores.normalised, model.design.factors.weights, model.fits)
         times = scores.samples if table.times is None else table.times[scores.samples]
@@ -192,7 +194,7 @@ def _followers(design: Design, fits: Fits, rows: Floats) -> list[Group]:
 
     A factor counts if three variables need it beside their neighbours: fewer cannot identify one.
     """
-    bar = null.clear_bar(len(rows))
+    bar = null.entry_bar(len(rows))
     is_needed = design.df * fits.factor_coefficients**2 > bar * fits.residual_variance[:, None]
     counts = design.factors.is_hidden & (is_needed.sum(axis=0) >= 3)
     loadings = rows @ (rows.T @ design.factors.weights[:, counts])

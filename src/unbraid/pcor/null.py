@@ -9,8 +9,8 @@ from unbraid.stats.tiles import Pairs, bands, pair_products
 
 SERIAL_Z = 4.0
 """The evidence, over all variables, at which neighbouring samples count as dependent."""
-SANDWICH_NOISE = 3.0
-"""About the standard error of a pair's sandwich estimate, times the root of the samples."""
+RANK_ERROR = 0.01
+"""Normal scores are never quite linear in each other, which leaves an r of about this size."""
 _CELLS_AT_ONCE = 1 << 16
 
 
@@ -36,8 +36,18 @@ def interval(r: Floats, df: Floats) -> tuple[Floats, Floats]:
 
 
 def clear_bar(n_variables: int) -> float:
-    """Return the deviance that one unrelated variable reaches by chance, or that of p = 0.01."""
-    return float(chdtri(1, min(1 / n_variables, 0.01)))
+    """Return the deviance that one of so many unrelated variables reaches by chance."""
+    return float(chdtri(1, 1 / n_variables))
+
+
+def entry_bar(n_variables: int) -> float:
+    """Return the deviance that any of them reaches in one table of twenty (Bonferroni)."""
+    return float(chdtri(1, 0.05 / n_variables))
+
+
+def with_doubt(df: Floats, variance: Floats | float) -> Floats:
+    """Return the degrees of freedom of correlations that have this variance too, at any n."""
+    return np.asarray(df / (1 + variance * df))
 
 
 def tie_inflation(shape: Floats, first: Integers, second: Integers, z: Floats) -> Floats:
@@ -55,9 +65,9 @@ def tie_inflation(shape: Floats, first: Integers, second: Integers, z: Floats) -
 def variance_inflation(residuals: Singles, pairs: Pairs, is_given: Mask) -> Floats:
     """Return the factor by which samples that are noisy in both raise a pair's variance.
 
-    This is the sandwich estimate over the normal one, or its mean over the pairs if that is more.
-    `is_given` marks, for each end, whether its residual was taken given the other. The
-    residuals are left squared, since a copy of them would set the run's peak of memory.
+    This is the sandwich estimate over the normal one: the low end of its 95% interval or, if that
+    is more, its mean over the pairs of the steadier end. `is_given` marks, for each end, whether
+    its residual was taken given the other. The residuals are left squared, to save a copy.
     """
     n, (first, second, _) = residuals.shape[1], pairs
     linked, unlinked = np.flatnonzero(is_given.any(axis=1)), ~is_given.any(axis=1)
@@ -74,7 +84,10 @@ def variance_inflation(residuals: Singles, pairs: Pairs, is_given: Mask) -> Floa
     squares = np.square(residuals, out=residuals)
     together[unlinked] = pair_products(squares, first[unlinked], second[unlinked])
     own = n * together / (1 + 2 * r**2)
-    return np.asarray(np.maximum(own - SANDWICH_NOISE / np.sqrt(n), max(1, own.mean())))
+    both = np.r_[first, second]
+    usual = np.bincount(both, np.r_[own, own]) / np.bincount(both).clip(1)
+    least = np.minimum(usual[first], usual[second]).clip(1)
+    return np.asarray(np.maximum(own - Z_95 * np.sqrt(8 / n), least))
 
 
 def serial_inflation(

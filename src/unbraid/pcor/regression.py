@@ -11,18 +11,17 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from scipy.special import chdtri
 
-from unbraid.pcor.null import deviance
+from unbraid.pcor.null import clear_bar, deviance, entry_bar
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.stats.tiles import bands
 
-MOST_NEIGHBOURS = 20
-FALSE_PICKS = 0.1
-"""The number of neighbours that each variable is expected to choose by chance."""
-SHIFT_ERROR = 8.0
-"""Over the squared number of parts, the least error of a coefficient among log ratios."""
+SHORTLIST = 20
+WEIGHT_ERROR = 0.5
+"""By how much of a typical weight a variable's weight in the shift of log ratios can be wrong."""
+FEW_PARTS = 3.2
+"""With about so few free parts, any link fits as well as some other."""
 _BATCH = 512
 _GATHERED_CELLS = 1 << 17
 
@@ -58,10 +57,14 @@ class Fits(NamedTuple):
 
 
 class Sides(NamedTuple):
-    """For each variable and each on its shortlist: the partial correlation, and its df."""
+    """For each variable and each on its shortlist: the partial correlation, and its df.
+
+    `doubt` is the variance that the shift of log ratios adds, at any number of samples.
+    """
 
     r: Floats
     df: Floats
+    doubt: Floats
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ class Design:
     @property
     def most_neighbours(self) -> int:
         """The limit of forward selection, which leaves three quarters of the samples free."""
-        return max(1, min(MOST_NEIGHBOURS, (self.df - 1) // 4))
+        return max(1, min(SHORTLIST, (self.df - 1) // 4))
 
     def scores(self) -> Floats:
         """Return the factors' scores, one row for each."""
@@ -123,11 +126,6 @@ class Design:
     ) -> list[tuple[Any, ...]]:
         run = partial(_on_band, work, self, self.scores())
         return list(zip(*pool.map(run, bands(len(self.members), _BATCH), label), strict=True))
-
-
-def entry_bar(n_variables: int) -> float:
-    """Return the deviance at which a neighbour is chosen."""
-    return float(chdtri(1, FALSE_PICKS / n_variables))
 
 
 def with_themselves(lists: Integers) -> Integers:
@@ -208,14 +206,24 @@ def _given_factors(batch: _Batch) -> Floats:
     )
 
 
-def _select(batch: _Batch, grams: Floats, owner: Integers, allowed: Mask) -> Integers:
-    """Run a forward selection for each row of `allowed`; return its places, padded with 0.
+class _Picks(NamedTuple):
+    """Places, padded with 0; how sure each is, from 0 to 1; and its variance given the earlier."""
 
-    Each step is one of a pivoted Cholesky factorisation of the `owner`'s Gram matrix.
+    places: Integers
+    shares: Floats
+    variances: Floats
+
+
+def _select(batch: _Batch, grams: Floats, owner: Integers, allowed: Mask) -> _Picks:
+    """Run a forward selection for each row of `allowed`.
+
+    Each step is one of a pivoted Cholesky factorisation of the `owner`'s Gram matrix. A pick's
+    share grows with its evidence, to a half at the entry bar, so that no sample makes it jump.
     """
     design = batch.design
-    bar = entry_bar(len(design.ridge))
+    low, bar = clear_bar(len(design.ridge)), entry_bar(len(design.ridge))
     places = np.zeros((len(owner), design.most_neighbours), np.intp)
+    shares, variances = np.zeros((2, *places.shape))
     running, ridges, allowed = np.arange(len(owner)), batch.ridges[owner], allowed.copy()
     cross, variance = grams[owner, 0], grams.diagonal(axis1=1, axis2=2)[owner]
     root = np.empty((len(owner), 0, grams.shape[1]))
@@ -226,21 +234,23 @@ def _select(batch: _Batch, grams: Floats, owner: Integers, allowed: Mask) -> Int
         odds = explained / (left * np.maximum(1 - ridges[running] * variance, 1e-9))
         pivot, df = odds.argmax(axis=1), design.df - design.factors.weights.shape[1] - 1 - step
         best = odds[np.arange(len(odds)), pivot]
-        is_clear = deviance(best / (1 + best), df / design.inflation) > bar
-        going = np.flatnonzero(is_clear)
-        if not len(going):
-            return places[:, :step]
+        share = (deviance(best / (1 + best), df / design.inflation) - low) / (2 * (bar - low))
+        if not len(going := np.flatnonzero(share > 0)):
+            break
         running, pivot, root = running[going], pivot[going], root[going]
         places[running, step], allowed[running, pivot] = pivot, False
+        shares[running, step], variances[running, step] = share[going], variance[going, pivot]
         earlier = np.einsum("ts,tsm->tm", root[np.arange(len(going)), :, pivot], root)
         column = (grams[owner[running], pivot] - earlier) / np.sqrt(variance[going, pivot])[:, None]
         cross, variance = cross[going] - column * column[:, :1], variance[going] - column**2
         root = np.concatenate([root, column[:, None]], axis=1)
-    return places
+    made = slice(np.count_nonzero(places.any(axis=0)))
+    shares = np.minimum.accumulate(shares[:, made].clip(max=1), axis=1)
+    return _Picks(places[:, made], shares, variances[:, made])
 
 
 def _solve(
-    batch: _Batch, owner: Integers, places: Integers, targets: Integers
+    batch: _Batch, owner: Integers, places: Integers, targets: Integers, slack: Floats | float = 0
 ) -> tuple[Floats, Floats, Floats]:
     """Regress the `targets` on the `places` and the factors.
 
@@ -250,6 +260,7 @@ def _solve(
     given = np.hstack([places, np.broadcast_to(factors, (len(owner), len(factors)))])
     is_real, at = given > 0, (owner[:, None, None], given[:, :, None])
     among = batch.grams[*at, given[:, None]]
+    np.einsum("bii->bi", among)[:, : places.shape[1]] += slack
     inverse = np.linalg.inv(
         np.where(is_real[:, :, None] & is_real[:, None], among, np.eye(given.shape[1]))
     )
@@ -271,8 +282,8 @@ def _fit(batch: _Batch, places: Integers, width: int) -> Fits:
 
 def _choose(batch: _Batch) -> Fits:
     each, most = np.arange(len(batch.members)), batch.design.most_neighbours
-    places = _select(batch, _given_factors(batch), each, batch.is_open)
-    return _fit(batch, places, most)
+    places, shares, _ = _select(batch, _given_factors(batch), each, batch.is_open)
+    return _fit(batch, places * (shares > 0.5), most)
 
 
 def _take_all(batch: _Batch) -> Fits:
@@ -280,14 +291,16 @@ def _take_all(batch: _Batch) -> Fits:
     return _fit(batch, places, places.shape[1])
 
 
-def _partials(batch: _Batch, owner: Integers, places: Integers, targets: Integers) -> Sides:
-    """Test the coefficient of each target but the first, which is 0, given the `places`.
+def _partials(batch: _Batch, owner: Integers, picks: _Picks, targets: Integers) -> Sides:
+    """Test the coefficient of each target but the first, which is 0, given the `picks`.
 
-    The target leaves the background and the scores of the hidden factors, or it would be tested
-    against the coefficient that these give it, and not against 0.
+    An unsure pick is a random effect, of which only its share is taken out. The target leaves the
+    background and the scores of the hidden factors, or it would be tested against the coefficient
+    that these give it, and not against 0.
     """
     design, at = batch.design, (owner[:, None], targets)
-    inverse, cross, solved = _solve(batch, owner, places, targets)
+    places, slack = picks.places * (picks.shares > 0), 1 / picks.shares.clip(1e-9) - 1
+    inverse, cross, solved = _solve(batch, owner, places, targets, slack * picks.variances)
     variance = batch.grams[*at, targets] - np.einsum("bkt,bkt->bt", cross, solved)
     variance = np.maximum(variance, 1e-14)
     covariance = batch.grams[*at, 0] - (cross[:, None, :, 0] @ solved)[:, 0]
@@ -300,38 +313,36 @@ def _partials(batch: _Batch, owner: Integers, places: Integers, targets: Integer
         coefficient = coefficient * own_share + (weights @ solved[:, k:, :1])[:, :, 0]
         uncertainty = uncertainty * own_share**2 + np.vecdot(weights @ inverse[:, k:, k:], weights)
     uncertainty = np.maximum(uncertainty - batch.ridges[at], 1e-14)
-    variance = uncertainty * left
     closest = 1 / (1 + design.floor)
-    r = (coefficient / np.sqrt(coefficient**2 + variance)).clip(-closest, closest)
+    r = (coefficient / np.sqrt(coefficient**2 + uncertainty * left)).clip(-closest, closest)
     # A random effect costs only the share of a degree of freedom that its prior leaves to the data.
     spent = np.sum(1 / (1 + design.factors.precisions[batch.members[owner, 0]]), axis=1)
-    df = (design.df - 1.0 - spent - np.count_nonzero(places, axis=1))[:, None]
-    doubt = 0.0 if is_hidden.all() else _shift_variance(design, solved[:, places.shape[1], :1])
-    return Sides(r[:, 1:], (df / (1 + df.clip(0) * doubt / variance))[:, 1:])
-
-
-def _shift_variance(design: Design, on_shift: Floats) -> Floats:
-    """Return the variance that the unknown shift adds to a variable's coefficients, at any n.
-
-    The shift's part in a coefficient is `on_shift` times the target's weight, which can be wrong by
-    as much as a typical weight. Among few parts `on_shift` is no better known.
-    """
-    weights = design.factors.weights[:, 0]
-    return np.asarray(on_shift**2 * np.mean(weights**2) + (SHIFT_ERROR / len(weights) ** 2) ** 2)
+    df = (design.df - 1.0 - spent - picks.shares.sum(axis=1))[:, None]
+    doubt = np.zeros_like(r)
+    if not is_hidden.all():
+        # The shift's part in a coefficient is its own coefficient times the target's weight.
+        weights, on_shift = design.factors.weights[:, 0], solved[:, places.shape[1], :1]
+        doubt = (WEIGHT_ERROR * on_shift) ** 2 * np.mean(weights**2) / (uncertainty * left)
+        doubt += (FEW_PARTS / (len(weights) - 1)) ** 4
+    return Sides(r[:, 1:], df.repeat(r.shape[1] - 1, axis=1), doubt[:, 1:])
 
 
 def _examine(batch: _Batch) -> Sides:
     design, members, grams = batch.design, batch.members, _given_factors(batch)
     each = np.arange(len(members))
-    places = _select(batch, grams, each, batch.is_open)
-    r, df = _partials(batch, each, places, np.indices(members.shape)[1])
+    picks = _select(batch, grams, each, batch.is_open)
+    sides = _partials(batch, each, picks, np.indices(members.shape)[1])
     # Leaving out a variable that was not chosen changes nothing, so only the chosen need new runs.
-    owner, step = np.nonzero(places)
-    left_out = places[owner, step]
+    owner, step = np.nonzero(picks.places)
+    left_out = picks.places[owner, step]
     allowed = batch.is_open[owner] & ~_among(
         members[owner], design.copies[members[owner, left_out]]
     )
+    # They get as many picks as the first. With more, a crowd of leaves would stand in for a hub.
     others = _select(batch, grams, owner, allowed)
+    most = np.pad(picks.shares[owner], ((0, 0), (0, others.places.shape[1])))
+    others = others._replace(shares=np.minimum(others.shares, most[:, : others.places.shape[1]]))
     again = _partials(batch, owner, others, np.column_stack([0 * left_out, left_out]))
-    r[owner, left_out - 1], df[owner, left_out - 1] = again.r[:, 0], again.df[:, 0]
-    return Sides(r * (members != members[:, :1])[:, 1:], df)
+    for whole, part in zip(sides, again, strict=True):
+        whole[owner, left_out - 1] = part[:, 0]
+    return sides._replace(r=sides.r * (members != members[:, :1])[:, 1:])

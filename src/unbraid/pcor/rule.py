@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass
 
-from unbraid.errors import InputError
-from unbraid.pcor.cross_validation import cross_validated_shrinkage
 from unbraid.pcor.gaps import completed
 from unbraid.pcor.genenet import genenet_test
 from unbraid.pcor.listings import ByGeneNet, ByNeighbourhood, Listing
 from unbraid.pcor.neighbourhood import neighbourhood_test
-from unbraid.pcor.scores import Observations
-from unbraid.pcor.shrinkage import Shrinkage, estimate
-from unbraid.runtime.arrays import Floats, Integers
+from unbraid.pcor.observations import Observations
+from unbraid.pcor.shrinkage import Shrinkage
+from unbraid.runtime.arrays import Integers
 from unbraid.runtime.pool import Pool
-from unbraid.runtime.resources import require_memory
 from unbraid.stats.tiles import Pairs, count_pairs
 
 
@@ -39,17 +36,17 @@ class EdgeRule:
 
     def estimate(self, table: Observations, pool: Pool) -> Shrinkage:
         """Return the shrinkage estimate, with any gaps drawn."""
-        return self._estimate(table, completed(table, pool))
+        return table.estimate(completed(table, pool), self.shrinkage)
 
     def listing(self, table: Observations, pool: Pool) -> Listing:
         """Return the test of all pairs, together with the estimate."""
         values = completed(table, pool)
         if self.test == "genenet":
-            fit = self._estimate(table, values)
+            fit = table.estimate(values, self.shrinkage)
             return ByGeneNet(genenet_test(fit, self.level, self.is_local, pool), fit, pool)
         # The test comes first, so that its arrays are gone before the estimate needs room.
         tested = neighbourhood_test(table, pool, values)
-        return ByNeighbourhood(tested, self._estimate(table, values), pool)
+        return ByNeighbourhood(tested, table.estimate(values, self.shrinkage), pool)
 
     def edges(self, table: Observations, pool: Pool) -> Pairs:
         """Return the edges, strongest first."""
@@ -62,12 +59,3 @@ class EdgeRule:
     def edges_among(self, table: Observations, samples: Integers) -> Pairs:
         """Return the edges of some of the samples, found in the calling thread."""
         return self.edges(table.take(samples), Pool())
-
-    def _estimate(self, table: Observations, values: Floats) -> Shrinkage:
-        (n, p), weights, shrinkage = values.shape, table.estimate_weights, self.shrinkage
-        require_memory(24 * n * p + 32 * min(n, p) ** 2, "the estimate", "keep fewer variables")
-        if weights is not None and weights.max() > (1 - 1e-6) * weights.sum():
-            raise InputError("one sample has all the weight; give the others some")
-        if isinstance(shrinkage, str):
-            shrinkage = cross_validated_shrinkage(values, weights, table.covariates)
-        return estimate(values, weights=weights, covariates=table.covariates, shrinkage=shrinkage)

@@ -1,14 +1,14 @@
 """The table as the neighbourhood test sees it: normal scores, freed of what samples share."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from unbraid.pcor.blur import Blur, CountNoise, count_noise, measure_blur
+from unbraid.pcor.observations import Observations
 from unbraid.pcor.shrinkage import weighted_residuals
-from unbraid.pcor.time_series import time_weights, whitened
-from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.pcor.time_series import whitened
+from unbraid.runtime.arrays import Floats, Integers
 from unbraid.stats.standardise import (
     centred,
     normal_quantiles,
@@ -19,55 +19,6 @@ from unbraid.stats.standardise import (
 from unbraid.stats.tiles import bands
 
 _CELLS_AT_ONCE = 1 << 19
-
-
-@dataclass(frozen=True)
-class Observations:
-    """A table of samples x variables, and what is known about it.
-
-    Attributes
-    ----------
-    values
-        Finite numbers. A constant column gets no edge.
-    covariates, weights, times
-        One row or number for each sample. Covariates have no intercept, and weights are positive.
-    amounts
-        If the values are logarithms of shares: what they were before, as counts or otherwise.
-    gaps
-        Marks the cells that were not observed, whatever `values` has there.
-    from_matrix
-        The samples were invented to have a given covariance matrix, so only that is used.
-    as_shares
-        Whether the values are parts of a whole. By default `amounts` or `are_shares` tells.
-    """
-
-    values: Floats
-    covariates: Floats | None = None
-    weights: Floats | None = None
-    times: Floats | None = None
-    amounts: Floats | None = None
-    gaps: Mask | None = None
-    from_matrix: bool = False
-    as_shares: bool | None = None
-
-    @property
-    def estimate_weights(self) -> Floats | None:
-        """The weights of the shrinkage estimate: as given, or from the times."""
-        return self.weights if self.times is None else time_weights(self.times)
-
-    @property
-    def df(self) -> float:
-        """The samples that the estimate rests on, less the mean and the covariates."""
-        w = self.estimate_weights
-        n = len(self.values) if w is None else w.sum() ** 2 / (w @ w)
-        return float(n - 1 - (0 if self.covariates is None else self.covariates.shape[1]))
-
-    def take(self, samples: Integers) -> Self:
-        """Return the observations of some samples."""
-        arrays: dict[str, Any] = {
-            k: v[samples] for k, v in vars(self).items() if isinstance(v, np.ndarray)
-        }
-        return replace(self, **arrays)
 
 
 @dataclass(frozen=True)
@@ -186,7 +137,9 @@ def _moments(columns: Floats, untied: Floats) -> Floats:
 
 def are_shares(values: Floats) -> bool:
     """Tell whether all samples have the same total, as percentages and centred log ratios do."""
-    return values.shape[1] > 2 and values.sum(axis=1).std() <= 0.01 * values.std(axis=0).mean()
+    with np.errstate(over="ignore", invalid="ignore"):
+        is_steady = values.sum(axis=1).std() <= 0.01 * values.std(axis=0).mean() < np.inf
+    return bool(values.shape[1] > 2 and is_steady)
 
 
 def _shift(table: Observations, noise: CountNoise | None) -> Floats | None:

@@ -12,6 +12,7 @@ from unbraid.stats.standardise import centred, normalise, orthonormal_basis
 from unbraid.stats.tiles import Pairs, bands, pair_products
 
 _CELLS_AT_ONCE = 1 << 19
+_LARGEST = np.finfo(float).max ** 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,7 +131,9 @@ def estimate(
     )
     for band in bands(len(normalised), max(1, _CELLS_AT_ONCE // len(x))):
         columns = weighted_residuals(x[:, band.start : band.stop], w, covariates)
-        moments[band] = normalise(columns) ** 2
+        if (lengths := normalise(columns)).max() > _LARGEST:
+            raise InputError("has values above 1e154, whose variance overflows; write NA for them")
+        moments[band] = lengths**2
         normalised[band.start : band.stop] = columns.T
         squares = np.square(columns, out=columns)
         fourths[band] = np.einsum("ki,ki,k->i", squares, squares, 1 / w)

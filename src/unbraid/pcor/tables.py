@@ -11,8 +11,8 @@ from unbraid.pcor.groups import Group
 from unbraid.pcor.indirect import examine_correlations
 from unbraid.pcor.listings import ByNeighbourhood, Listing
 from unbraid.pcor.null import interval
+from unbraid.pcor.observations import Observations
 from unbraid.pcor.rule import EdgeRule
-from unbraid.pcor.scores import Observations
 from unbraid.pcor.shrinkage import Shrinkage
 from unbraid.stats.stability import stability
 from unbraid.stats.tiles import Pairs, joined

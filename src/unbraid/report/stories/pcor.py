@@ -15,7 +15,7 @@ _LISTINGS = {
     "candidates": ("Candidates", "The pairs that came closest. They are leads, not edges."),
     "groups": (
         "Groups with a shared source",
-        "Each group follows one source that the table lacks or barely measures. Its pairs are "
+        "Each group follows one source that the table lacks or measures with noise. Its pairs are "
         "edges only if they go together beyond that.",
     ),
     "undecided": (
@@ -102,7 +102,7 @@ def _groups(findings: Findings) -> str:
         return ""
     return (
         f"{agreeing(count, 'group of variables has', 'groups of variables each have')} a shared "
-        "source that the table lacks or barely measures."
+        "source that the table lacks or measures with noise."
     )
 
 
