@@ -4,17 +4,26 @@ from functools import partial
 
 import numpy as np
 
-from unbraid.pcor.regression import Design, Factors, Fits, gather, padding_last, with_themselves
+from unbraid.pcor.regression import (
+    SHORTLIST,
+    Design,
+    Factors,
+    Fits,
+    gather,
+    padding_last,
+    with_themselves,
+)
 from unbraid.runtime.arrays import Floats, Integers, Singles
 from unbraid.runtime.pool import Pool
 from unbraid.stats.standardise import normalise
 from unbraid.stats.tiles import bands, pair_products
 
-MOST_FACTORS = 20
 RIDGES = np.r_[0, np.geomspace(0.03, 300, 9)]
 """The ridges that are compared, in units of samples over variables."""
 FIRMNESS = 10.0
 """A factor's prior variance, over the mean square of a variable's z-scores on the factors."""
+LEAST_NOISE = 0.2
+"""Without this floor a few collinear parts would carry the shift, and one sample decide which."""
 _PRODUCTS_AT_ONCE = 1 << 17
 
 
@@ -38,7 +47,7 @@ def hidden_factors(
     """
     p = len(rows)
     noise = (1 + np.sqrt(p * inflation / df)) ** 2  # Marchenko and Pastur
-    leading = np.flatnonzero(eigenvalues > noise)[::-1][: min(MOST_FACTORS, df // 10, (p - 1) // 2)]
+    leading = np.flatnonzero(eigenvalues > noise)[::-1][: min(SHORTLIST, df // 10, (p - 1) // 2)]
     r = pair_products(rows, np.arange(p), partner)[:, None]
     own = rows[:, leading]
     left = np.maximum((1 - r**2) * (1 - own[partner] ** 2), 1e-6)
@@ -64,7 +73,8 @@ def refitted(design: Design, fits: Fits, pool: Pool) -> Factors:
     """
     # Selection finds few of a hub's leaves, and would let the factors stand in for the rest.
     fits = design.regress_on(mutual_neighbours(fits, design.df // 2), pool)
-    weights = fits.factor_coefficients / np.maximum(fits.residual_variance, 0.01)[:, None]
+    least = np.where(design.factors.is_hidden, 0.01, LEAST_NOISE)
+    weights = fits.factor_coefficients / np.maximum(fits.residual_variance[:, None], least)
     weights /= np.linalg.norm(weights.T @ design.rows.get(), axis=1) + 1e-12
     # Beside the shift the hidden factors stay as they are, or they would take over its part.
     is_kept = design.factors.is_hidden & ~design.factors.is_hidden[0]

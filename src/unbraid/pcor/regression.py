@@ -18,10 +18,11 @@ from unbraid.runtime.pool import Pool, SharedArray
 from unbraid.stats.tiles import bands
 
 SHORTLIST = 20
-WEIGHT_ERROR = 0.5
+"""The partners that a variable lists, and the most neighbours or factors that it is given."""
+WEIGHT_ERROR = 0.7
 """By how much of a typical weight a variable's weight in the shift of log ratios can be wrong."""
-FEW_PARTS = 3.2
-"""With about so few free parts, any link fits as well as some other."""
+FEW_PARTS = 3.0
+"""With so few free parts, any link fits as well as some other."""
 _BATCH = 512
 _GATHERED_CELLS = 1 << 17
 
