@@ -97,7 +97,7 @@ SETTINGS = {
     "tree-0.6": Setting("tree", 50, 0.6, 14_000, 20, 0.535),
     "hubs-0.8": Setting("hubs", 50, 0.8, 130_000, 20, 0.918, least_explained=0.25),
     "random": Setting("random", 30, 0.9, 150_000, 40, 0.921, least_explained=0.08),
-    "null": Setting("null", 10, 0, 40_000, 600),
+    "null": Setting("null", 10, 0, 40_000, 2_000),
     "scale-free": Setting("scale-free", 40, 0.9, 80_000, 20, 0.835),
     "cliques": Setting("cliques", 24, 0.9, 40_000, 30, 0.664),
     "small-world": Setting("small-world", 30, 0.9, 40_000, 30, 0.747),

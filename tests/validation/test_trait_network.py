@@ -17,7 +17,7 @@ from validation.trait_network_redraws import LEAST_POWER, redrawn
 @pytest.fixture(scope="module")
 def replicates():
     names = ("chain-0.8", "hubs-0.7", "cliques", "small-world")
-    return {name: list(simulated(SETTINGS[name], range(4))) for name in names}
+    return {name: list(simulated(SETTINGS[name], range(5))) for name in names}
 
 
 def test_estimates_are_unbiased_and_intervals_cover(replicates):

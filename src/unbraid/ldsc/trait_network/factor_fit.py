@@ -74,9 +74,9 @@ def fit_factor(rg: Floats, change: Floats, modelled: Mask) -> FactorFit | None:
     values, axes = np.linalg.eigh(rg)
     loadings = axes[:, -1] * np.sqrt(values[-1])
     for _ in range(_MOST_STEPS):
-        normal = np.diag(weights @ loadings**2) + weights * np.outer(loadings, loadings)
-        inverse = np.linalg.inv(normal + _TOLERANCE * np.eye(len(rg)))
-        step = inverse @ (weights * (rg - np.outer(loadings, loadings))) @ loadings
+        implied = loadings[:, None] * loadings
+        inverse = np.linalg.inv(np.diag(weights @ loadings**2 + _TOLERANCE) + weights * implied)
+        step = inverse @ (weights * (rg - implied)) @ loadings
         loadings = loadings + step
         if np.abs(loadings).max() > _RUNAWAY_LOADING:
             break

@@ -80,31 +80,36 @@ class Partial:
     def pcor(self) -> Floats:
         return np.asarray((self.covariance / np.sqrt(self._scales.prod(axis=0))).clip(-1, 1))
 
-    def jackknife(self) -> tuple[Floats, Floats]:
-        """Return |z|, and the (n_blocks, n_pairs) delete values of pcor less a constant.
+    def z(self) -> Floats:
+        """Return |z| of the partial covariance over the root of both whole h².
 
-        z is that of the partial covariance over the root of both whole h². Its tails stay sound
-        when little variance is left, and those of pcor's own z do not.
+        Its tails stay sound when little variance is left, and those of pcor's own z do not.
         """
+        return self._z(self._moments(self.source.delete, n_variances=0)[0])
+
+    def jackknife(self) -> tuple[Floats, Floats]:
+        """Return `z`, and the (n_blocks, n_pairs) delete values of pcor less a constant."""
         covariance, variances = self._moments(self.source.delete)
+        rescaling = np.einsum("ebp,ep->bp", variances, self.covariance / self._scales / 2)
+        return self._z(covariance), (covariance - rescaling) / np.sqrt(self._scales.prod(axis=0))
+
+    def _z(self, delete: Floats) -> Floats:
         own, theirs = (self.source.delete.h2.take(traits, axis=1) for traits in self._ends)
         half = self.covariance / self._h2 / 2
-        z = z_score(self.covariance, standard_error(covariance - own * half[0] - theirs * half[1]))
-        rescaling = np.einsum("ebp,ep->bp", variances, self.covariance / self._scales / 2)
-        return z, (covariance - rescaling) / np.sqrt(self._scales.prod(axis=0))
+        return z_score(self.covariance, standard_error(delete - own * half[0] - theirs * half[1]))
 
-    def _moments(self, stack: Stack) -> tuple[Floats, Floats]:
+    def _moments(self, stack: Stack, n_variances: int = 2) -> tuple[Floats, Floats]:
         """Return for each layer the residuals' covariance and variances."""
         among_given = stack.cells(self.given[:, None], self.given)
-        variances = np.empty((2, len(stack.h2), len(self.others)))
-        with_given, residual_with_given = [], []
-        for end, (traits, slopes) in enumerate(zip(self._ends, self._slopes, strict=True)):
-            with_given.append(stack.cells(self.given, traits))
-            residual_with_given.append(with_given[end] - _times(among_given, slopes))
-            explained = _dot(slopes, with_given[end] + residual_with_given[end])
-            variances[end] = stack.h2.take(traits, axis=1) - explained
+        with_given = [stack.cells(self.given, traits) for traits in self._ends]
         own, theirs = self._slopes
-        removed = _dot(own, with_given[1]) + _dot(theirs, residual_with_given[0])
+        left = with_given[0] - _times(among_given, own)
+        removed = _dot(own, with_given[1]) + _dot(theirs, left)
+        variances = np.empty((n_variances, len(stack.h2), len(self.others)))
+        for end, slopes in enumerate(self._slopes[:n_variances]):
+            left = with_given[end] - _times(among_given, slopes) if end else left
+            explained = _dot(slopes, with_given[end] + left)
+            variances[end] = stack.h2.take(self._ends[end], axis=1) - explained
         return stack.cells(*self._ends) - removed, variances
 
 

@@ -63,7 +63,7 @@ def _best_addition(pairs: Partial, lowest_z: float) -> int:
     ranked = pairs.others[new[np.argsort(-explained, kind="stable")]]
     # Standard errors are the costly part, and one of the first few is usually significant.
     for batch in filter(len, np.split(ranked, [_FIRST_BATCH])):
-        z, _ = Partial(pairs.source, pairs.trait, batch, pairs.given).jackknife()
+        z = Partial(pairs.source, pairs.trait, batch, pairs.given).z()
         if (z > lowest_z).any():
             return int(batch[z > lowest_z][0])
     return NOBODY

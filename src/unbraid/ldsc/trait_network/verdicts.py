@@ -45,9 +45,22 @@ def judge_pairs(network: TraitNetwork, is_correlated: Mask, fdr: float) -> Trait
     """Test every pair against the other traits and their factors, and explain those that fail."""
     exact = given_all_others(network.estimates, network.traits)
     tests = exact or network.test_selected()
-    if factors := find_factors(network, tests):
-        tests = given_factors(network, tests, factors)
-    return _judged(network, tests, is_correlated, fdr, factors, "all" if exact else "selected")
+    factors = find_factors(network, tests)
+    conditioning = "all" if exact else "selected"
+    plain = _judged(network, tests, is_correlated, fdr, [], conditioning)
+    if not factors:
+        return plain
+    tests = given_factors(network, tests, factors)
+    found = _judged(network, tests, is_correlated, fdr, factors, conditioning)
+    # A factor may be chance, so a path through measured traits must show without it too.
+    is_doubtful = (found.verdict == INDIRECT) & (plain.verdict != INDIRECT)
+    found.verdict[is_doubtful], found.via[is_doubtful] = UNDECIDED, NOBODY
+    # Members of two factors need no such path, even where an edge offers a stronger one.
+    members = np.concatenate([factor.members for factor in factors])
+    rows = np.flatnonzero(is_doubtful & (tests.given[:, 0] >= len(network.traits)))
+    rows = rows[np.isin(tests.first[rows], members) & np.isin(tests.second[rows], members)]
+    found.verdict[rows], found.via[rows, 0] = FACTOR, tests.given[rows, 0]
+    return found
 
 
 def judge_given(
