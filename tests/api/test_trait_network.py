@@ -223,6 +223,8 @@ def test_a_difference_against_a_library_is_that_of_all_pairs(ld, tmp_path):
     expected = unbraid.genetic_correlation([a, b, c, d], **options)
     columns = "trait", "difference", "difference_se"
     assert_frame_equal(found.differences[columns], expected.differences[columns], rel_tol=0.05)
+    with pytest.raises(AttributeError, match="against= makes no network"):
+        _ = found.edges
 
 
 def test_rg_is_tested_against_one(run):

@@ -17,7 +17,7 @@ TraitNames = str | Iterable[str] | None
 def checked_question(options: dict[str, Any], names: list[str], n_library: int = 0) -> Question:
     """Refuse, before any GWAS is read, what could not be answered, and record the named traits."""
     fdr = options["fdr"]
-    if not (isinstance(fdr, Real) and 0 < fdr < 1):
+    if not (isinstance(fdr, Real) and 0 < float(fdr) < 1):
         raise InputError(f"--fdr (fdr=) must lie between 0 and 1, not {fdr!r}")
     if options.get("genomic_sem") and len(names) > MOST_EXPORTED_TRAITS:
         raise InputError(

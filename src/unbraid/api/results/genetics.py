@@ -1,5 +1,7 @@
 """The results of the analyses of GWAS and genotypes."""
 
+from typing import TYPE_CHECKING, Any
+
 import polars as pl
 
 from unbraid.api.results.base import Network, Result
@@ -52,6 +54,16 @@ class GeneticCorrelationResult(Network):
     """As in `HeritabilityResult`."""
     ld_bins: pl.DataFrame
     """As in `HeritabilityResult`."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            try:
+                return super().__getattr__(name)
+            except AttributeError as error:
+                if "n_against" not in vars(self).get("summary", ()):
+                    raise
+                raise AttributeError(f"{error}; against= makes no network or matrix") from None
 
 
 class PartitionResult(Result):

@@ -60,7 +60,7 @@ def _leave_nothing(
     for best in [closest], [closest, int(gains.argmax())]:
         among, among_change = network.estimates.standardised(*[network.traits[traits[best]]] * 2)
         slopes = np.linalg.pinv(np.nan_to_num(among)) @ ties[best]
-        error = standard_error(2 * change[:, best] @ slopes - slopes @ among_change @ slopes)
+        error = float(standard_error(2 * change[:, best] @ slopes - slopes @ among_change @ slopes))
         negligible = _NEGLIGIBLE_SHARE * (1 - typical**2) / len(best)
         if not 1 - slopes @ ties[best] > min(_HIGHEST_Z * error, max(chance_z * error, negligible)):
             return True
