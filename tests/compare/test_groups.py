@@ -63,6 +63,16 @@ def test_only_variables_that_differ_are_touched_before_shuffling():
         assert not unlike_variables(evened, IN_FIRST).any()
 
 
+def test_evening_keeps_the_order_within_each_group():
+    rng = np.random.default_rng(0)
+    values = (rng.normal(size=(400, 3)) + 5 * IN_FIRST[:, None]).round(2)
+    values[::10, 0] = np.nan
+    evened = TwoGroups.of(values, IN_FIRST).values
+    for own in (IN_FIRST, ~IN_FIRST):
+        before, after = (rankdata(x[own], axis=0, nan_policy="omit") for x in (values, evened))
+        assert after == pytest.approx(before, abs=1, nan_ok=True)
+
+
 def test_whole_weights_act_as_copies():
     rng = np.random.default_rng(0)
     x, covariates = rng.normal(size=(400, 3)), rng.normal(size=(400, 1))

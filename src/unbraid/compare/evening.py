@@ -78,13 +78,17 @@ def evened(values: Floats, in_first: Mask, by_rank: bool, seed: int) -> Floats:
     The other variables are left alone. Where the labels mean nothing, the real split is then just
     like a shuffled one, and the test is exact.
     """
+    rng = np.random.default_rng(seed)
     if (gaps := np.isnan(values)).any():
-        gaps = with_even_gaps(gaps, in_first, np.random.default_rng(seed))
+        gaps = with_even_gaps(gaps, in_first, rng)
     values = np.where(gaps, np.nan, values)
     unlike = unlike_variables(values, in_first)
     if by_rank:
         quantiles = quantiles_within(values[:, unlike], in_first)
+        # One shuffle for all the variables, so that correlated ones mesh alike.
+        order = rng.permutation(len(values))
         for column, own in zip(np.flatnonzero(unlike), quantiles.T, strict=True):
+            own = _interleaved(own, in_first, order)
             # Back in its own units, since the test of shares reads each variable's spread.
             levels, counts = np.unique(values[~gaps[:, column], column], return_counts=True)
             values[:, column] = np.interp(own * counts.sum(), counts.cumsum() - counts / 2, levels)
@@ -93,6 +97,23 @@ def evened(values: Floats, in_first: Mask, by_rank: bool, seed: int) -> Floats:
             spread = np.std(left := less_means(values[cells]), axis=0)
             values[cells] = np.where(gaps[cells], np.nan, left / spread.clip(1e-300))
     return values
+
+
+def _interleaved(quantiles: Floats, in_first: Mask, order: Integers) -> Floats:
+    """Keep each group's order, but mesh the two as unevenly as the groups of a shuffle are.
+
+    Equal quantiles mesh more evenly than chance, which would set the real labels apart.
+    """
+    rows = np.flatnonzero(~np.isnan(quantiles))
+    known, real = quantiles[rows], in_first[rows]
+    if max(np.sum(known == known.min()), np.sum(known == known.max())) > 2:
+        return quantiles  # A floor or a ceiling must stay one tie.
+    places = (np.argsort(np.argsort(known, kind="stable")) + 0.5) / len(rows)
+    shuffled, meshed = real[np.argsort(order[rows])], quantiles.copy()
+    for own, other in ((real, shuffled), (~real, ~shuffled)):
+        steps = np.arange(own.sum()) + 0.5
+        meshed[rows[own]] = np.interp(known[own] * own.sum(), steps, np.sort(places[other]))
+    return meshed
 
 
 def less_means(values: Floats) -> Floats:
