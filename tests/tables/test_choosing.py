@@ -85,10 +85,17 @@ def test_few_small_counts_are_no_sums_by_chance(load, rng, n_samples):
     assert not any("sum" in entry["reason"] for entry in load.journal.dropped)
 
 
-def test_a_named_subtotal_goes_but_a_lone_sum_of_another_name_stays(load, reads):
-    subtotal = reads.iloc[:, 3:9].sum(axis=1)
-    assert len(load(reads.assign(**{"Total rods": subtotal})).names) == 30
-    assert len(load(reads.assign(rods=subtotal)).names) == 31
+def test_a_sum_goes_whatever_its_name_and_wherever_its_parts_stand(load, reads, rng):
+    assert len(load(reads.assign(rods=reads.iloc[:, 3:9].sum(axis=1))).names) == 30
+    items = pd.DataFrame(rng.integers(1, 6, (150, 21))).add_prefix("Q")
+    scales = {name: items.iloc[:, k::3].sum(axis=1) for k, name in enumerate(["low", "on", "up"])}
+    assert load(items.assign(**scales)).names.to_list() == list(items)
+
+
+def test_lineages_as_r_respells_them_are_nested_too(load, cases):
+    profiles = pd.read_csv(cases / "formats/metaphlan4.tsv", sep="\t", comment="#", index_col=0)
+    respelled = profiles.T.rename(columns=lambda name: name.replace("|", ".")).iloc[:, ::-1]
+    assert len(load(respelled.sample(frac=1, axis=1, random_state=0)).names) == 30
 
 
 @pytest.mark.parametrize(

@@ -169,3 +169,44 @@ def test_groups_are_chosen_before_the_filters(load, reads):
     )
     with pytest.raises(InputError, match="--group-column"):
         load(reads, groups=sheet)
+
+
+@pytest.mark.parametrize("names", [None, ["subject", "visit"]])
+def test_labels_that_name_the_samples_only_together_are_a_key(load, people, names):
+    people.index = pd.MultiIndex.from_product([range(101, 116), ["pre", "post"]], names=names)
+    table, sheet = people[list("abc")], people[["age"]].sample(frac=1, random_state=0)
+    assert_adjusted_for_age(load(table, covariates=sheet, covariate_columns="age"), people)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        {"Year": np.arange(30) + 1990},
+        {"time": np.arange(30) / 4},
+        {"subject": np.arange(30) // 2 + 1, "month": [0, 6] * 15},
+    ],
+)
+def test_a_quantity_may_be_the_key(load, people, key):
+    sheet = people[["age"]].assign(**key).sample(frac=1, random_state=0).reset_index(drop=True)
+    table = people[list("abc")].assign(**key)
+    found = load(table, covariates=sheet, covariate_columns="age", variables=list("abc"))
+    assert_adjusted_for_age(found, people)
+
+
+def test_plink_sheets_need_names(saved):
+    with pytest.raises(InputError, match="no names in common"):
+        read_covariates(saved("PC1,n\n0.1,70\n0.2,31\n"), pl.Series(["a", "b", "c"]), "panel")
+
+
+def test_repeated_labels_in_another_order_are_never_matched_by_position(load, people):
+    people["site"] = ["north", "south", "east"] * 10
+    table, sheet = people.drop(columns="age"), people[["site", "age"]]
+    assert load(table, covariates=sheet).covariate_names == ["site", "age"]
+    with pytest.raises(InputError, match="names repeat"):
+        load(table, covariates=sheet[::-1].reset_index(drop=True))
+
+
+@pytest.mark.parametrize("heading", ["MRN", "PATNO", "HHID", "USUBJID", "barcode"])
+def test_an_id_may_stand_among_the_variables(load, people, rng, heading):
+    people.insert(2, heading, rng.choice(9000, 30, replace=False))
+    assert load(people).names.to_list() == ["a", "b", "c", "age"]

@@ -78,6 +78,12 @@ def test_s1_to_s9_are_samples_only_if_the_values_agree(load, rng):
     assert load(frame + 3 * rng.normal(size=(60, 1))).values.shape == (9, 60)
 
 
+def test_presences_under_s1_to_s9_are_not_taken_for_ratings(load, rng):
+    frame = pd.DataFrame(rng.integers(0, 2, (60, 9)), words(60), [f"S{k}" for k in range(9)])
+    with pytest.raises(InputError, match="--samples"):
+        load(frame)
+
+
 def test_rows_that_begin_with_a_hash_need_a_flag(load, cases):
     with pytest.raises(InputError, match=r"line 5.*--comments.*--no-comments"):
         load(cases / "guesses/commented.csv")

@@ -212,3 +212,30 @@ def test_headings_may_look_like_patterns(load, saved, measured):
     frame = measured.rename(columns={"a": "^a.*$"}).assign(**{"^.*$": ["x", "y"] * 20})
     for source in (frame, saved(frame, index=False)):
         assert load(source, where="^.*$=x").names.to_list() == ["^a.*$", *"bcd"]
+
+
+def test_a_whole_annotation_among_samples_is_no_sample(load, rng, reads):
+    genes = reads.T.rename_axis("gene")
+    table = load(genes.assign(offset=rng.integers(500, 9000, 30)))
+    np.testing.assert_allclose(table.values, load(genes).values)
+    assert "control" in load((genes + 1).rename(columns={"s0": "control"})).sample_names
+
+
+def test_mass_and_retention_time_are_no_samples(load, rng, reads):
+    peaks = reads.T.assign(**{"row m/z": rng.uniform(90, 900, 30), "rt": rng.uniform(1, 9, 30)})
+    assert len(load(peaks.rename_axis("feature"), transform="none").values) == 40
+
+
+def test_genes_may_be_called_run_or_dose(load, rng):
+    logs = rng.normal(5, 1.5, 120) + rng.normal(0, 0.6, (60, 1)) + rng.normal(0, 0.3, (60, 120))
+    genes = ["".join(letters) + "1" for letters in permutations("ABCDE")]
+    genes[20:22] = "RUN", "DOSE"
+    frame = pd.DataFrame(rng.poisson(np.exp(logs)), columns=genes)
+    assert load(frame).names.to_list() == genes
+    assert "DOSE" not in load(frame.assign(DOSE=rng.integers(1, 9, 60))).names
+
+
+def test_humanns_names_may_come_last(load, cases, saved):
+    file = cases / "formats/humann.tsv"
+    turned = saved(pd.read_csv(file, sep="\t").iloc[:, ::-1], index=False)
+    np.testing.assert_allclose(load(turned).values[::-1], load(file).values)

@@ -20,7 +20,7 @@ from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Mask
 from unbraid.runtime.journal import listing
 from unbraid.runtime.pool import Pool
-from unbraid.tables.names import read_names, respelled
+from unbraid.tables.names import listed_names
 from unbraid.tables.options import TableKeywords, TableOptions
 
 MEASURES = ("pearson", "spearman", "mi", "context-likelihood")
@@ -120,16 +120,9 @@ def find_regulators(
     run: Run, regulators: PathLike | Iterable[str], table: Samples, encoding: str | None
 ) -> Mask:
     """Return which variables are among the listed regulators."""
-    if is_path(regulators):
-        source, listed = (
-            display_name(regulators),
-            read_names(regulators, table.names, encoding=encoding),
-        )
-        run.add_input(regulators)
-    else:
-        given = regulators if isinstance(regulators, Iterable) else [regulators]
-        source, listed = "the regulators", list(map(str, given))
-    names = respelled(pl.Series(values=listed, dtype=pl.String), table.names)
+    source = display_name(regulators) if is_path(regulators) else "the regulators"
+    names = listed_names(regulators, table.names, encoding)
+    run.add_input(regulators)
     is_regulator = table.names.is_in(names.implode()).to_numpy()
     if not is_regulator.any():
         raise InputError(

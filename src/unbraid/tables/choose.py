@@ -14,7 +14,7 @@ from unbraid.runtime import journal
 from unbraid.runtime.journal import counted, listing
 from unbraid.tables import covariates
 from unbraid.tables import vocabulary as words
-from unbraid.tables.names import read_names, respelled
+from unbraid.tables.names import listed_names
 from unbraid.tables.options import TableOptions
 from unbraid.tables.sheet import Sheet
 from unbraid.tables.table import SampleTable
@@ -54,39 +54,31 @@ def _conditions(asked: str | Sequence[str] | Mapping[str, object]) -> dict[str, 
 def _sample_column(
     table: SampleTable, heading: str, sheets: Sequence[Sheet]
 ) -> tuple[str, pl.Series]:
-    if (cells := Sheet(table.source, table.labels).find(heading)) is not None:
-        return table.source, cells.filter(table.kept_samples)
-    for sheet in sheets:
-        if sheet.find(heading) is not None:
-            return sheet.source, covariates.column(sheet.matched(table), heading, "--where")
+    own = Sheet(table.source, [cells.filter(table.kept_samples) for cells in table.labels])
+    if holder := next((sheet for sheet in (own, *sheets) if sheet.find(heading) is not None), None):
+        holder = own if holder is own else holder.matched(table)
+        return holder.source, covariates.column(holder, heading, "--where")
     if (position := table.names.index_of(heading)) is not None:
         return table.source, strings(table.dense([position])[:, 0]).alias(heading)
-    known = [
-        cells.name for columns in (table.labels, *(s.columns for s in sheets)) for cells in columns
-    ]
+    known = (cells.name for sheet in (own, *sheets) for cells in sheet.columns if cells.name)
     raise InputError(
         f"{table.source}: no column of its samples is named {heading!r}; for --where, give a "
-        f"sheet that has it with --metadata, or choose from "
-        + (listing(filter(None, known), 10) or "its variables")
+        f"sheet that has it with --metadata, or choose from {listing(known, 10) or 'its variables'}"
     )
 
 
 def _levels(source: str, cells: pl.Series, wanted: Sequence[str]) -> pl.Series:
     """Return the `wanted` value that each cell spells, or null."""
-    spelled = covariates.categories(
-        pl.concat([pl.Series(values=wanted, dtype=pl.String), cells.alias("")])
-    )
+    asked = pl.Series(values=wanted, dtype=pl.String)
+    spelled = covariates.categories(pl.concat([asked, cells.alias("")]))
     keys, labels = spelled[: len(wanted)], spelled[len(wanted) :]
-    if absent := [
-        value for value, key in zip(wanted, keys, strict=True) if key is None or key not in labels
-    ]:
+    if len(absent := asked.filter(~keys.is_in(labels.implode()).fill_null(False))):
         raise InputError(
             f"{source}: no sample has the {cells.name} {absent[0]!r}; choose from "
             f"{listing(cells.drop_nulls().unique(maintain_order=True), 10)}"
         )
-    return labels.replace_strict(
-        dict(zip(keys, wanted, strict=True)), default=None, return_dtype=pl.String
-    )
+    meanings = dict(zip(keys, wanted, strict=True))
+    return labels.replace_strict(meanings, default=None, return_dtype=pl.String)
 
 
 def by_design(
@@ -129,10 +121,7 @@ def variables(table: SampleTable, options: TableOptions) -> SampleTable:
     if (listed := options.variables) is None:
         return table
     source = str(listed) if is_path(listed) else "the list of variables"
-    names = strings(
-        read_names(listed, table.names, encoding=options.encoding) if is_path(listed) else listed
-    )
-    names = respelled(names, table.names)
+    names = listed_names(listed, table.names, options.encoding)
     unknown = names.filter(~names.is_in(table.names.implode()))
     if len(unknown) == len(names):
         raise InputError(

@@ -19,7 +19,7 @@ from unbraid.runtime import journal
 from unbraid.runtime.journal import listing
 from unbraid.runtime.resources import expand_home
 from unbraid.runtime.scratch import scratch_folder
-from unbraid.tables.formats import COUNT_MATRIX, PLAIN
+from unbraid.tables.formats import Format
 from unbraid.tables.options import TableOptions
 from unbraid.tables.table import Grid
 
@@ -159,7 +159,9 @@ def _tenx(matrix: Any, features: list[pl.Series], cells: list[pl.Series]) -> Gri
 
 
 def _counts(matrix: Any, rows: list[pl.Series], columns: list[pl.Series]) -> Grid:
-    return Grid(matrix, rows, columns, bool(rows), "columns", COUNT_MATRIX)
+    return Grid(
+        matrix, rows, columns, bool(rows), "columns", Format("a count matrix", holds="counts")
+    )
 
 
 def read_anndata(source: str, data: Any, options: TableOptions) -> Grid:
@@ -179,15 +181,14 @@ def read_anndata(source: str, data: Any, options: TableOptions) -> Grid:
         # By default, the genes that were kept in X.
         raw = data.raw if options.layer else data.raw[:, data.raw.var_names.isin(var.index)]
         matrix, var = raw.X, raw.var
-    grid = _counts(matrix.T, _labels(var), _labels(data.obs))
-    return replace(grid, format=replace(PLAIN, holds="counts"))
+    # Its variables lie in rows here, so that `var` annotates them.
+    side, known = "rows" if options.samples == "columns" else "columns", Format("", holds="counts")
+    return Grid(matrix.T, _labels(var), _labels(data.obs), True, side, known)
 
 
 def _whole(matrix: Any) -> bool:
-    if matrix is None:
-        return False
     values = np.asarray(matrix.data if hasattr(matrix, "tocsr") else matrix)
-    return bool((values == np.abs(values).round()).all())
+    return matrix is not None and bool((values == np.abs(values).round()).all())
 
 
 def _labels(frame: Any) -> list[pl.Series]:

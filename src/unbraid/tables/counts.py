@@ -8,7 +8,7 @@ import polars as pl
 
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Mask
-from unbraid.stats.standardise import unit_columns
+from unbraid.stats.standardise import ranks, unit_columns
 from unbraid.tables import vocabulary as words
 from unbraid.tables.table import SampleTable
 
@@ -34,7 +34,7 @@ def judge(table: SampleTable) -> Verdict:
     it is the format, the names, or the noise of counting.
     """
     holds, names, part = table.format.holds, table.names, _inspected(table)
-    if holds == "measurements" or part.shape[1] < 2 or table.has_negatives:
+    if holds == "intensities" or part.shape[1] < 2 or table.has_negatives:
         return "other"
     # Someone may have filled in the odd cell.
     is_whole = bool(np.count_nonzero(part != part.round()) <= 0.02 * np.count_nonzero(part))
@@ -112,7 +112,7 @@ def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Ve
     If the user has said that the variables `are_parts` of a whole, doubtful counts are counts.
     """
     values = table.values
-    if table.is_sparse or table.format.holds == "measurements" or _is_odd(values[:20]).mean() > 0.8:
+    if table.is_sparse or table.format.holds == "intensities" or _is_odd(values[:20]).mean() > 0.8:
         return table, judge(table)
     is_odd = _is_odd(values)
     noted = _are_noted_beside(table, np.asarray(is_odd.any(axis=0)))
@@ -122,6 +122,7 @@ def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Ve
         variables = noted
     else:
         variables, samples = variables | noted, np.zeros_like(samples)
+    samples |= _are_no_samples(table)
     enough = ("counts", "doubtful")[: 1 + are_parts]
     if (variables.any() or samples.any()) and judge(_part(table, ~samples, ~variables)) in enough:
         names = [*table.names.filter(variables), *table.sample_names.filter(samples)]
@@ -172,20 +173,33 @@ def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
     values = values if table.is_complete else np.nan_to_num(_filled(values))
     noted = (values.min(axis=0) >= 1900) & (values.max(axis=0) <= 2100) & (len(values) >= 8)
     noted[noted] = values[:, noted].var(axis=0) < 200
-    noted |= names.str.contains(words.OF_SAMPLES).to_numpy()
+    # Amid gene symbols, DOSE may be one more.
+    is_headed = names.str.contains(words.OF_SAMPLES).to_numpy()
+    noted |= is_headed & ~(names.str.contains("^[A-Z]+$").to_numpy() & words.are_symbols(names))
     is_counted = names.str.contains(f"{words.COUNTED_NAME}|{_OTHER_READS}").to_numpy()
     is_alike, most = words.are_alike(names), min(_MOST_STRAYS, len(names) // 4)
     if not (tested := ~(is_alike | is_counted | noted | is_odd)).any():
         return np.asarray(noted)
     largest = np.argsort(-values.sum(axis=0) * ~(noted | is_odd))[:_LINES_TO_INSPECT]
     depth = np.log1p(abs(values[:, largest]))[:, ~(noted | is_odd)[largest]].mean(axis=1)
-    for is_usual in (is_alike, names.str.contains(r"^[^a-z]*$|\d").to_numpy()):
+    for is_usual in (is_alike, names.str.contains(r"^[^a-z]*$|\d").to_numpy() & ~is_headed):
         if np.count_nonzero(~(is_usual | noted | is_odd)) <= most:
             slopes, errors = _slopes(values[:, (unlike := tested & ~is_usual)], depth)
             noted[unlike] = slopes < np.maximum(0.3, 2 * errors)
             break
     tested[tested] = _lag_behind(values[:, tested], depth, np.sqrt(2 * np.log(len(names))) + 1.5)
     return np.asarray(noted | (tested & (tested.sum() <= most)))
+
+
+def _are_no_samples(table: SampleTable) -> Mask:
+    """Mark a few unnumbered "samples" that are never 0 and rank the variables as no other does."""
+    values = table.values[:, :: len(table.names) // _LINES_TO_INSPECT + 1]
+    marked = ~table.sample_names.str.contains(r"\d").to_numpy() & (values > 0).all(axis=1)
+    if not 0 < marked.sum() <= min(_MOST_STRAYS, len(values) / 3) or values.shape[1] < _MANY:
+        return np.zeros(len(values), bool)
+    scores = unit_columns(ranks(np.nan_to_num(values).T))
+    agreement = unit_columns(scores[:, ~marked].mean(axis=1, keepdims=True))[:, 0] @ scores
+    return np.asarray(marked & (agreement < 0.4) & (np.median(agreement) > 0.75))
 
 
 def _slopes(values: Floats, depth: Floats) -> tuple[Floats, Floats]:

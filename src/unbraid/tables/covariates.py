@@ -1,5 +1,6 @@
 """The columns of a matched sheet as numbers and categories."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -52,10 +53,8 @@ def design(
     sheet: Sheet, chosen: Sequence[str] = (), categorical: Sequence[str] = ()
 ) -> dict[str, Floats]:
     """Return each covariate's columns: its numbers, or an indicator for each category."""
-    coded = [
-        *sheet.categorical,
-        *(heading_of(column(sheet, name, "--categorical")) for name in categorical),
-    ]
+    coded = [heading_of(column(sheet, name, "--categorical")) for name in categorical]
+    coded += sheet.categorical
     columns = [column(sheet, name, "--covariate-columns") for name in chosen]
     if not columns:
         columns = [cells for cells in sheet.columns if not _is_id(cells)] or list(sheet.columns)
@@ -106,9 +105,8 @@ def read_covariates(
         others = [cells for cells in sheet.columns if cells is not own]
         sheet = replace(sheet, columns=[(family + " " + own).alias("IID"), *others])
     sheet = replace(sheet, columns=[cells for cells in sheet.columns if cells is not family])
-    table = SampleTable(
-        source, None, people, pl.DataFrame(), [people.alias("IID")], np.ones(len(people), bool)
-    )
+    no_variables, everyone = pl.DataFrame({"node": people[:0]}), np.ones(len(people), bool)
+    table = SampleTable(source, None, people, no_variables, [people.alias("IID")], everyone)
     return design(sheet.matched(table), columns, categorical)
 
 
@@ -136,13 +134,10 @@ def _numbers(sheet: Sheet, cells: pl.Series) -> Floats:
 def categories(cells: pl.Series) -> pl.Series:
     """Return one label for all spellings of a category ("Male", "male."; 2, 2.0), or null."""
     labels = loosely(cells.alias(""))
-    labels = labels.set(labels.is_in(list(MISSING)).fill_null(False), None).str.replace(
-        r"\.0*$", ""
-    )
+    is_missing = labels.is_in(list(MISSING)).fill_null(False)
+    labels = labels.set(is_missing, None).str.replace(r"\.0*$", "")
     # Only letter case tells AA from Aa and aa.
-    are_genotypes = labels.n_unique() == 1 and all(
-        len(x) == 2 and x[0] == x[1] for x in labels[:1].drop_nulls()
-    )
+    are_genotypes = labels.n_unique() == 1 and re.fullmatch(r"(.)\1", labels[0] or "")
     return cells.alias("") if are_genotypes else labels
 
 

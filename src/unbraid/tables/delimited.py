@@ -10,7 +10,7 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.text.numbers import decimal_mark, text_columns
-from unbraid.io.text.parser import Block, Cells, Parser
+from unbraid.io.text.parser import Cells, Parser
 from unbraid.io.text.table import TextTable
 from unbraid.runtime.arrays import Floats
 from unbraid.runtime.pool import Pool
@@ -52,10 +52,10 @@ def read_delimited(
     roles = find_roles(head, options, keys)
     if options.header is None and not headless:
         margins.refuse_data_as_header(table, roles)
-    read_block = partial(_read_block, parser, roles, options.blank_zero)
-    later = pool.map(read_block, blocks, f"Reading {table.name}")
+    split = partial(_split, parser, roles, options.blank_zero)
+    later = pool.map(lambda block: split(parser.cells(block)), blocks, f"Reading {table.name}")
     parts, n_bytes = [], 0
-    for part in chain([_split(parser, roles, options.blank_zero, first)], later):
+    for part in chain([split(first)], later):
         parts.append(part)
         n_bytes += part[0].nbytes
         require_memory(2 * n_bytes, f"{table.name}: the table", "keep fewer variables in the file")
@@ -66,10 +66,6 @@ def read_delimited(
             "which it does not have, so its labels cannot be told from data; correct that line"
         )
     return roles.grid(values, lambda k: pl.concat(text[k] for _, text in parts))
-
-
-def _read_block(parser: Parser, roles: Roles, blank_zero: bool, block: Block) -> Part:
-    return _split(parser, roles, blank_zero, parser.cells(block))
 
 
 def _split(parser: Parser, roles: Roles, blank_zero: bool, cells: Cells) -> Part:

@@ -27,10 +27,8 @@ class Format:
     """The headings of columns that hold numbers, but no data."""
     data: Sequence[str] = ()
     """Unfolded headings of the samples' columns, with the name as a group. The first to fit."""
-    holds: Literal["counts", "abundances", "measurements"] | None = None
-    """Counts if the values are whole; abundances that may be counts; or anything but counts."""
-    transform: str | None = None
-    zero_is_missing: bool = False
+    holds: Literal["counts", "abundances", "intensities"] | None = None
+    """Counts if whole; abundances that may be counts; or intensities, of which 0 is missing."""
     flags: str | None = None
     """The headings of columns in which a + rejects the row."""
     one_of: str | None = None
@@ -42,9 +40,7 @@ class Format:
 
 
 PLAIN = Format("", samples=None)
-COUNT_MATRIX = Format("a count matrix", holds="counts")
 _GCT = Format("a GCT file", names="name|id", holds="abundances")
-_PROTEINS = {"holds": "measurements", "transform": "log2", "zero_is_missing": True}
 
 
 FORMATS = (
@@ -100,21 +96,21 @@ FORMATS = (
             r"Intensity[ ._](.+)",
         ],
         flags="reverse|decoy|(potential)?contaminant|onlyidentifiedbysite",
-        **_PROTEINS,  # type: ignore[arg-type]
+        holds="intensities",
     ),
     Format(
         "FragPipe's combined proteins",
         "protein proteinid entryname",
         names="proteinid",
         data=[r"(.+) MaxLFQ Intensity", r"(.+?)(?<! Unique)(?<! Total) Intensity"],
-        **_PROTEINS,  # type: ignore[arg-type]
+        holds="intensities",
     ),
     Format(
         "DIA-NN's matrix",
         "proteingroup proteinnames genes",
         names="precursorid",
         annotations="n(proteotypic)?sequences|proteotypic|precursorcharge",
-        **_PROTEINS,  # type: ignore[arg-type]
+        holds="intensities",
     ),
 )
 
@@ -133,7 +129,7 @@ def recognise(header: Sequence[str], preamble: Sequence[str] = ()) -> Format:
         return _GCT
     near_the_edges = (*header[:_HEADINGS_TO_INSPECT], *header[-_HEADINGS_TO_INSPECT:])
     headings = [folded(heading) for heading in near_the_edges]
-    headings += ["#" + folded(heading) for heading in header[:2] if heading.startswith("#")]
+    headings += ["#" + folded(heading) for heading in near_the_edges if heading.startswith("#")]
     for known in FORMATS:
         if all(any(map(re.compile(mark).fullmatch, headings)) for mark in known.signature.split()):
             return known

@@ -24,10 +24,8 @@ def gene_score_tracks(data: object, genes: GeneTable, encoding: str | None, pool
         matrix = SparseRows(scores.indptr.astype(int), scores.indices.astype(np.int32), scores.data)
     else:
         if (empty := np.isnan(scores).all(axis=0)).any() and not empty.all():
-            journal.dropped(
-                empty.sum(), "cell", "empty", source=table.source, names=cells.filter(empty)
-            )
-            cells, scores = cells.filter(~empty), scores[:, ~empty]
+            gone, cells, scores = cells.filter(empty), cells.filter(~empty), scores[:, ~empty]
+            journal.dropped(len(gone), "cell", "empty", source=table.source, names=gone)
         matrix = SparseRows.of(scores)
     with np.errstate(over="ignore"):
         matrix = matrix._replace(values=matrix.values.astype(np.float32))

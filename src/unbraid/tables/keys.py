@@ -1,7 +1,8 @@
 """The key that a sample sheet shares with a table: a column of each with the same names."""
 
 from collections.abc import Sequence
-from itertools import product
+from functools import reduce
+from itertools import filterfalse, product
 
 import numpy as np
 import polars as pl
@@ -34,17 +35,15 @@ def _names_among(columns: Sequence[pl.Series]) -> list[pl.Series]:
     ]
 
 
-def has_names(cells: pl.Series, table: SampleTable) -> bool:
-    """Say whether a sheet's column may be a key, so that its rows cannot be taken in order."""
-    is_shared = (
-        words.is_whole(cells) and cells.name in table.names and not words.is_measured(cells.name)
+def has_names(sheet: Sequence[pl.Series], table: SampleTable, either: bool) -> bool:
+    """Say whether a sheet, or `either` it or the table, has names that forbid matching by order."""
+    is_named = either and bool(_names_among(table.labels))
+    shared = (c for c in sheet if c.name in table.names and not words.is_measured(c.name))
+    return (
+        any(_names_among([cells]) for cells in sheet)
+        or any(words.is_whole(cells) and cells.is_unique().all() for cells in shared)
+        or (is_named and not any(map(ids.is_counter, table.labels)))
     )
-    return bool(_names_among([cells])) or (is_shared and cells.is_unique().all())
-
-
-def is_named(table: SampleTable) -> bool:
-    """Say whether a table's rows have names, and no count of rows that a frame could share."""
-    return bool(_names_among(table.labels)) and not any(map(ids.is_counter, table.labels))
 
 
 def lists(key: pl.Series, cells: pl.Series, under_any_heading: bool) -> bool:
@@ -57,7 +56,7 @@ def lists(key: pl.Series, cells: pl.Series, under_any_heading: bool) -> bool:
     is_run = len(numbers) > len(cells) + 1 and np.ptp(numbers) < 2 * len(numbers)
     if not (folded(cells.name) == folded(key.name) or (under_any_heading and not is_run)):
         return False
-    return cells.is_unique().all() and _n_found(key, cells) > 0.8 * len(cells)
+    return cells.is_unique().all() and n_found(key, cells) > 0.8 * len(cells)
 
 
 def shared_key(
@@ -80,12 +79,13 @@ def shared_key(
         ):
             continue
         names = label.filter(table.kept_samples)
-        n_found, is_first = _n_found(key, names), label is table.labels[0]
-        if 2 * n_found > len(names) or (is_own and is_first and not ids.is_counter(label)):
-            rank = n_found, not is_bare, not ids.counts_rows(label), is_same, is_own, is_first
+        count, is_first = n_found(key, names), label is table.labels[0]
+        if 2 * count > len(names) or (is_own and is_first and not ids.is_counter(label)):
+            rank = count, not is_bare, not ids.counts_rows(label), is_same, is_own, is_first
             fits.append((rank, key, names))
-    if not fits:
-        return None
+    suffices = any(names.is_unique().all() for _, _, names in fits)
+    if not suffices and ((joint := _joint_key(source, columns, table)) or not fits):
+        return joint
     best = max(rank for rank, _, _ in fits)
     (key, rows), *others = (
         (key, _rows(source, key, names, table.source)) for rank, key, names in fits if rank == best
@@ -98,11 +98,38 @@ def shared_key(
     return key, rows
 
 
+def _joint_key(
+    source: str, columns: Sequence[pl.Series], table: SampleTable
+) -> tuple[pl.Series, Integers] | None:
+    """Match by all the columns that both have, such as subject and visit, if they tell an order."""
+    kept, pairs = table.kept_samples, list[tuple[pl.Series, pl.Series]]()
+    labels = [cells.filter(kept) for cells in table.labels if not ids.is_counter(cells)]
+    for key in filterfalse(ids.is_counter, columns):
+        if (k := next((k for k, c in enumerate(labels) if c.name == key.name), None)) is not None:
+            pairs.append((key, labels.pop(k)))
+        elif (k := table.names.index_of(key.name)) is not None:
+            # A year or a day is read as a variable, but may be the key all the same.
+            own, values = key.cast(pl.Float64, strict=False), pl.Series(table.dense([k])[:, 0])
+            is_listed = 2 * values.is_in(own.implode()).sum() > len(values)
+            if is_listed and (pairs or 2 * values.n_unique() > len(values)):
+                pairs.append((own.cast(pl.String), values.cast(pl.String)))
+    if not pairs:
+        return None
+    key, names = (
+        reduce(lambda a, b: a + " " + b, map(as_keys, s)) for s in zip(*pairs, strict=True)
+    )
+    if len(key) == len(kept) and key.filter(kept).equals(names) and not names.is_unique().all():
+        return None
+    key = key.alias(" and ".join(own.name for own, _ in pairs if own.name))
+    return key, _rows(source, key, names, table.source)
+
+
 def _first(columns: Sequence[pl.Series]) -> pl.Series | None:
     return next((cells for cells in columns if not ids.is_index(cells)), None)
 
 
-def _n_found(key: pl.Series, names: pl.Series) -> int:
+def n_found(key: pl.Series, names: pl.Series) -> int:
+    """Count the names that a key lists."""
     return int(as_keys(names).is_in(as_keys(key).implode()).sum())
 
 

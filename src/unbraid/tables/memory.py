@@ -49,9 +49,8 @@ def read_frame(
     values = np.empty((len(column(0)), len(is_typed)))
     if is_typed.any():
         values[:, is_typed] = frame.numbers(roles.values[is_typed])[skip:]
-    for position, k in zip(
-        np.flatnonzero(~is_typed), roles.values[~is_typed].tolist(), strict=True
-    ):
+    for position in np.flatnonzero(~is_typed):
+        k = int(roles.values[position])
         cells = column(k).replace(TRUTH_VALUES) if roles.has_codes else column(k)
         values[:, position] = column_numbers(source, cells.alias(frame.header[k]))
     return roles.grid(values, column)

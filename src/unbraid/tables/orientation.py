@@ -8,12 +8,12 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.text.frames import strings
-from unbraid.io.text.headings import folded
+from unbraid.io.text.headings import folded, under
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats
 from unbraid.stats.standardise import ranks
 from unbraid.tables import vocabulary as words
-from unbraid.tables.names import as_keys
+from unbraid.tables.keys import n_found
 from unbraid.tables.table import Grid
 
 _LINES_TO_INSPECT = 300
@@ -57,10 +57,8 @@ def side_by_names(
 
 def _is_listed(names: pl.Series, keys: Sequence[pl.Series]) -> bool:
     """Say whether a sheet lists most of these names. Small numbers are found anywhere."""
-    if not keys or words.mostly(names, r"^\d{1,3}$"):
-        return False
-    own = as_keys(names.head(1000))
-    return any(2 * own.is_in(as_keys(key).implode()).sum() > len(own) for key in keys)
+    is_telling, own = not words.mostly(names, r"^\d{1,3}$"), names.head(1000)
+    return is_telling and any(2 * n_found(key, own) > len(own) for key in keys)
 
 
 def _likeness(names: pl.Series) -> int:
@@ -74,22 +72,18 @@ def oriented(source: str, grid: Grid) -> Grid:
     Either may confirm the custom that samples are rows, but it takes both to turn a table.
     """
     columns = grid.column_labels[0]
-    is_about = np.array(
-        [words.OF_VARIABLES.fullmatch(folded(name)) is not None for name in columns]
-    )
+    is_about = words.headed(columns, words.OF_VARIABLES.pattern)
     is_about &= 2 * is_about.sum() < len(is_about)
     values = grid.values[:, ~is_about] if is_about.any() else grid.values
-    by_values = _hint_of_values(values)
+    are_s1 = words.mostly(columns, words.LIKELY_SAMPLE_NAME)
+    by_values = _hint_of_values(values, may_be_items=not (are_s1 and grid.named))
     if grid.named:
         rows = grid.row_labels[0]
         by_names = _style(rows) - (_style(columns) or -words.mostly(columns, "^[A-Z]{2,6}$"))
         by_names += words.mostly(rows, _NUMBERED_SAMPLE)
-        are_s1 = words.mostly(columns, words.LIKELY_SAMPLE_NAME)
         are_counted = _are_counted(rows)
         if by_values < 0 and by_names < (0 if are_s1 or are_counted else -1):
-            about = [
-                strings(grid.values[:, k]).alias(columns[int(k)]) for k in is_about.nonzero()[0]
-            ]
+            about = map(under, columns.filter(is_about), map(strings, grid.values[:, is_about].T))
             labels = [*grid.row_labels, *about]
             return Grid(values, labels, [columns.filter(~is_about)], True, "columns", grid.format)
         is_disputed = (are_counted and _style(columns) > 0) or (are_s1 and len(columns) > len(rows))
@@ -121,7 +115,7 @@ def _style(names: pl.Series) -> int:
     return words.mostly(names, r"\d[A-Za-z]?$")
 
 
-def _hint_of_values(values: Floats) -> int:
+def _hint_of_values(values: Floats, may_be_items: bool) -> int:
     """Return 1 if the columns behave as variables do, -1 if the rows do, and otherwise 0.
 
     Variables are what is standardised, and have levels of their own, which samples hardly have.
@@ -130,7 +124,7 @@ def _hint_of_values(values: Floats) -> int:
     seen = np.isfinite(part)
     if min(part.shape) < 2 or not seen.any():
         return 0
-    if len(np.unique(part[seen])) <= _MOST_RATINGS:
+    if len(np.unique(part[seen])) <= (_MOST_RATINGS if may_be_items else 1):
         return 1
     with np.errstate(all="ignore"):
         spreads = values[:, :_LINES_TO_INSPECT].std(axis=0), values[:_LINES_TO_INSPECT].std(axis=1)

@@ -9,7 +9,7 @@ import numpy as np
 from unbraid.errors import InputError
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Mask
-from unbraid.runtime.journal import counted, listing
+from unbraid.runtime.journal import counted
 from unbraid.stats.standardise import normal_scores
 from unbraid.tables import counts
 from unbraid.tables.options import TableOptions
@@ -41,10 +41,9 @@ def without_empty(table: SampleTable, missing: str | None) -> SampleTable:
         return table
     if np.isinf(table.values).any():
         raise InputError(f"{_cells(table, np.isinf, 'infinite')}; write NA or a number instead")
-    table = require_size(
-        table.without_variables(np.isnan(table.values).all(axis=0), "wholly empty")
-    )
-    table = require_size(table.without_samples(np.isnan(table.values).all(axis=1), "wholly empty"))
+    gaps = np.isnan(table.values)
+    table = table.without_variables(gaps.all(axis=0), "wholly empty")
+    table = require_size(table.without_samples(gaps.all(axis=1), "wholly empty"))
     if missing is None and counts.are_blanks_zeros(table):
         journal.note(
             f"{table.source}: its counts go down to 1 but never to 0, so its empty cells are "
@@ -66,12 +65,9 @@ def without_empty(table: SampleTable, missing: str | None) -> SampleTable:
 
 def _cells(table: SampleTable, test: Callable[[Floats], Mask], state: str) -> str:
     rows, columns = np.nonzero(test(table.dense()))
-    places = [
-        f"{table.names[column]} in sample {table.sample_names[row]}"
-        for row, column in zip(rows[:3].tolist(), columns[:3].tolist(), strict=True)
-    ]
-    more = ", ..." if len(rows) > len(places) else ""
-    return f"{table.source}: has {counted(len(rows), f'{state} value')} ({listing(places)}{more})"
+    first = f"{table.names[int(columns[0])]} in sample {table.sample_names[int(rows[0])]}"
+    count = counted(len(rows), f"{state} value")
+    return f"{table.source}: has {count} ({first}{', ...' * (len(rows) > 1)})"
 
 
 def choose_transform(table: SampleTable, verdict: counts.Verdict, asked: str | None) -> str:
@@ -84,11 +80,11 @@ def choose_transform(table: SampleTable, verdict: counts.Verdict, asked: str | N
         )
     if asked:
         return asked
-    if table.format.transform and not has_negatives and np.nanmax(table.stored) > 100:
+    if table.format.holds == "intensities" and not has_negatives and np.nanmax(table.stored) > 100:
         journal.note(
             f"{source}: holds intensities, so they are logged; --transform chooses otherwise"
         )
-        return table.format.transform
+        return "log2"
     if verdict == "counts":
         journal.note(
             f"{source}: holds counts, so they are transformed to log2 counts per million (logcpm); "
@@ -126,9 +122,8 @@ def deep_enough(table: SampleTable, least: float | None, are_counts: bool) -> Sa
     if least is None:
         least = float(np.ceil(LEAST_DEPTH * np.median(depths))) if are_counts else 0
     table = table.without_samples(depths < least, f"under {least:,.0f} reads (--min-depth)")
-    return require_size(
-        table.without_variables(table.totals(0) == 0, "constant at 0, never observed")
-    )
+    is_unseen = table.totals(0) == 0
+    return require_size(table.without_variables(is_unseen, "constant at 0, never observed"))
 
 
 def blocks(table: SampleTable) -> Iterator[Floats]:

@@ -57,8 +57,6 @@ def _read_grid(
             return read_delimited(table, options, pool, keys)
     if hasattr(data, "obs_names"):
         grid = read_anndata(source, data, options)
-        # Its variables lie in rows here, so that `var` annotates them.
-        grid = replace(grid, samples="rows" if options.samples == "columns" else "columns")
     elif isinstance(data, Grid):
         grid = replace(data, samples=options.samples or data.samples)
     elif frame := as_columns(data, any_index=True):
@@ -118,7 +116,7 @@ def _as_its_format_says(table: SampleTable, options: TableOptions) -> SampleTabl
         if table.format.flags and re.fullmatch(table.format.flags, folded(column)):
             is_flagged = table.variables[column].eq_missing("+")
             table = table.without_variables(is_flagged, f"marked as {column}")
-    if table.format.zero_is_missing and not options.blank_zero:
+    if table.format.holds == "intensities" and not options.blank_zero:
         journal.note(f"{table.source}: 0 stands for a missing value, unless --blank-zero is given")
         table = replace(table, values=np.where(table.values == 0, np.nan, table.values))
     return table

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -60,11 +61,7 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
     if unknown := [name for name in options.annotations if name not in (*header, "none")]:
         raise InputError(f"{head.source}: no column is named {unknown[0]!r}; correct --annotations")
     headings = pl.Series(values=header, dtype=pl.String)
-    plain = headings.str.replace_all(r"[\W_]", "").str.to_lowercase()
-
-    def headed(pattern: str | None) -> Mask:
-        return np.array(plain.str.contains(f"^({pattern})$") & (pattern is not None))
-
+    headed = partial(words.headed, headings)
     is_code = _coded_values(head)
     is_label = (head.is_text & ~is_code) | headings.is_in(list(options.annotations)).to_numpy()
     is_label |= headed(known.annotations) | headed(known.names)
@@ -86,8 +83,11 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
         side = side_by_names(own, headings.filter(~is_label), others, keys)
     if side != "columns":
         # In the midst of a wide table, "run" and "arm" are genes.
+        reach = _COLUMNS_AT_THE_EDGE if words.are_symbols(headings.drop_nulls()) else 50
+        place = np.cumsum(~is_label)
         for k in np.flatnonzero(headed(words.DESIGN.pattern)).tolist():
-            is_label[k] |= min(k, len(header) - k) < 50 and words.is_whole(head.column(k))
+            is_outer = min(place[k] - 1, place[-1] - place[k]) < reach
+            is_label[k] |= is_outer and words.is_whole(head.column(k))
     else:
         is_label |= headed(words.OF_VARIABLES.pattern)
         if not known.holds and rows is not None and words.COUNTED.fullmatch(folded(rows.name)):

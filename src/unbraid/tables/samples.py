@@ -114,7 +114,7 @@ def load(data: Any, options: TableOptions, pool: Pool, design: Design) -> Sample
     raw = prepare.filtered(prepare.require_size(choose.variables(table, options)), apply, options)
     terms = _depth_terms(table, raw, options.adjust_depth, is_relative)
     if "covariates" in sheets:
-        sheet = sheets["covariates"].matched(raw)
+        sheet = sheets["covariates"].matched(table)
         terms = covariates.design(sheet, options.covariate_columns, options.categorical) | terms
     basis, amounts = _basis(raw, terms), _amounts(raw) if is_relative else None
     table = _unexplained(prepare.transformed(raw, transform, apply), basis)

@@ -18,7 +18,7 @@ from unbraid.runtime.journal import counted
 from unbraid.tables import ids
 from unbraid.tables import vocabulary as words
 from unbraid.tables.containers import load_binary
-from unbraid.tables.keys import has_names, is_named, shared_key
+from unbraid.tables.keys import has_names, shared_key
 from unbraid.tables.table import SampleTable
 
 
@@ -44,13 +44,9 @@ class Sheet:
 
     def find(self, heading: str) -> pl.Series | None:
         """Return the column with this heading, or failing that one spelled much like it."""
-        alike = (
-            c
-            for spell in (str, folded)
-            for c in self.columns
-            if spell(heading_of(c)) == spell(heading)
-        )
-        return next(alike, None)
+        exact = [c for c in self.columns if heading_of(c) == heading]
+        alike = [c for c in self.columns if folded(heading_of(c)) == folded(heading)]
+        return next(iter(exact + alike), None)
 
     def headed(self, has_header: bool | None = None, names: Container[str] = ()) -> Self:
         """Take a file's first row for data if it starts with a number or one of `names`."""
@@ -72,9 +68,8 @@ class Sheet:
             key, rows = found
             journal.note(f"{self.source}: matched to the samples by {key.name or 'its row names'}")
         elif (
-            any(has_names(cells, table) for cells in sheet.keys)
+            has_names(sheet.keys, table, self.is_file or self.is_frame)
             or (self.is_file and table.is_file)
-            or ((self.is_file or self.is_frame) and is_named(table))
             or len(sheet.columns[0]) != len(kept)
         ):
             raise InputError(
@@ -109,12 +104,9 @@ def open_sheet(
     if isinstance(data, Mapping) and not any(map(np.ndim, data.values())):
         data = {"sample": list(data), "value": list(data.values())}
     if is_array := not isinstance(data, Mapping):
-        if (
-            not isinstance(data, Sequence | np.ndarray | pl.Series)
-            or np.asarray(data, object).ndim > 2
-        ):
-            raise InputError(f"{source}: is no plain table; give a text file, a frame or an array")
         by_column = np.atleast_2d(np.asarray(data, object).T)
+        if not isinstance(data, Sequence | np.ndarray | pl.Series) or by_column.ndim > 2:
+            raise InputError(f"{source}: is no plain table; give a text file, a frame or an array")
         data = {f"column_{k + 1}": column for k, column in enumerate(by_column)}
     columns = [under(str(name), strings(np.ravel(cells))) for name, cells in data.items()]
     return _checked(Sheet(source, columns, is_array=is_array))

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from unbraid.runtime import journal
-from unbraid.runtime.arrays import Floats, Mask
+from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.tables.table import SampleTable
 
 _STATISTICS: dict[str, Callable[..., Any]] = {
@@ -22,7 +22,6 @@ _STATISTICS: dict[str, Callable[..., Any]] = {
     r"sd|std?[ .]?dev|std|standard deviation": partial(np.nanstd, ddof=1),
 }
 _NAME = r"(?i)^((grand|row|col|column|overall)[ _.]?)?({})s?[:.]?$"
-_SUBTOTAL = r"(?i)(^|[\W_])((sub)?total|sum)($|[\W_])"
 _MOST_VARIABLES_TO_SEARCH = 1000
 _FEWEST_SAMPLES = 5
 
@@ -52,16 +51,12 @@ def _summaries(rows: Floats, names: pl.Series, named: Mask, plain: Mask) -> Mask
     # A name among the measured rows may be a gene's, as MAX is, and then counts with them.
     body = np.arange(len(rows)) <= np.flatnonzero(~named)[-1]
     for k in np.flatnonzero(named).tolist():
-        of = next(
-            own for word, own in _STATISTICS.items() if re.match(_NAME.format(word), names[k])
-        )
+        (of,) = (own for word, own in _STATISTICS.items() if re.match(_NAME.format(word), names[k]))
         shown = np.flatnonzero(plain & ~np.isnan(rows[k]))[:200]
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            exact = (
-                of(rows[np.ix_(others, shown)], axis=0) for others in [~named, body][: 2 - body[k]]
-            )
-            margin = _rounding(rows[k, shown])
-            marked[k] = any(np.allclose(rows[k, shown], own, 1e-3, margin) for own in exact)
+        for others in (~named,) if body[k] else (~named, body):
+            with warnings.catch_warnings(action="ignore"):
+                exact = of(rows[np.ix_(others, shown)], axis=0)
+                marked[k] |= np.allclose(rows[k, shown], exact, 1e-3, _rounding(rows[k, shown]))
     return marked
 
 
@@ -71,10 +66,7 @@ def _rounding(values: Floats) -> float:
 
 
 def without_subtotals(table: SampleTable) -> SampleTable:
-    """Drop the variables that sum a run of others, if their names or their number show a hierarchy.
-
-    One such variable alone may be a measurement that the user wants, so its name must say so.
-    """
+    """Drop the variables that are the sum of others, as a higher rank or a subscale is."""
     n_samples, n_variables = table.values.shape
     if table.is_sparse or n_variables > _MOST_VARIABLES_TO_SEARCH or n_samples < _FEWEST_SAMPLES:
         return table
@@ -84,35 +76,41 @@ def without_subtotals(table: SampleTable) -> SampleTable:
         return table
     is_sum = np.zeros(n_variables, bool)
     # Each round uncovers the next rank, whose parts then stand side by side.
-    while (found := _sums_of_runs(values[:, ~is_sum], is_sum.sum() > 1)).any():
+    while (found := _sums(values[:, ~is_sum], is_sum.sum() > 1)).any():
         is_sum[~is_sum] = found
-    if is_sum.sum() == 1:
-        is_sum &= table.names.str.contains(_SUBTOTAL).to_numpy()
     return table.without_variables(is_sum, "the sum of other variables")
 
 
-def _sums_of_runs(values: Floats, with_copies: bool) -> Mask:
-    """Mark the columns that equal the sum of two or more adjacent others, or else copy the next."""
-    n, found = values.shape[1], np.zeros(values.shape[1], bool)
-    running = np.c_[np.zeros(len(values)), values.cumsum(axis=1)]
-    totals, unit = running.sum(axis=0), _rounding(values)
-    unit = 0 if unit > 0.5 else unit
-    slack = (3 * unit * len(values) ** 0.5) + 1e-12 * totals[-1]
+def _sums(values: Floats, with_copies: bool) -> Mask:
+    """Mark the columns that equal the sum of two or more others, or else copy the next."""
+    n, unit = values.shape[1], _rounding(values)
+    found, unit = np.zeros(n, bool), 0 if unit > 0.5 else unit
     # Each distinct value that agrees is a coincidence, and there are n² runs and columns to try.
     n_steps = np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0), axis=0)
     surprise = n_steps * np.log1p(2 * values.std(axis=0) / (20 * unit or 1))
     is_telling = surprise > 2 * np.log(n) + 10
-    starts = np.arange(n)
-    for k in np.flatnonzero(is_telling):
-        wanted = totals[:-1] + totals[k + 1] - totals[k]
-        ends = totals.searchsorted(wanted - slack).clip(max=n)
-        fits = (totals[ends] <= wanted + slack) & (ends > starts + 1) & ((k < starts) | (k >= ends))
-        if not fits.any():
-            continue
-        first, last = starts[fits], ends[fits]
-        error = abs(running[:, last] - running[:, first] - values[:, k, None]).max(axis=0)
-        for run in np.flatnonzero(error <= unit * (last - first + 1) + 1e-12 * running.max()):
-            found[k] |= np.count_nonzero(values[:, first[run] : last[run]].any(axis=0)) > 1
+    for k, parts in _likely_parts(values, np.flatnonzero(is_telling), unit):
+        error = abs(values[:, parts].sum(axis=1) - values[:, k]).max()
+        is_close = error <= unit * (len(parts) + 1) + 1e-12 * values[:, k].max()
+        found[k] |= is_close and np.count_nonzero(values[:, parts].any(axis=0)) > 1
     if with_copies and not found.any():
         found[:-1] = (values[:, :-1] == values[:, 1:]).all(axis=0) & is_telling[:-1]
     return found
+
+
+def _likely_parts(values: Floats, wholes: Integers, unit: float) -> Iterator[tuple[int, Integers]]:
+    """Yield columns with others that may sum to them: adjacent ones or, given many rows, any."""
+    n, totals = values.shape[1], np.r_[0, values.sum(axis=0).cumsum()]
+    starts, slack = np.arange(n), 3 * unit * len(values) ** 0.5 + 1e-12 * totals[-1]
+    for k in wholes:
+        wanted = totals[:-1] + totals[k + 1] - totals[k]
+        ends = totals.searchsorted(wanted - slack).clip(max=n)
+        fits = (totals[ends] <= wanted + slack) & (ends > starts + 1) & ((k < starts) | (k >= ends))
+        yield from ((k, starts[first : ends[first]]) for first in starts[fits])
+    if n < len(values):
+        order = np.argsort(np.diff(totals))
+        is_free = abs(np.diagonal(np.linalg.qr(values[:, order], mode="r"))) > slack
+        for k in np.flatnonzero(~is_free & np.isin(order, wholes)):
+            smaller = order[:k][is_free[:k]]
+            slopes = np.linalg.lstsq(values[:, smaller], values[:, order[k]])[0]
+            yield order[k], smaller[slopes > 0.5]

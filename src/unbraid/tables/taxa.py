@@ -30,10 +30,8 @@ def at_one_rank(table: SampleTable, options: TableOptions) -> SampleTable:
     if options.taxonomy is not None:
         from unbraid.io.networks.attributes import with_attributes
 
-        taxonomy = load_binary(options.taxonomy)
-        table = replace(
-            table, variables=with_attributes(table.variables, taxonomy, options.encoding)
-        )
+        known = with_attributes(table.variables, load_binary(options.taxonomy), options.encoding)
+        table = replace(table, variables=known)
     totals = table.names.str.replace(table.format.strata, "$1")
     is_stratum = (totals != table.names) & totals.is_in(table.names.implode())
     table = table.without_variables(is_stratum, "a part of a total that is kept")
@@ -55,7 +53,8 @@ def _levels(table: SampleTable) -> pl.Series | None:
             return ranks.cast(pl.Int64, strict=False) - 1
         if ranks.is_in([*RANKS, *_LETTERS]).any():
             return ranks.replace_strict([*RANKS, *_LETTERS], [*range(7)] * 2, default=None)
-    names = table.names.str.strip_suffix(";")
+    # R writes points in place of the marks between ranks.
+    names = table.names.str.replace_all(r"\.+([a-z]__)", "|$1").str.strip_suffix(";")
     letters = names.str.extract(r"(?:^|[|;] ?)([a-z])__[^|;]+$").str.replace("d", "k")
     parents = names.str.extract(r"^(.+)[|;][^|;]+$")
     has_parents = parents.is_in(names.implode()).any()
@@ -110,16 +109,11 @@ def _summed(table: SampleTable, rank: str) -> SampleTable:
 
 def _lineages(table: SampleTable) -> list[tuple[str, ...]]:
     """Return each variable's taxon at every rank, or "" where it is unknown."""
-    columns = {
-        folded(column.name): column.cast(pl.String).fill_null("") for column in table.variables
-    }
+    columns = {folded(cells.name): cells.cast(pl.String).fill_null("") for cells in table.variables}
     if set(RANKS) & set(columns):
-        blank = [""] * len(table.names)
-        by_rank = [
-            columns.get(rank, columns.get("domain", blank) if not k else blank)
-            for k, rank in enumerate(RANKS)
-        ]
-        return [_by_rank(parts) for parts in zip(*by_rank, strict=True)]
+        blank = pl.Series([""] * len(table.names))
+        columns.setdefault("kingdom", columns.get("domain", blank))
+        return [*map(_by_rank, zip(*(columns.get(rank, blank) for rank in RANKS), strict=True))]
     texts = next(columns[name] for name in _LINEAGES if name in columns)
     return [_by_rank(re.split(r"[;|]|,(?=[a-z]:)", text.strip("[]"))) for text in texts]
 

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from unbraid.io.text.headings import folded
@@ -32,6 +33,7 @@ OF_VARIABLES = re.compile(
     "chr(om|omosome)?|start|end|stop|strand|\\w*length|(gene)?width|gc(content)?"
     "|description|taxonomy|confidence|(ncbi)?taxid|entrez|basemean|aveexpr|log2?(fc|foldchange|cpm)"
     f"|lfcse|stat|pval(ue)?|padj|adjpval|fdr|{VARIABLE.pattern}"
+    "|(row|average)?(mz|rt|retentiontime)(med|min|max)?|npeaks"
 )
 """Columns that describe the variables, where these are rows."""
 OF_SAMPLES = (
@@ -43,12 +45,15 @@ OF_SAMPLES = (
 MEASURED = (
     rf"{OF_SAMPLES}|\(.+\)$|^((?-i:NO|no)|(protein|cell|run|platelet|score|count)s?|cell.?number|income"
     r"|price|cost|salary|pop(ulation)?|area|length|mass|size|amount|al[tp]|ast|ggt|[hl]dl|ldh|ck|crp"
-    r"|wbc|glucose|cholesterol|ferritin)$"
+    r"|wbc|glucose|cholesterol|ferritin|.*weight)$"
 )
 """Headings of measurements, however like ids or reads their values are."""
 
 # "Lipid" and "uric acid" are no ids, but eid, PTID, record_id and animalID are.
-_ID = re.compile(r"(?i)(^|[\W_]|(?-i:[a-z](?=I)))(id|[efipsr]id|ptid|subjid|seqn)$|^id[\W_]")
+_ID = re.compile(
+    r"(?i)(^|[\W_]|(?-i:[a-z](?=I)))([efipsr]?id|(hh|pt|u?subj|pat)(id|no)|seqn|mrn|barcode)$"
+    r"|^id[\W_]"
+)
 
 COUNTED_NAME = (
     r"^((?i)(z?otu|asv|sv|gene|taxon)[ _.-]?\d+$|ENS[A-Z]*[GT]\d{6}|FBgn\d|WBGene\d|AT[1-5CM]G\d{5}"
@@ -60,7 +65,7 @@ VARIABLE_NAME = rf"{COUNTED_NAME}|_at$|^(ILMN_|cg|rs|HMDB|UniRef|PWY-?|ENS[A-Z]*
 SAMPLE_NAME = (
     r"^(GSM|[SED]R[RSX]|SAM[NED]A?)\d|^(TCGA|GTEX)-|^[ACGT]{12,18}-\d|\.(bam|CEL|fastq|raw|mzML)\b"
     r"|(?i)^(sample|subject|patient|participant|donor|mouse|ctrl|control|treated|wt|ko|case"
-    r"|tumou?r|normal)[ _.-]?\d+$|[ _.-]rep\d+$"
+    r"|tumou?r|normal|gsm|[sed]rr)[ _.-]?\d+$|[ _.-]rep\d+$"
 )
 LIKELY_SAMPLE_NAME = r"(?i)^(s|rep|cell)[ _.-]?\d+$|^\d{4}-\d\d-\d\d"
 """S1 to S9 may also be sensors, or the items of a questionnaire."""
@@ -72,6 +77,12 @@ LIKELY_VARIABLE_NAME = (
 )
 _LATIN = r"^[A-Za-z]+(aceae|ales|bacter|[dr]ium|coccus|llus|monas|myces|spira|oides|ella)\b"
 _SYMBOL = r"^[A-Z][A-Za-z-]{2,6}\d{1,2}([A-Za-z]{1,3}\d{0,2})?$"
+
+
+def headed(headings: pl.Series, pattern: str | None) -> Mask:
+    """Mark the headings that fit a pattern once they are folded."""
+    plain = headings.str.replace_all(r"[\W_]", "").str.to_lowercase()
+    return np.array(plain.str.contains(f"^({pattern})$") & (pattern is not None))
 
 
 def heads_names(heading: str) -> bool:

@@ -22,6 +22,8 @@ ENDS = {"source": ["a", "b", "a"], "target": ["b", "c", "c"]}
         ("interactionType", "copresence", "mutualExclusion"),
         ("effect", "activation", "repression"),
         ("x", "1.0", "-1.0"),
+        ("Type", "Positive correlation", "Negative correlation"),
+        ("relation", "direct", "inverse"),
     ],
 )
 @pytest.mark.parametrize("weight", ["weight", "abs_cor"])
@@ -47,7 +49,20 @@ def test_a_sign_is_not_applied_twice_and_may_not_contradict():
 
 
 @pytest.mark.parametrize(
-    "heading", ["p", "P.Value", "pvalue_fdr", "adj.P.Val", "padj", "q_bh", "FDR", "spearmanP", "P2"]
+    "heading",
+    [
+        "p",
+        "P.Value",
+        "pvalue_fdr",
+        "adj.P.Val",
+        "padj",
+        "q_bh",
+        "FDR",
+        "spearmanP",
+        "P2",
+        "Pr(>|t|)",
+        "evalue",
+    ],
 )
 def test_p_values_are_never_strengths(heading):
     frame = pl.DataFrame(ENDS | {heading: [0.01, 0.02, 0.9]})

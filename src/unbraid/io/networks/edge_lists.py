@@ -42,6 +42,7 @@ _TRUTH = {"true": 1.0, "false": 0.0}
 _P_VALUE = re.compile(
     r"(?i)(^|[\W_])([pq]|l?fdr|fwer|bh|bonf\w*|holm|sig|signif\w*|[pq]?adj[pq]?|p(adj|perm)\w+)"
     r"($|[\W_\d])|(^|[\W_]|adj|adjusted|raw|perm)[pq][\W_]?val|(?-i:[a-z][PQ]($|[Vv]al))"
+    r"|^pr\W+[tzf]|^e[\W_]?val"
 )
 _LOGARITHM = re.compile("(?i)log")
 _NOT_WEIGHTS = re.compile(r"id|suid|rank|n|nobs|df|se|stderr|(neg|minus|m)?log\d*[pq](val|value)?")

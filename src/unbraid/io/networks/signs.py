@@ -8,8 +8,14 @@ from unbraid.errors import InputError
 from unbraid.io.text.numbers import MISSING
 
 # CoNet writes copresence and mutualExclusion, and MENA pp and np.
-_POSITIVE = r"\+|\+?1([.,]0+)?|pos(itive)?|up|activat\w+|stimulat\w+|co-?presence|\(?pp\)?"
-_NEGATIVE = r"[-−](1([.,]0+)?)?|neg(ative)?|down|(inhibit|repress)\w+|mutual.?exclusion|\(?np\)?"
+_POSITIVE = (
+    r"\+|\+?1([.,]0+)?|pos(itive\w*(.(cor|ass|int)\w*)?)?|up|activat\w+|stimulat\w+|co-?presence"
+    r"|\(?pp\)?|direct|correlat(ed|ion)"
+)
+_NEGATIVE = (
+    r"[-−](1([.,]0+)?)?|neg(ative\w*(.(cor|ass|int)\w*)?)?|down|(inhibit|repress)\w+"
+    r"|mutual.?exclusion|\(?np\)?|inverse|anti.?correlat(ed|ion)"
+)
 _HEADING = re.compile(r"(?i)(^|[\W_])(signs?|sgn|direction|polarity)($|[\W_])")
 
 
