@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from scipy.stats import norm, rankdata
+from scipy.stats import norm, rankdata, spearmanr
 
 from unbraid.compare.evening import quantiles_within, thinned, unlike_variables, with_even_gaps
 from unbraid.compare.groups import TwoGroups
@@ -51,7 +51,7 @@ def test_gaps_and_floors_are_evened():
     assert np.sum(quantiles_within(values, IN_FIRST) == 0.2) == 60 + 100
 
 
-def test_only_variables_that_differ_are_touched_before_shuffling():
+def test_variables_are_touched_before_shuffling_only_if_some_differ():
     values = np.random.default_rng(0).normal(size=(400, 4))
     values[:, 1] = values[:, 1] > 1
     values[IN_FIRST, 2] += 1
@@ -59,8 +59,27 @@ def test_only_variables_that_differ_are_touched_before_shuffling():
     assert unlike_variables(values, IN_FIRST).tolist() == [False, False, True, True]
     for scale in ("normal", "given"):
         evened = TwoGroups.of(values, IN_FIRST, scale).values
-        assert (evened[:, :2] == values[:, :2]).all()
+        assert (evened[:, 1] == values[:, 1]).all()
         assert not unlike_variables(evened, IN_FIRST).any()
+        assert (TwoGroups.of(values[:, :2], IN_FIRST, scale).values == values[:, :2]).all()
+
+
+def test_a_few_subjects_that_differ_by_chance_are_left_alone():
+    subjects = np.arange(400) // 20
+    values = (
+        np.random.default_rng(0).normal(size=(20, 30))[subjects] + np.arange(400)[:, None] / 1e6
+    )
+    assert unlike_variables(values, IN_FIRST).any()
+    assert (TwoGroups.of(values, IN_FIRST, subjects=subjects).values == values).all()
+
+
+def test_evening_does_not_blur_near_copies():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(400, 1)) + 0.05 * rng.normal(size=(400, 20))
+    moved = values + IN_FIRST[:, None] * rng.normal(size=20)
+    evened = TwoGroups.of(moved, IN_FIRST).values
+    apart = [np.mean(1 - spearmanr(own).statistic) for own in (values, evened)]
+    assert apart[1] == pytest.approx(apart[0], rel=0.05)
 
 
 def test_evening_keeps_the_order_within_each_group():

@@ -166,7 +166,7 @@ def compare_networks(
             if test == "genenet":
                 edge_tests.warn_of_few_pairs(table)
             observed = estimates.observations_of(table)
-            networks = PartialNetworks.of(rule, observed, split.columns, two.in_first, seed)
+            networks = PartialNetworks.of(rule, observed, split.columns, two, seed)
         names, draws = table.names.gather(split.columns), (permutations, bootstrap, seed)
         with estimates.naming(table):
             tables, findings = compare_groups(two, networks, names, named, fdr, *draws, run.pool)

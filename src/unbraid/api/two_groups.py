@@ -42,8 +42,21 @@ def split_table(
     values = table.values if table.gaps is None else np.where(table.gaps, np.nan, table.values)
     if table.gaps is not None:
         note("To compare the groups, gaps are evened out between them and filled within each")
+    subjects = _subject_column(table, in_first, subjects)
+    labels = table.group_sheet[subjects] if subjects else None
+    units = shuffling_units(labels, table.times, in_first)
+    if units is None:
+        raise InputError(
+            "--time (time=): the samples of one series depend on each other, so shuffling them "
+            "would make any two series differ; it takes several series in each group, named by "
+            "--subjects, or independent replicates of both groups at the same times"
+        )
+    if subjects:
+        note(f"Shuffling by {subjects}, which has {units.max() + 1:,} values (--subjects)")
+    elif table.times is not None:
+        note("Shuffling among the samples of each time, taken for independent replicates")
     two = TwoGroups.of(
-        values[:, order], in_first, scale, table.covariates, table.weights, table.times, seed
+        values[:, order], in_first, scale, table.covariates, table.weights, table.times, units, seed
     )
     for level, group in zip(levels, two.split(in_first), strict=True):
         if group.df < LEAST_DF - 1e-9:
@@ -59,19 +72,7 @@ def split_table(
         raise InputError(f"{table.source}: no regulator varies in both groups")
     if len(variables) < 2:
         raise InputError(f"{table.source}: fewer than two variables vary in both groups")
-    subjects = _subject_column(table, in_first, subjects)
-    units = shuffling_units(table.group_sheet[subjects] if subjects else None, two.times, in_first)
-    if units is None:
-        raise InputError(
-            "--time (time=): the samples of one series depend on each other, so shuffling them "
-            "would make any two series differ; it takes several series in each group, named by "
-            "--subjects, or independent replicates of both groups at the same times"
-        )
-    if subjects:
-        note(f"Shuffling by {subjects}, which has {units.max() + 1:,} values (--subjects)")
-    elif two.times is not None:
-        note("Shuffling among the samples of each time, taken for independent replicates")
-    two = replace(two, values=two.values.compress(varies, axis=1), subjects=units)
+    two = replace(two, values=two.values.compress(varies, axis=1))
     return Split(two, levels, order[varies], variables, subjects)
 
 

@@ -17,7 +17,7 @@ from unbraid.compare.shapes import NetworkOf, shape_differences
 from unbraid.pcor.observations import Observations
 from unbraid.pcor.rule import EdgeRule
 from unbraid.pcor.scores import are_shares
-from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool
 from unbraid.stats.stability import stability
 from unbraid.stats.tiles import Pairs
@@ -33,14 +33,15 @@ class PartialNetworks:
 
     @classmethod
     def of(
-        cls, rule: EdgeRule, table: Observations, variables: Integers, in_first: Mask, seed: int
+        cls, rule: EdgeRule, table: Observations, variables: Integers, two: TwoGroups, seed: int
     ) -> "PartialNetworks":
         """Keep some variables. The default test reads their ranks, and GeneNet's their values."""
         cells = {name: getattr(table, name) for name in ("values", "amounts", "gaps")}
         kept = {name: own[:, variables] for name, own in cells.items() if own is not None}
         table = replace(table, **kept, as_shares=are_shares(table.values))
         values = table.values if table.gaps is None else np.where(table.gaps, np.nan, table.values)
-        gaps = np.isnan(values := evened(values, in_first, rule.test != "genenet", seed))
+        values = evened(values, two.in_first, rule.test != "genenet", two.subjects, seed)
+        gaps = np.isnan(values)
         values = np.where(gaps, np.nanmean(values, axis=0), values)
         return cls(rule, table, replace(table, values=values, gaps=gaps if gaps.any() else None))
 

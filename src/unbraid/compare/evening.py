@@ -72,23 +72,28 @@ def _level_shares(first: Integers, second: Integers) -> tuple[Floats, Floats]:
     return ratio.clip(max=1), (1 / ratio).clip(max=1)
 
 
-def evened(values: Floats, in_first: Mask, by_rank: bool, seed: int) -> Floats:
-    """Even out the gaps (NaN), and give unlike variables one distribution in both groups.
+def evened(values: Floats, in_first: Mask, by_rank: bool, subjects: Integers, seed: int) -> Floats:
+    """Even out the gaps (NaN), and give the variables one distribution in both groups.
 
-    The other variables are left alone. Where the labels mean nothing, the real split is then just
-    like a shuffled one, and the test is exact.
+    If none is clearly unlike, all are left alone. Where the labels mean nothing, the real split is
+    then just like a shuffled one, and the test is exact.
     """
     rng = np.random.default_rng(seed)
     if (gaps := np.isnan(values)).any():
         gaps = with_even_gaps(gaps, in_first, rng)
     values = np.where(gaps, np.nan, values)
-    unlike = unlike_variables(values, in_first)
+    sizes = np.bincount(subjects)[subjects]
+    is_in_one_group = np.bincount(subjects, in_first)[subjects] % sizes == 0
+    unlike = unlike_variables(values, in_first, np.where(is_in_one_group, sizes, 1).mean())
     if by_rank:
-        quantiles = quantiles_within(values[:, unlike], in_first)
-        # One shuffle for all the variables, so that correlated ones mesh alike.
-        order = rng.permutation(len(values))
-        for column, own in zip(np.flatnonzero(unlike), quantiles.T, strict=True):
-            own = _interleaved(own, in_first, order)
+        # A floor or a ceiling must stay one tie. Near copies must be treated alike.
+        ends = np.fmin.reduce(values), np.fmax.reduce(values)
+        is_free = np.max([(values == end).sum(axis=0) for end in ends], axis=0) <= 2
+        chosen = np.flatnonzero(unlike | (is_free & unlike.any()))
+        quantiles = quantiles_within(values[:, chosen], in_first)
+        for column, own in zip(chosen, quantiles.T, strict=True):
+            if is_free[column]:
+                own = _smoothed(own, values[:, column], in_first)
             # Back in its own units, since the test of shares reads each variable's spread.
             levels, counts = np.unique(values[~gaps[:, column], column], return_counts=True)
             values[:, column] = np.interp(own * counts.sum(), counts.cumsum() - counts / 2, levels)
@@ -99,21 +104,28 @@ def evened(values: Floats, in_first: Mask, by_rank: bool, seed: int) -> Floats:
     return values
 
 
-def _interleaved(quantiles: Floats, in_first: Mask, order: Integers) -> Floats:
-    """Keep each group's order, but mesh the two as unevenly as the groups of a shuffle are.
+def _smoothed(quantiles: Floats, values: Floats, in_first: Mask) -> Floats:
+    """Keep each group's order, but mesh the two by a smooth curve of the values.
 
-    Equal quantiles mesh more evenly than chance, which would set the real labels apart.
+    Quantiles themselves bring the chance of each group's ranks into the shuffles. That blurs near
+    copies there, and so sets the real labels apart.
     """
-    rows = np.flatnonzero(~np.isnan(quantiles))
-    known, real = quantiles[rows], in_first[rows]
-    if max(np.sum(known == known.min()), np.sum(known == known.max())) > 2:
-        return quantiles  # A floor or a ceiling must stay one tie.
-    places = (np.argsort(np.argsort(known, kind="stable")) + 0.5) / len(rows)
-    shuffled, meshed = real[np.argsort(order[rows])], quantiles.copy()
-    for own, other in ((real, shuffled), (~real, ~shuffled)):
-        steps = np.arange(own.sum()) + 0.5
-        meshed[rows[own]] = np.interp(known[own] * own.sum(), steps, np.sort(places[other]))
-    return meshed
+    from scipy.special import ndtri
+
+    scores, is_known = np.full(len(values), np.nan), ~np.isnan(values)
+    for rows in (in_first & is_known, ~in_first & is_known):
+        own = values[rows]
+        if not len(own):
+            return quantiles
+        own = (own - own.min()) / (np.ptp(own) or 1)
+        hinges = np.maximum(own[:, None] - np.quantile(own, [0, 0.25, 0.5, 0.75]), 0)
+        terms = np.column_stack([np.ones(len(own)), hinges])
+        fitted = terms @ np.linalg.lstsq(terms, ndtri(quantiles[rows]))[0]
+        scores[rows] = np.interp(
+            quantiles[rows] * len(own), np.arange(len(own)) + 0.5, np.sort(fitted)
+        )
+    scores[is_known] = sum(rank_bounds(scores[is_known, None]))[:, 0] / (2 * is_known.sum())
+    return scores
 
 
 def less_means(values: Floats) -> Floats:
@@ -135,8 +147,11 @@ def with_even_gaps(gaps: Mask, in_first: Mask, rng: np.random.Generator) -> Mask
     return evened | gaps
 
 
-def unlike_variables(values: Floats, in_first: Mask) -> Mask:
-    """Return the variables whose distribution clearly differs between the groups."""
+def unlike_variables(values: Floats, in_first: Mask, repeats: float = 1) -> Mask:
+    """Return the variables whose distribution clearly differs between the groups.
+
+    So many `repeats` of one subject count as one sample.
+    """
     is_known = ~np.isnan(values)
     order = np.argsort(values, axis=0)
     members = [
@@ -146,7 +161,7 @@ def unlike_variables(values: Floats, in_first: Mask) -> Mask:
     apart = members[0].cumsum(axis=0) / sizes[0] - members[1].cumsum(axis=0) / sizes[1]
     ends_tie = np.diff(np.take_along_axis(values, order, 0), axis=0) != 0
     distance = np.max(np.abs(apart[:-1]) * ends_tie, axis=0)
-    return np.asarray(distance > _UNLIKE * np.sqrt(1 / sizes[0] + 1 / sizes[1]))
+    return np.asarray(distance > _UNLIKE * np.sqrt(repeats / sizes[0] + repeats / sizes[1]))
 
 
 def quantiles_within(values: Floats, in_first: Mask) -> Floats:

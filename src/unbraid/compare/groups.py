@@ -59,13 +59,16 @@ class TwoGroups:
         covariates: Floats | None = None,
         weights: Floats | None = None,
         times: Floats | None = None,
+        subjects: Integers | None = None,
         seed: int = 0,
     ) -> "TwoGroups":
         """Return the groups, `evened`."""
-        n, values = len(values), evened(values, in_first, scale != "given", seed)
+        n = len(values)
+        subjects = np.arange(n) if subjects is None else subjects
+        values = evened(values, in_first, scale != "given", subjects, seed)
         roots = np.ones((n, 1)) if weights is None else np.sqrt(weights / weights.mean())[:, None]
         design = np.column_stack([np.ones(n), *([] if covariates is None else [covariates])])
-        return cls(values, design * roots, scale, in_first, np.arange(n), times)
+        return cls(values, design * roots, scale, in_first, subjects, times)
 
     def group(self, rows: Mask) -> Group:
         """Return some samples on their own scale, less their own means and covariate effects."""
