@@ -87,3 +87,39 @@ def test_the_report_tells_the_shape_and_how_the_input_was_made(observed, tmp_pat
     page = (tmp_path / "out" / "report.html").read_text("utf-8")
     assert "by 20 edges" in page and "Spearman" in page
     assert "role_share" in unbraid.load(tmp_path / "out").nodes.columns
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a\tpp\tb\nb\tnp\tc\nc\tpp\ta\nc\tpp\td\n",
+        "from,to,kind\na,b,positive\nb,c,negative\nc,a,positive\nc,d,positive\n",
+        "from,to,p,sign\na,b,0.01,1\nb,c,0.02,-1\nc,a,0.01,1\nc,d,0.03,1\n",
+    ],
+)
+def test_signs_count_without_weights(tmp_path, text):
+    (path := tmp_path / "signed.txt").write_text(text)
+    assert value(topology(path, random=2), "positive_share") == 0.75
+    with pytest.raises(InputError, match="nothing is plainly the weight"):
+        unbraid.deconvolve(path)
+
+
+def test_a_graph_may_have_signs_alone():
+    graph = nx.path_graph(5)
+    nx.set_edge_attributes(graph, "positive", "sign")
+    graph[0][1]["sign"] = "negative"
+    assert value(topology(graph, random=2), "positive_share") == 0.75
+
+
+def test_columns_that_may_be_weights_are_not_passed_over():
+    pairs = pl.DataFrame({"source": list("aabc"), "target": list("bccd")})
+    pairs = pairs.with_columns(wet=pl.Series([0.5, -0.4, 0.3, 0.6]), dry=pl.lit(0.2))
+    for source in pairs, nx.from_pandas_edgelist(pairs.to_pandas(), edge_attr=True):
+        with pytest.raises(InputError, match="--weight"):
+            topology(source, random=2)
+        assert value(topology(source, weight="wet", random=2), "positive_share") == 0.75
+
+
+def test_a_pandas_frame_may_have_lost_a_late_row():
+    pairs = nx.to_pandas_edgelist(nx.karate_club_graph()).drop(index=60)
+    assert value(topology(pairs, random=2), "edges") == 77

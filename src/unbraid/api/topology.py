@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Literal
 
-import numpy as np
 import polars as pl
 
 from unbraid.api.network_input import checked_cut, input_record, require_cut_fits
@@ -103,9 +102,10 @@ def topology(
 def _kept_edges(pairs: ListedPairs, directed: bool | None, cut: Cut) -> EdgeList:
     if not len(pairs.source):
         raise InputError(f"{pairs.origin}: has no edge, so there is no shape to describe")
-    if pairs.weight is None and cut == Cut():
-        note(f"{pairs.origin}: has no column of weights, so every edge counts as positive")
-        pairs = replace(pairs, weight=np.ones(len(pairs.source)))
+    if pairs.signs is not None and cut == Cut():
+        counts = "counts as positive" if (pairs.signs > 0).all() else "has only its sign"
+        note(f"{pairs.origin}: has no column of weights, so every edge {counts}")
+        pairs = replace(pairs, weight=pairs.signs)
     edges = tidy_network(pairs, directed).strongest_first()
     if cut != Cut():
         require_cut_fits(cut, edges)

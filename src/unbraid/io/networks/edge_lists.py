@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.networks.pairs import ListedPairs, pairs_by_name
 from unbraid.io.networks.sheets import Sheet
-from unbraid.io.networks.signs import holds_signs, signed
+from unbraid.io.networks.signs import holds_signs, signed, signs_of
 from unbraid.io.results.tsv import as_written
 from unbraid.io.text.headings import folded
 from unbraid.io.text.numbers import is_missing, is_number
@@ -98,10 +100,13 @@ def choose_weight(
     # The strength of our own partial correlations is the one that was tested.
     preferred = ("r", *_WEIGHTS) if {"pcor", "cor"} <= set(keys) else _WEIGHTS
     usual = (k for name in preferred for k in numeric if keys[k] == name)
-    others = [
-        k for k in numeric if not (_NOT_WEIGHTS.fullmatch(keys[k]) or _P_VALUE.search(names[k]))
-    ]
+    others = [k for k in numeric if may_be_weight(names[k])]
     return next(usual, others[0] if len(others) == 1 else None)
+
+
+def may_be_weight(heading: str) -> bool:
+    """Say whether a column of numbers may hold strengths, rather than ids, counts or tests."""
+    return not (_NOT_WEIGHTS.fullmatch(folded(heading)) or _P_VALUE.search(heading))
 
 
 def _heads_p_values(heading: str) -> bool:
@@ -134,7 +139,7 @@ def read_edge_list(sheet: Sheet, weight: str | None) -> ListedPairs:
         column = choose_weight(sheet.name, header, (numeric or logical)[:1], weight)
     text = {"source": ends[0], "target": ends[1]}
     weights = {} if column is None else {"weight": column}
-    if weights and (sign := next((k for k in signs if k != column), None)) is not None:
+    if (sign := next((k for k in signs if k != column), None)) is not None:
         text["sign"] = sign
     if column in logical:
         frame = sheet.columns(text | weights, {}, has_header).with_columns(
@@ -144,13 +149,16 @@ def read_edge_list(sheet: Sheet, weight: str | None) -> ListedPairs:
         frame = sheet.columns(text, weights, has_header)
     if header[:2] == ["source", "target"]:
         frame = frame.with_columns(as_written(frame[end]) for end in ("source", "target"))
-    if "sign" in text:
+    if weights and "sign" in text:
         frame = signed(sheet.name, frame)
     used = ", ".join(header[k] or str(k + 1) for k in (text | weights).values())
     form = f"an edge list (columns {used})"
     if column is None and (tests := [name for name in header if _heads_p_values(name)]):
         form += f" with tests in {tests[0]} (p-values are never strengths)"
-    return pairs_by_name(sheet.name, form, frame, directed=_direction(header, sheet.sample))
+    pairs = pairs_by_name(sheet.name, form, frame, directed=_direction(header, sheet.sample))
+    if weights or any(may_be_weight(header[k]) for k in numeric):
+        return pairs
+    return replace(pairs, signs=signs_of(frame["sign"]) if "sign" in text else np.ones(len(frame)))
 
 
 def _unnamed_ends(sheet: Sheet, first: int) -> tuple[int, int]:

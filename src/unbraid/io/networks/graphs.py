@@ -1,7 +1,7 @@
 """Graphs that name their nodes and direction: GraphML files and networkx objects."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from xml.parsers import expat
 
@@ -9,8 +9,9 @@ import polars as pl
 from xopen import xopen
 
 from unbraid.errors import InputError
-from unbraid.io.networks.edge_lists import choose_weight, holds_numbers
+from unbraid.io.networks.edge_lists import choose_weight, holds_numbers, may_be_weight
 from unbraid.io.networks.pairs import ListedPairs, pairs_by_name
+from unbraid.io.networks.signs import signs_of
 from unbraid.io.text.lines import PathLike, reading
 from unbraid.io.text.numbers import parse_numbers
 from unbraid.runtime.resources import expand_home
@@ -124,7 +125,11 @@ def _graph_pairs(
         if keys[chosen] == "weight" and "sign" in (keys[k] for k in numeric):
             weight = (-weight.abs()).zip_with(_numbers(origin, edges, "sign") < 0, weight)
         columns["weight"], form = weight, f"{form} (edge attribute {labels[chosen]})"
-    return pairs_by_name(origin, form, pl.DataFrame(columns), nodes, directed)
+    pairs = pairs_by_name(origin, form, pl.DataFrame(columns), nodes, directed)
+    if chosen is not None or any(may_be_weight(labels[k]) for k in numeric):
+        return pairs
+    words = pl.Series(values=[str(data.get("sign", "")) for *_, data in edges], dtype=pl.String)
+    return replace(pairs, signs=signs_of(words))
 
 
 def _numbers(origin: str, edges: Sequence[Edge], key: Any) -> pl.Series:

@@ -32,6 +32,8 @@ class ListedPairs:
     """Whether the order of the rows is someone's choice, which a matrix's is not."""
     rectangular: bool = False
     """Whether it is a matrix with other nodes in its rows than in its columns."""
+    signs: Floats | None = None
+    """Each pair's 1 or -1, if there is neither a weight nor any column that may be one."""
 
     def to_frame(self) -> pl.DataFrame:
         """Return the columns `source`, `target` and, if there is one, `weight`."""

@@ -96,8 +96,8 @@ def open_sheet(
         raise InputError(
             f"found no table in the {type(source).__name__}; pass a path or data frame"
         )
-    head = as_columns(source.head(_SAMPLE_ROWS)) if hasattr(source, "head") else None
-    yield FrameSheet(frame, head or frame)
+    head = source.head(_SAMPLE_ROWS) if hasattr(source, "head") else frame
+    yield FrameSheet(frame, as_columns(head, any_index=frame.n_index > 0) or frame)
 
 
 def _with_index_as_nodes(frame: Any) -> Any:

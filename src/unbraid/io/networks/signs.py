@@ -6,6 +6,7 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.text.numbers import MISSING
+from unbraid.runtime.arrays import Floats
 
 # CoNet writes copresence and mutualExclusion, and MENA pp and np.
 _POSITIVE = (
@@ -31,6 +32,12 @@ def holds_signs(heading: str, words: set[str]) -> bool:
         return True
     # Ones alone may count anything, and dashes alone may stand for nothing.
     return signs == words and bool(signs - {"1", "1.0"}) and signs != {"-"}
+
+
+def signs_of(words: pl.Series) -> Floats:
+    """Return -1 for each word that says negative, and 1 for any other."""
+    negative = words.fill_null("").str.to_lowercase().str.contains(f"^({_NEGATIVE})$")
+    return 1.0 - 2 * negative.to_numpy()
 
 
 def signed(origin: str, frame: pl.DataFrame) -> pl.DataFrame:
