@@ -59,6 +59,23 @@ def test_tables_may_have_a_header_and_row_names(tmp_path, header, index):
     assert_read(tmp_path / "S.csv", tmp_path / "V.csv", names=names)
 
 
+def test_tables_may_be_workbooks(tmp_path):
+    pd.DataFrame(S, NAMES, NAMES).to_excel(tmp_path / "S.xlsx")
+    pd.DataFrame(V).to_excel(tmp_path / "V.xlsx", header=False, index=False)
+    assert_read(tmp_path / "S.xlsx", tmp_path / "V.xlsx")
+
+
+def test_a_frame_that_repeats_a_name_is_refused():
+    with pytest.raises(unbraid.InputError, match="a name of its own"):
+        read_covariances(pd.DataFrame(S, columns=["bmi", "bmi", "hdl"]), V)
+
+
+def test_correlations_warn_that_v_must_be_on_their_scale():
+    correlations = S / np.sqrt(np.outer(S.diagonal(), S.diagonal()))
+    with pytest.warns(UserWarning, match="V_Stand"):
+        unbraid.genetic_correlation(covariance=correlations, sampling_covariance=V)
+
+
 def test_a_separator_may_end_each_line(folder, tmp_path):
     for name in "S.tsv", "V.tsv":
         (tmp_path / name).write_text((folder / name).read_text().replace("\n", "\t\n"))

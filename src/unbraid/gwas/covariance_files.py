@@ -12,9 +12,10 @@ import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
+from unbraid.io.text.frames import as_columns
 from unbraid.io.text.lines import PathLike, display_name, is_path, read_lines, reading
 from unbraid.io.text.numbers import is_number, parse_numbers
-from unbraid.io.text.table import TextTable
+from unbraid.io.text.workbook import open_table
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats
 from unbraid.runtime.resources import expand_home
@@ -49,6 +50,11 @@ def read_covariances(covariance: object, sampling: object) -> tuple[list[str], F
     else:
         s, v = _matrix(covariance, "covariance="), _matrix(sampling, "sampling_covariance=")
     values = _symmetric(s)
+    if sampling is not None and len(values) and np.allclose(values.diagonal(), 1):
+        journal.warn(
+            f"{s.source}: holds correlations, so {v.source} must be on their scale too, as "
+            "GenomicSEM's V_Stand is; with its V, standard errors are far too small"
+        )
     return _trait_names(s), values, _sampling_covariance(v, values)
 
 
@@ -110,11 +116,9 @@ def _dumped(name: str, text: str, element: str) -> _Matrix:
 def _matrix(data: Any, name: str) -> _Matrix:
     if is_path(data):
         return _table(data)
-    if hasattr(type(data), "columns"):
-        import narwhals
-
-        frame = narwhals.from_native(data, eager_only=True).select(narwhals.selectors.numeric())
-        return _Matrix(name, frame.to_numpy().astype(np.float64), list(map(str, frame.columns)))
+    if hasattr(type(data), "columns") and (frame := as_columns(data)):
+        numeric = np.flatnonzero(frame.is_numeric)
+        return _Matrix(name, frame.numbers(numeric), [frame.header[k] for k in numeric])
     # rdata gives a matrix that has names as an xarray.
     labels = [list(map(str, axis)) for axis in getattr(data, "indexes", {}).values()]
     try:
@@ -126,7 +130,7 @@ def _matrix(data: Any, name: str) -> _Matrix:
 
 def _table(path: PathLike) -> _Matrix:
     """Read a square table, whose shape shows whether it has a header and a column of names."""
-    with TextTable(path) as table:
+    with open_table(path) as table:
         name, header, mark = table.name, table.header, table.parser.decimal_mark
         if len(header) > _MOST_ROWS + 1:
             raise InputError(f"{name}: is larger than V for the limit of {MOST_TRAITS} traits")
