@@ -1,6 +1,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -299,3 +300,15 @@ def test_a_hub_with_gaps_keeps_its_leaves_and_does_not_link_them():
     result = compare_networks(table_of(x), ["a"] * 300 + ["b"] * 300, **QUICK)
     assert called(result) == {("v0", f"v{leaf}") for leaf in range(1, 6)}
     assert result.hubs.row(0)[:3] == ("v0", 5, 0)
+
+
+def test_labels_may_be_the_values_of_a_pandas_column(rewired):
+    labels, quick = [None, *LABELS[1:]], {"permutations": 19, "threads": 1}
+    expected = compare_networks(rewired[:, :4], labels, **quick).differences
+    for values in pd.Categorical(labels), pd.array(labels, "string"):
+        assert compare_networks(rewired[:, :4], values, **quick).differences.equals(expected)
+
+
+def test_no_group_may_be_named_as_shared_edges_are(rewired):
+    with pytest.raises(InputError, match="rename that group"):
+        compare_networks(rewired, ["both"] * 120 + ["one"] * 200, **QUICK)

@@ -86,6 +86,10 @@ def _two_levels(labels: pl.Series | None, wanted: Sequence[str]) -> list[str]:
             f"--groups: the samples are in {counted(len(found), 'group')} ({listing(found)}); "
             f"{remedy}"
         )
+    if "both" in found:
+        raise InputError(
+            "--groups: `both` marks the edges that the groups share; rename that group"
+        )
     return list(wanted or found)
 
 

@@ -103,13 +103,16 @@ def open_sheet(
         return _checked(Sheet(source, columns, categorical=frame.categorical, is_frame=True))
     if isinstance(data, Mapping) and not any(map(np.ndim, data.values())):
         data = {"sample": list(data), "value": list(data.values())}
+    categorical = ["column_1"] * hasattr(data, "categories")
+    if hasattr(data, "isna"):  # A pandas index, or the `.values` of categories or of text.
+        data = np.where(data.isna(), np.array(None), np.asarray(data, object))
     if is_array := not isinstance(data, Mapping):
         by_column = np.atleast_2d(np.asarray(data, object).T)
         if not isinstance(data, Sequence | np.ndarray | pl.Series) or by_column.ndim > 2:
             raise InputError(f"{source}: is no plain table; give a text file, a frame or an array")
         data = {f"column_{k + 1}": column for k, column in enumerate(by_column)}
     columns = [under(str(name), strings(np.ravel(cells))) for name, cells in data.items()]
-    return _checked(Sheet(source, columns, is_array=is_array))
+    return _checked(Sheet(source, columns, categorical=categorical, is_array=is_array))
 
 
 def _checked(sheet: Sheet) -> Sheet:
