@@ -105,7 +105,7 @@ def _listings(findings: Findings) -> list[Listing]:
     *verdicts, nodes = networks.network_listings(
         findings,
         "Pairs that the traits in the column given do not account for, strongest first.",
-        "Correlated pairs that are shown to run through the traits in via.",
+        "Correlated pairs that are shown to run through other traits; via is the strongest path.",
     )
     if findings.has_rows("factors"):
         caption = "Groups of traits whose correlations one unmeasured source accounts for."
