@@ -17,8 +17,8 @@ _VERDICT_OF_TABLE = {"edges": "direct", "indirect": "indirect", "undecided": "un
 class TraitMatrix:
     """`rows` and `columns` have each `trait`, its `label` and whether it is `weak`.
 
-    `pairs` has `row`, `column`, `rg`, `rg_se`, `q`, `verdict`, `via` and `note`. If the matrix
-    `is_square`, its rows are its columns, and each pair is listed once.
+    `pairs` has `row`, `column`, `rg`, `rg_se`, `q`, `verdict`, `via`, `note` and an edge's
+    `pcor`. If the matrix `is_square`, its rows are its columns, and each pair is listed once.
     """
 
     rows: pl.DataFrame
@@ -46,7 +46,7 @@ def trait_matrix(tables: Tables, labels: dict[str, str]) -> TraitMatrix:
     """Arrange the traits with the clearest h² by average linkage."""
     from scipy.spatial.distance import pdist
 
-    h2, pairs = tables["h2"], with_verdicts(tables)
+    h2, pairs = tables["h2"], _with_edge_sizes(with_verdicts(tables), tables)
     traits = h2.top_k(MOST_TRAITS, by=pl.col("h2") / pl.col("h2_se")).sort("trait")
     traits = traits.select("trait", "weak", label=pl.col("trait").replace(labels))
     first, second = (pairs[end].unique().implode() for end in ("trait1", "trait2"))
@@ -81,9 +81,20 @@ def _arranged(
     def place(end: str, side: pl.DataFrame) -> pl.Expr:
         return pl.col(end).cast(pl.Enum(side["trait"]), strict=False).to_physical().cast(pl.Int32)
 
-    facts = "rg", "rg_se", "q", "verdict", "via", "note"
+    facts = "rg", "rg_se", "q", "verdict", "via", "note", "pcor"
     cells = pairs.select(*facts, row=place("trait1", rows), column=place("trait2", columns))
     return TraitMatrix(rows, columns, cells.drop_nulls(["row", "column"]), is_square)
+
+
+def _with_edge_sizes(pairs: pl.DataFrame, tables: Tables) -> pl.DataFrame:
+    """Add each edge's `pcor`, which may have the other sign than its rg."""
+    if "edges" not in tables:
+        return pairs.with_columns(pcor=pl.lit(None, pl.Float64))
+    sizes = pl.concat(
+        tables["edges"].select("pcor", trait1=first, trait2=second)
+        for first, second in (("source", "target"), ("target", "source"))
+    )
+    return pairs.join(sizes, on=["trait1", "trait2"], how="left", maintain_order="left")
 
 
 def with_verdicts(tables: Tables) -> pl.DataFrame:

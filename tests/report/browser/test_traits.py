@@ -62,7 +62,9 @@ def test_a_cell_gives_the_verdict_and_what_explains_it(visit, many_traits, extre
     page.press(Keys.LEFT)
     assert page.text("#matrix-pair h3") == f"{rows[1]} – {columns[-2]}"
     edge = many_traits.edges.row(0, named=True)
-    assert look_up(page, edge["target"], edge["source"])["verdict"] == "direct"
+    facts = look_up(page, edge["target"], edge["source"])
+    assert facts["verdict"] == "direct"
+    assert as_number(facts["partial correlation"]) == pytest.approx(edge["pcor"], abs=0.005)
 
 
 def test_with_given_the_changes_come_first(visit, saved, gwas):

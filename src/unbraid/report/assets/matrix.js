@@ -141,13 +141,14 @@ class Matrix {
     );
   }
 
-  factsOf({ rg, rg_se: se, q, verdict, via }) {
+  factsOf({ rg, rg_se: se, q, verdict, via, pcor }) {
     const explaining = (via ?? []).map((name) => this.labels.get(name) ?? name);
     return [
       ["rg", format(rg)],
       ["standard error", format(se)],
       ["q", format(q)],
       ...(verdict ? [["verdict", verdict, this.verdicts[verdict]]] : []),
+      ...(verdict === "direct" ? [["partial correlation", format(pcor)]] : []),
       ...(explaining.length ? [["explained by", listed(explaining)]] : []),
     ];
   }
