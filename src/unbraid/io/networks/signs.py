@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
@@ -37,7 +38,7 @@ def holds_signs(heading: str, words: set[str]) -> bool:
 def signs_of(words: pl.Series) -> Floats:
     """Return -1 for each word that says negative, and 1 for any other."""
     negative = words.fill_null("").str.to_lowercase().str.contains(f"^({_NEGATIVE})$")
-    return 1.0 - 2 * negative.to_numpy()
+    return np.where(negative.to_numpy(), -1.0, 1.0)
 
 
 def signed(origin: str, frame: pl.DataFrame) -> pl.DataFrame:
