@@ -124,7 +124,8 @@ def _smoothed(quantiles: Floats, values: Floats, in_first: Mask) -> Floats:
         scores[rows] = np.interp(
             quantiles[rows] * len(own), np.arange(len(own)) + 0.5, np.sort(fitted)
         )
-    scores[is_known] = sum(rank_bounds(scores[is_known, None]))[:, 0] / (2 * is_known.sum())
+    below, not_above = rank_bounds(scores[is_known, None])
+    scores[is_known] = (below + not_above)[:, 0] / (2 * is_known.sum())
     return scores
 
 
