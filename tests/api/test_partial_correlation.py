@@ -203,6 +203,25 @@ def test_near_copies_do_not_erase_each_others_links():
     assert len(genes - truth) <= 4
 
 
+@pytest.mark.parametrize("n_probes", [2, 3])
+def test_a_hub_with_several_probes_keeps_its_leaves(n_probes):
+    rng = np.random.default_rng(0)
+    spreads = np.tile([*[0.2] * n_probes, *[0.75] * (12 - n_probes)], 8)
+    x = rng.standard_normal((1000, 8)).repeat(12, axis=1) + rng.normal(0, spreads, (1000, 96))
+    ends = [sorted(int(name[1:]) for name in pair) for pair in by_pair(analyse(x).edges)]
+    linked = {leaf for hub, leaf in ends if hub % 12 < n_probes and hub // 12 == leaf // 12}
+    assert linked >= {k for k in range(96) if k % 12 >= n_probes}
+    assert sum(first % 12 >= n_probes for first, _ in ends) <= 5
+
+
+def test_a_pair_that_is_left_to_a_closer_copy_has_no_invented_interval():
+    x = sample("chain", 200, 10)
+    probes = x.repeat(2, axis=1) + np.random.default_rng(1).normal(0, 0.15, (200, 20))
+    pairs = analyse(probes, all_pairs=True).edges
+    assert "untested" in pairs["evidence"]
+    assert pairs.filter(evidence="pair", r=0).is_empty()
+
+
 @pytest.mark.parametrize("share", [0.05, 0.3])
 def test_gaps_do_not_link_the_leaves_of_a_hub(share):
     rng = np.random.default_rng(0)

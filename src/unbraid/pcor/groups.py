@@ -59,18 +59,21 @@ def find_groups(
     return groups
 
 
-def beyond_sources(groups: list[Group], rows: Floats, slopes: Floats, tested: Pairs) -> Floats:
+def beyond_sources(
+    groups: list[Group], rows: Floats, slopes: Floats, copies: Integers, tested: Pairs
+) -> Floats:
     """Return the tested correlations, cut within each group to what its source leaves.
 
     A member keeps its pairs if, but for the blur of its `slopes`, it alone is a near copy of the
-    source: it is the hub.
+    source: it is the hub. So do its own `copies`, unless they are enough to be a group themselves.
     """
     labels, loadings = np.full(len(rows), -1), np.zeros(len(rows))
     for label, (members, values) in enumerate(groups):
         labels[members], loadings[members] = label, values
         sharp = np.abs(values) / slopes[members]
-        if sharp.max() > NEAR_COPY > np.sort(np.abs(values))[-2]:
-            labels[members[sharp.argmax()]] = -1
+        is_hub = np.isin(members, copies[members[sharp.argmax()]])
+        if is_hub.sum() < SMALLEST and sharp.max() > NEAR_COPY > np.abs(values[~is_hub]).max():
+            labels[members[is_hub]] = -1
     within = (labels[tested.first] == labels[tested.second]) & (labels[tested.first] >= 0)
     first, second, r = tested.take(within)
     left = pair_products(rows, first, second) - loadings[first] * loadings[second]

@@ -126,14 +126,15 @@ def _better_sides(design: Design, rows: Floats, pool: Pool) -> _BetterSides:
     """Test each pair from both ends, and keep the side with more evidence."""
     sides = design.examine_sides(pool)
     own, place = np.nonzero(design.members[:, 1:] != design.members[:, :1])
-    other, r, df = design.members[own, place + 1], sides.r[own, place], sides.df[own, place].clip(1)
-    doubt = sides.doubt[own, place]
+    other = design.members[own, place + 1]
     if design.copies.shape[1] > 1:
-        # Copies are not held fixed, so all would show the same link: it goes to the closest.
-        side, place = np.nonzero(design.copies[own] != own[:, None])
-        copy = design.copies[own[side], place]
+        # Copies are not held fixed, so all would show the same link: only the closest tests it.
+        side, column = np.nonzero(design.copies[own] != own[:, None])
+        copy = design.copies[own[side], column]
         steps = [np.abs(pair_products(rows, copy, end[side])) for end in (own, other)]
-        r[side[np.minimum(*steps) > np.abs(pair_products(rows, own, other))[side] + 1e-9]] = 0
+        left = side[np.minimum(*steps) > np.abs(pair_products(rows, own, other))[side] + 1e-9]
+        own, place, other = np.delete([own, place, other], left, axis=1)
+    r, df, doubt = sides.r[own, place], sides.df[own, place].clip(1), sides.doubt[own, place]
     pairs = Pairs(np.minimum(own, other), np.maximum(own, other), r)
     keys = pairs.keys()
     z = np.sqrt(null.deviance(r**2, null.with_doubt(df, doubt).clip(1)))
@@ -159,7 +160,7 @@ def _beyond_unseen_sources(
     slopes = scores.blur.slope if scores.blur else np.ones(len(rows))
     for view in model.views:
         found = find_groups(*view, scores, groups)
-        cut = beyond_sources(found, view[0], slopes, pairs._replace(value=r))
+        cut = beyond_sources(found, view[0], slopes, model.design.copies, pairs._replace(value=r))
         evidence[cut != r] = EVIDENCE.index("group")
         r, groups = cut, groups + found
     return r, evidence, sorted(groups, key=lambda group: scores.variables[group.members].min())
