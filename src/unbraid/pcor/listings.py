@@ -19,7 +19,7 @@ N_CANDIDATES = 200
 
 @dataclass(frozen=True)
 class ByNeighbourhood:
-    """Pairs by the `r` that was tested. It is 0 for a pair that was on no shortlist."""
+    """Pairs by the `r` that was tested. It is 0 for a pair that was not."""
 
     test: NeighbourhoodTest
     estimate: Shrinkage
