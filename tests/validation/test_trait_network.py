@@ -77,6 +77,7 @@ def test_a_missed_limit_is_named():
 
 
 def test_gwas_from_real_genotypes(data):
-    scores = summarise(from_genotypes(data / "gwas/plink/1000G_eur_chr22.bed", range(3)))
+    # The errors of one inverse go together, so false edges come in bursts and few runs say little.
+    scores = summarise(from_genotypes(data / "gwas/plink/1000G_eur_chr22.bed", range(40)))
     assert abs(scores["h2_bias"]) < 0.1 and abs(scores["rg_bias"]) < 0.03
     assert scores["fdr"] <= MOST_FDR and scores["power"] > 0.9
