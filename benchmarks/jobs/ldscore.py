@@ -36,14 +36,14 @@ def annotations(inputs: Inputs, n_snps: int, n_annotations: int) -> Path:
 
 
 def pyldsc(inputs: Inputs, n_samples: int, n_snps: int, density: int) -> Peer:
-    """Its time is linear in the SNPs beyond the first window, so two short panels give the line."""
+    """Its time is linear in the SNPs beyond the first window, so short panels scale a dense job."""
     program = peer_program("pyldsc", "pyldsc")
 
     def command(count: int) -> list[object]:
         prefix = panel(inputs, n_samples, count, density)
         return [program, "l2", "--bfile", prefix, "--ld-wind-cm", 1, "--out", "out"]
 
-    if n_snps * density <= 100_000:
+    if density == 1:
         return Peer("pyldsc", [command(n_snps)])
     short, long = 5_000, 15_000
     return Peer(
