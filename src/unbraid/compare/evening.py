@@ -6,9 +6,10 @@ group that was measured better is brought down to the other.
 
 import numpy as np
 
+from unbraid.compare.subjects import in_one_group
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.stats.fdr import benjamini_hochberg
-from unbraid.stats.standardise import rank_bounds
+from unbraid.stats.standardise import rank_bounds, ranks
 
 _ROUNDS = 3
 _SEEMING_P, _CLEAR_Q = 0.1, 0.01
@@ -82,9 +83,8 @@ def evened(values: Floats, in_first: Mask, by_rank: bool, subjects: Integers, se
     if (gaps := np.isnan(values)).any():
         gaps = with_even_gaps(gaps, in_first, rng)
     values = np.where(gaps, np.nan, values)
-    sizes = np.bincount(subjects)[subjects]
-    is_in_one_group = np.bincount(subjects, in_first)[subjects] % sizes == 0
-    unlike = unlike_variables(values, in_first, np.where(is_in_one_group, sizes, 1).mean())
+    repeats = np.where(in_one_group(subjects, in_first), np.bincount(subjects), 1)
+    unlike = unlike_variables(values, in_first, repeats[subjects].mean())
     if by_rank:
         # A floor or a ceiling must stay one tie. Near copies must be treated alike.
         ends = np.fmin.reduce(values), np.fmax.reduce(values)
@@ -124,8 +124,7 @@ def _smoothed(quantiles: Floats, values: Floats, in_first: Mask) -> Floats:
         scores[rows] = np.interp(
             quantiles[rows] * len(own), np.arange(len(own)) + 0.5, np.sort(fitted)
         )
-    below, not_above = rank_bounds(scores[is_known, None])
-    scores[is_known] = (below + not_above)[:, 0] / (2 * is_known.sum())
+    scores[is_known] = (ranks(scores[is_known, None])[:, 0] - 0.5) / is_known.sum()
     return scores
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from unbraid.compare.evening import evened, less_means
 from unbraid.compare.gaps import filled
+from unbraid.compare.subjects import in_one_group
 from unbraid.pcor.time_series import whitened
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.stats.standardise import orthonormal_basis, rank_bounds
@@ -120,9 +121,8 @@ class TwoGroups:
 
     def shuffled(self, rng: np.random.Generator) -> Mask:
         """Return new labels: shuffled among the subjects, or within one that is in both groups."""
-        sizes, n_first = np.bincount(self.subjects), np.bincount(self.subjects, self.in_first)
-        is_whole = (n_first == 0) | (n_first == sizes)
-        of_subject = n_first > 0
+        is_whole = in_one_group(self.subjects, self.in_first)
+        of_subject = np.bincount(self.subjects, self.in_first) > 0
         of_subject[is_whole] = rng.permutation(of_subject[is_whole])
         within = np.empty_like(self.in_first)
         mixed = np.lexsort((rng.random(len(within)), self.subjects))

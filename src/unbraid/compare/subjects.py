@@ -45,7 +45,13 @@ def shuffling_units(
 
 def is_nested(subjects: Integers, in_first: Mask) -> bool:
     """Tell whether no subject has samples in both groups."""
-    return not np.isin(subjects[in_first], subjects[~in_first]).any()
+    return bool(in_one_group(subjects, in_first).all())
+
+
+def in_one_group(subjects: Integers, in_first: Mask) -> Mask:
+    """Tell for each subject whether all its samples are in the same group."""
+    n_first = np.bincount(subjects, in_first)
+    return np.asarray((n_first == 0) | (n_first == np.bincount(subjects)))
 
 
 def nested_columns(sheet: pl.DataFrame, in_first: Mask) -> dict[str, int]:
