@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import networkx as nx
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -24,14 +26,32 @@ ENDS = {"source": ["a", "b", "a"], "target": ["b", "c", "c"]}
         ("x", "1.0", "-1.0"),
         ("Type", "Positive correlation", "Negative correlation"),
         ("relation", "direct", "inverse"),
+        ("is_negative", "False", "True"),
+        ("isPositive", "1", "0"),
+        ("inhibitory", "no", "yes"),
     ],
 )
 @pytest.mark.parametrize("weight", ["weight", "abs_cor"])
 def test_a_column_of_signs_is_applied(tmp_path, heading, plus, minus, weight):
     frame = pl.DataFrame(ENDS | {heading: [plus, minus, plus], weight: [0.9, 0.8, 0.5]})
     frame.write_csv(tmp_path / "edges.csv")
-    for source in (frame, tmp_path / "edges.csv"):
-        assert read_pairs(source).weight.tolist() == [0.9, -0.8, 0.5]
+    graph = nx.from_pandas_edgelist(pd.read_csv(tmp_path / "edges.csv"), edge_attr=True)
+    nx.write_graphml(graph, tmp_path / "edges.graphml")
+    for source in (frame, graph, *tmp_path.iterdir()):
+        assert sorted(read_pairs(source).weight) == [-0.8, 0.5, 0.9]
+
+
+def test_a_flag_of_signs_is_no_weight():
+    flags = {"is_stimulation": [True, False, False], "is_inhibition": [False, True, False]}
+    pairs = read_pairs(pl.DataFrame(ENDS | flags))
+    assert (pairs.weight, pairs.signs.tolist()) == (None, [1, -1, 1])
+
+
+@pytest.mark.parametrize("heading", ["rho", "Spearman"])
+def test_a_weight_that_is_the_size_of_another_column_gets_its_sign(heading):
+    frame = pl.DataFrame(ENDS | {"weight": [0.9, 0.8, 0.5], heading: [0.9, -0.8, 0.5]})
+    assert read_pairs(frame).weight.tolist() == [0.9, -0.8, 0.5]
+    assert read_pairs(frame, "weight").weight.tolist() == [0.9, 0.8, 0.5]
 
 
 def test_signs_between_the_nodes_of_a_list_without_a_header(tmp_path):

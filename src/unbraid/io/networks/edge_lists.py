@@ -10,10 +10,11 @@ import polars as pl
 from unbraid.errors import InputError
 from unbraid.io.networks.pairs import ListedPairs, pairs_by_name
 from unbraid.io.networks.sheets import Sheet
-from unbraid.io.networks.signs import holds_signs, signed, signs_of
+from unbraid.io.networks.signs import as_signs, flagged_sign, sign_columns, signed, signs_of
 from unbraid.io.results.tsv import as_written
+from unbraid.io.text.frames import strings
 from unbraid.io.text.headings import folded
-from unbraid.io.text.numbers import is_missing, is_number
+from unbraid.io.text.numbers import is_missing, is_number, plain_numbers
 from unbraid.runtime.journal import listing
 
 _ENDS = [
@@ -30,9 +31,10 @@ _ENDS = [
         for first, second in ("12", "ab")
     ),
 ]
+_CORRELATIONS = ("cor", "corr", "correlation", "r", "rho", "rg")
 # Our own results come first, since they hold the observed association too.
 _WEIGHTS = (
-    *("direct", "pcor", "weight", "cor", "corr", "correlation", "r", "rho", "rg", "value"),
+    *("direct", "pcor", "weight", *_CORRELATIONS, "value"),
     *("strength", "score", "combinedscore", "importance", "mi"),
 )
 _OUR_COLUMNS = [{"direct", "observed"}, {"pcor", "cor"}]
@@ -104,6 +106,24 @@ def choose_weight(
     return next(usual, others[0] if len(others) == 1 else None)
 
 
+def signed_twin(
+    names: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[int], weight: int | None
+) -> int | None:
+    """Return the column of which the weight is merely the size, as viewers want it, or `weight`."""
+    if weight is None or any(cell.startswith("-") for cell in _words(rows, weight)):
+        return weight
+    sizes = {k: np.abs(plain_numbers(strings(_cells(rows, k)))) for k in (*numeric, weight)}
+    twins = [k for k in numeric if k != weight and np.allclose(sizes[k], sizes[weight], 1e-3, 0)]
+    # A sorted list may show its first negative value far down.
+    is_signed = (
+        k
+        for k in twins
+        if any(cell.startswith("-") for cell in _words(rows, k))
+        or (folded(names[k]) in _CORRELATIONS and folded(names[weight]) == "weight")
+    )
+    return next(is_signed, weight)
+
+
 def may_be_weight(heading: str) -> bool:
     """Say whether a column of numbers may hold strengths, rather than ids, counts or tests."""
     return not (_NOT_WEIGHTS.fullmatch(folded(heading)) or _P_VALUE.search(heading))
@@ -126,11 +146,13 @@ def read_edge_list(sheet: Sheet, weight: str | None) -> ListedPairs:
     numeric = [k for k in rest if folded(header[k]) in _WEIGHTS or holds_numbers(rows, k)]
     logical = [k for k in rest if _words(rows, k) <= _TRUTH.keys()]
     has_header = _has_header(sheet, ends, numeric or logical)
-    signs = [k for k in rest if holds_signs(header[k], _words(rows, k))]
-    if set(numeric) - set(signs):
-        numeric = [k for k in numeric if k not in signs]
+    signs = sign_columns(header, {k: _words(rows, k) for k in rest})
+    flags = [k for k in signs if flagged_sign(header[k])]
+    unused = signs if set(numeric) - set(signs) else flags
+    numeric, logical = ([k for k in own if k not in unused] for own in (numeric, logical))
     if has_header:
         column = choose_weight(sheet.name, header, numeric or logical, weight)
+        column = column if weight else signed_twin(header, rows, numeric, column)
     else:
         header = [str(k + 1) for k in range(len(header))]
         numeric = [
@@ -149,8 +171,9 @@ def read_edge_list(sheet: Sheet, weight: str | None) -> ListedPairs:
         frame = sheet.columns(text, weights, has_header)
     if header[:2] == ["source", "target"]:
         frame = frame.with_columns(as_written(frame[end]) for end in ("source", "target"))
-    if weights and "sign" in text:
-        frame = signed(sheet.name, frame)
+    if sign is not None:
+        frame = frame.with_columns(sign=as_signs(header[sign], frame["sign"]))
+        frame = signed(sheet.name, frame) if weights else frame
     used = ", ".join(header[k] or str(k + 1) for k in (text | weights).values())
     form = f"an edge list (columns {used})"
     if column is None and (tests := [name for name in header if _heads_p_values(name)]):
@@ -205,5 +228,9 @@ def _direction(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool | N
     return False if is_ours else None
 
 
+def _cells(rows: Sequence[Sequence[str]], column: int) -> list[str]:
+    return [row[column].lower() if column < len(row) else "" for row in rows]
+
+
 def _words(rows: Sequence[Sequence[str]], column: int) -> set[str]:
-    return {row[column].lower() if column < len(row) else "" for row in rows}
+    return set(_cells(rows, column))

@@ -9,9 +9,10 @@ import polars as pl
 from xopen import xopen
 
 from unbraid.errors import InputError
-from unbraid.io.networks.edge_lists import choose_weight, holds_numbers, may_be_weight
+from unbraid.io.networks.edge_lists import choose_weight, holds_numbers, may_be_weight, signed_twin
 from unbraid.io.networks.pairs import ListedPairs, pairs_by_name
-from unbraid.io.networks.signs import signs_of
+from unbraid.io.networks.signs import as_signs, sign_columns, signed, signs_of
+from unbraid.io.text.headings import folded
 from unbraid.io.text.lines import PathLike, reading
 from unbraid.io.text.numbers import parse_numbers
 from unbraid.runtime.resources import expand_home
@@ -118,20 +119,27 @@ def _graph_pairs(
     keys = list({key: None for *_, data in edges for key in data})
     labels = list(map(str, keys))
     sample = [[str(data.get(key, "")) for key in keys] for *_, data in edges[:100]]
+    signs = sign_columns(labels, {k: {row[k].lower() for row in sample} for k in range(len(keys))})
     numeric = [k for k in range(len(keys)) if holds_numbers(sample, k)]
-    if (chosen := choose_weight(origin, labels, numeric, wanted)) is not None:
-        weight = _numbers(origin, edges, keys[chosen])
-        # Viewers want a positive weight, so the sign is often kept beside it.
-        if keys[chosen] == "weight" and "sign" in (keys[k] for k in numeric):
-            weight = (-weight.abs()).zip_with(_numbers(origin, edges, "sign") < 0, weight)
-        columns["weight"], form = weight, f"{form} (edge attribute {labels[chosen]})"
-    pairs = pairs_by_name(origin, form, pl.DataFrame(columns), nodes, directed)
-    if chosen is not None or any(may_be_weight(labels[k]) for k in numeric):
+    strengths = [k for k in numeric if k not in signs or folded(labels[k]) == "weight"]
+    chosen = choose_weight(origin, labels, strengths, wanted)
+    chosen = chosen if wanted else signed_twin(labels, sample, strengths, chosen)
+    frame = pl.DataFrame(columns).with_columns(sign=pl.lit("+"))
+    if (sign := next((k for k in signs if k != chosen), None)) is not None:
+        frame = frame.with_columns(sign=as_signs(labels[sign], _cells(edges, keys[sign])))
+    if chosen is not None:
+        form = f"{form} (edge attribute {labels[chosen]})"
+        frame = signed(origin, frame.with_columns(weight=_numbers(origin, edges, keys[chosen])))
+    pairs = pairs_by_name(origin, form, frame, nodes, directed)
+    if chosen is not None or any(may_be_weight(labels[k]) for k in strengths):
         return pairs
-    words = pl.Series(values=[str(data.get("sign", "")) for *_, data in edges], dtype=pl.String)
-    return replace(pairs, signs=signs_of(words))
+    return replace(pairs, signs=signs_of(frame["sign"]))
+
+
+def _cells(edges: Sequence[Edge], key: Any) -> pl.Series:
+    return pl.Series(values=[str(data.get(key, "")) for *_, data in edges], dtype=pl.String)
 
 
 def _numbers(origin: str, edges: Sequence[Edge], key: Any) -> pl.Series:
-    cells = pl.Series(values=[str(data.get(key, "")) for *_, data in edges], dtype=pl.String)
+    cells = _cells(edges, key)
     return pl.Series(parse_numbers(cells, ".", lambda k: f"{origin}, edge {k + 1:,}, {key}"))
