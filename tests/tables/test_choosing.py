@@ -22,15 +22,34 @@ NAMES = ["worry", "mood", "sleep", "pain"]
         pd.DataFrame(R * np.outer([1, 2, 3, 4], [1, 2, 3, 4]), NAMES, NAMES).to_csv(),
         ",worry,mood,sleep,pain\nworry,1\nmood,.45,1\nsleep,-.2,.3,1\npain,.1,0,.25,1\n",
         ";worry;mood;sleep;pain\nworry;;0,45;-0,2;0,1\nmood;;;0,3;0\nsleep;;;;0,25\npain;;;;\n",
+        ",worry,mood,sleep\nmood,.45\nsleep,-.2,.3\npain,.1,0,.25\n",
+        ",mood,sleep,pain\nworry,.45,-.2,.1\nmood,,.3,0\nsleep,,,.25\n",
+        pd.DataFrame(np.r_[R, [[3, 2, 7, 1], [1, 1, 2, 1]]], [*NAMES, "M", "SD"], NAMES).to_csv(),
+        ",,worry,mood,sleep,pain\n"
+        + "".join(
+            f"{name},Pearson Correlation,{','.join(map(str, row))}\n"
+            ",Sig. (2-tailed),.1,.2,.3,.4\n,N,200,200,200,200\n"
+            for name, row in zip(NAMES, R, strict=True)
+        ),
+        ",M,1,2,3,4\n1. worry,3,(.81)\n2. mood,2,.45**,(.9)\n3. sleep,7,-.2*,.3**,(.7)\n"
+        "4. pain,1,.1,0,.25*,(.75)\n",
         "Variable,M,SD,1,2,3\n1. worry,3.1,.9,—,,\n2. mood,2,1.1,.45**,—,\n"
         "3. sleep,7,1,−.20*,.30**,—\n4. pain,1,.5,.10,.00,.25*\nNote. * p < .05,,,,,\n",
     ],
 )
 def test_a_matrix_needs_its_number_of_samples(load, saved, text):
-    with pytest.raises(InputError, match="not a number" if "*" in text else "--n"):
+    with pytest.raises(InputError, match="--n"):
         load(saved(text))
     table = load(saved(text), n=200)
     assert (table.names.to_list(), len(table.values), table.from_matrix) == (NAMES, 200, True)
+    assert_allclose(np.corrcoef(table.values.T), R, atol=1e-12)
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_bare_lower_triangle(load, saved, named):
+    rows = [[NAMES[k]] * named + list(map(str, R[k, : k + 1])) for k in range(4)]
+    table = load(saved("\n".join(map(" ".join, rows)), "triangle.txt"), n=200)
+    assert table.names[1] == ("mood" if named else "V2")
     assert_allclose(np.corrcoef(table.values.T), R, atol=1e-12)
 
 
@@ -90,6 +109,8 @@ def test_a_sum_goes_whatever_its_name_and_wherever_its_parts_stand(load, reads, 
     items = pd.DataFrame(rng.integers(1, 6, (150, 21))).add_prefix("Q")
     scales = {name: items.iloc[:, k::3].sum(axis=1) for k, name in enumerate(["low", "on", "up"])}
     assert load(items.assign(**scales)).names.to_list() == list(items)
+    means = {name: (total / 7).round(2) for name, total in scales.items()}
+    assert load(items.assign(**means)).names.to_list() == list(items)
 
 
 def test_lineages_as_r_respells_them_are_nested_too(load, cases):

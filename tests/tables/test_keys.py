@@ -94,7 +94,7 @@ def test_position_serves_only_where_a_sheet_has_no_names(load, saved, people):
 def test_other_ids_are_no_covariates(load, people):
     names = [f"s{k}" for k in range(30)]
     sheet = people[["age"]].assign(
-        record_id=range(500, 530), file=[f"{name}.bam" for name in names]
+        record_id=range(500, 530), lab_no=range(30, 0, -1), file=[f"{name}.bam" for name in names]
     )
     assert_adjusted_for_age(
         load(people[list("abc")].set_axis(names), covariates=sheet.set_axis(names)), people
@@ -131,6 +131,33 @@ def test_a_measurement_is_no_id(load, saved, people, rng, heading):
 def test_short_shuffled_ids_are_known_by_their_lack_of_ties(load, people, rng, ids, position):
     people.insert(position, "Kennung", rng.permutation(ids))
     assert load(people).names.to_list() == ["a", "b", "c", "age"]
+
+
+def test_ids_amid_many_variables(load, rng):
+    frame = pd.DataFrame(rng.normal(size=(200, 20))).add_prefix("x")
+
+    def with_column(heading, cells):
+        return pd.concat(
+            [frame.iloc[:, :10].assign(**{heading: cells}), frame.iloc[:, 10:]], axis=1
+        )
+
+    spread = rng.choice(90_000, 200, replace=False) + 10_000
+    for heading, cells in [
+        ("Kennung", rng.permutation(200)),
+        ("Kennung", spread * 37 + 10**6),
+        ("famid", np.arange(200) // 2),
+        ("eid", np.r_[-1, -2, spread[2:]]),
+    ]:
+        assert load(with_column(heading, cells)).names.to_list() == list(frame)
+    with pytest.raises(InputError, match="--annotations 'Kennung'"):
+        load(with_column("Kennung", spread))
+    assert "yield" in load(with_column("yield", rng.lognormal(13, 0.3, 200).round())).names
+
+
+def test_several_columns_of_ranks_are_no_ids(load, rng):
+    ranks = pd.DataFrame(rng.normal(size=(40, 9)), columns=list("abcdefghi"))
+    ranks[["c", "e"]] = ranks[["c", "e"]].rank()
+    assert len(load(ranks).names) == len(load(ranks.rank()).names) == 9
 
 
 def test_what_may_be_ids_or_a_measurement_is_refused(load, saved, people, rng):

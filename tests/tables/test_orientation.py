@@ -62,14 +62,16 @@ def test_where_no_name_tells_rows_are_never_assumed_without_a_sign(load, rng):
             load(table)
 
 
-def test_names_and_values_together_turn_a_table(load, rng):
+def test_it_takes_two_hints_to_turn_a_table(load, rng):
     genes = [name.upper() + "1" for name in words(40, "abc")]
     frame = pd.DataFrame(rng.normal(size=(12, 40)), numbered("liver_{}", 12), genes)
     turned = (frame + np.arange(40)).T
     for table in (turned, turned.assign(Length=rng.integers(500, 5000, 40))):
         assert_array_equal(load(table).values, turned.T)
-    with pytest.raises(InputError, match="ambiguous"):
-        load(frame.T)
+    assert_array_equal(load(frame.T).values, frame)
+    for disputed in (frame.T + np.arange(12), frame.set_axis(words(12, "K")).T):
+        with pytest.raises(InputError, match="ambiguous"):
+            load(disputed)
 
 
 def test_s1_to_s9_are_samples_only_if_the_values_agree(load, rng):

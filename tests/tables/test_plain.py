@@ -70,6 +70,7 @@ def test_a_small_panel_of_high_counts_is_transformed_or_refused(load, rng):
     for names in (
         "TP53 BRCA1 EGFR MYC KRAS PTEN CDKN2A ESR1 ERBB2 STAT3",
         "Blautia Prevotella Bacteroides Roseburia Dorea Lactobacillus",
+        "Sox2 Nanog Pou5f1 Klf4 Myc Lin28a",
     ):
         assert panel(names).transform == "logcpm"
     for names in (
@@ -85,7 +86,8 @@ def test_a_few_named_counts_need_each_to_follow_library_size(load, rng):
     logs = np.linspace(0.5, 5, 6) + rng.normal(0, 0.6, (60, 1)) + rng.normal(0, 0.4, (60, 6))
     frame = pd.DataFrame(rng.poisson(np.exp(logs)), columns=list("abcdef"))
     assert load(frame).transform == "logcpm"
-    for doubtful in (frame.assign(a=rng.poisson(2, 60)), frame.add_prefix("size ")):
+    events = frame.set_axis(["Fires", "Floods", "Thefts", "Deaths", "Births", "Visits"], axis=1)
+    for doubtful in (frame.assign(a=rng.poisson(2, 60)), frame.add_prefix("size "), events):
         with pytest.raises(InputError, match="--transform"):
             load(doubtful)
 
@@ -119,7 +121,7 @@ def test_a_measurement_amid_gene_symbols_is_left_out(load, rng, name, depth):
     assert (load(frame).transform, load.dropped) == ("logcpm", [name])
 
 
-@pytest.mark.parametrize("position", [0, 4])
+@pytest.mark.parametrize("position", [0, 2, 4])
 def test_serial_numbers_are_ids_under_any_heading(load, rng, measured, position):
     for ids in (
         rng.permutation(40) + 5001,
@@ -132,7 +134,7 @@ def test_serial_numbers_are_ids_under_any_heading(load, rng, measured, position)
 
 
 def test_years_and_distinct_measurements_are_no_ids(load, rng, measured):
-    measured.insert(0, "Year", np.arange(1980, 2020))
+    measured.insert(1, "Year", np.arange(1980, 2020))
     measured["cholesterol"] = rng.choice(np.arange(120, 300), 40, replace=False)
     assert len(load(measured).names) == 6
 
@@ -149,6 +151,8 @@ def test_a_pandas_index_is_never_a_variable(load, rng, measured, tmp_path):
     "index",
     [
         pd.date_range("2020", periods=40),
+        pd.Index(range(1980, 2020), name="Year"),
+        pd.Index(np.arange(40) / 2, name="time"),
         pd.Index(np.arange(40) * 7 % 40, name="Kennung"),
         pd.MultiIndex.from_arrays([["x", "y"] * 20, range(7, 47)]),
         pd.MultiIndex.from_arrays([["x", "y"] * 20, range(7, 47)], names=["arm", "id"]),
@@ -219,6 +223,17 @@ def test_a_whole_annotation_among_samples_is_no_sample(load, rng, reads):
     table = load(genes.assign(offset=rng.integers(500, 9000, 30)))
     np.testing.assert_allclose(table.values, load(genes).values)
     assert "control" in load((genes + 1).rename(columns={"s0": "control"})).sample_names
+
+
+def test_a_test_statistic_among_logged_samples_is_no_sample(load, rng, reads):
+    genes = np.log2(reads.T + 1).rename_axis("gene")
+    table = load(genes.assign(t=rng.normal(size=30), start_position=range(30), PValue=0.5))
+    np.testing.assert_allclose(table.values, genes.T)
+
+
+def test_a_flag_among_genera_is_left_out(load, rng, reads):
+    reads.columns = [first + second + "bacter" for first in "ABCDEF" for second in "vwxyz"]
+    assert "smoker" not in load(reads.assign(smoker=rng.integers(0, 2, 40))).names
 
 
 def test_mass_and_retention_time_are_no_samples(load, rng, reads):

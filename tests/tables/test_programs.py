@@ -145,6 +145,54 @@ def test_a_programs_other_tables_are_refused_by_name(load, saved, reads, header,
         load(saved(frame, sep="\t"))
 
 
+@pytest.mark.parametrize(
+    ("labels", "wanted", "beside"),
+    [
+        ("tx countsFromAbundance", "counts.{}", ["abundance.{}", "length.{}"]),
+        ("name tot_all tot_lvl lvl_type", "{}_all", ["{}_lvl"]),
+        ("Sequence Leading_razor_protein PEP", "Intensity {}", ["Experiment {}"]),
+        ("Accession #PSMs MW", "Abundances (Normalized): {}", ["Abundance: F1{}"]),
+        ("gene_id", "{}_TPM", ["{}_FPKM"]),
+        ("ID_REF", "{}", ["{} Detection Pval"]),
+    ],
+)
+def test_one_quantity_of_each_sample_is_read(read, rng, reads, labels, wanted, beside):
+    corner, *others = labels.split()
+    counts = (reads.T + 1).rename_axis(corner)
+    parts = [(counts + 7).rename(columns=form.format) for form in beside]
+    frame = pd.concat([*parts, counts.rename(columns=wanted.format)], axis=1)
+    assert_array_equal(read(frame.assign(**dict.fromkeys(others, 3))).values, counts.T)
+
+
+def test_olink_and_somascan(load, saved, rng):
+    npx = pd.DataFrame(rng.normal(size=(20, 3)), columns=["IL6", "TNF", "CCL2"])
+    npx = npx.rename(index="A{}".format).rename_axis("SampleID")
+    checks = {"Plate ID": 1, "QC Warning": "Pass", "QC Deviation": rng.normal(size=20)}
+    top = "Study,NPX Signature\nPanel,a,a,a,a,a,a\nAssay,IL6,TNF,CCL2," + ",".join(checks)
+    top += "\nUniprot ID,P1,P2,P3,,,\nOlinkID,OID1,OID2,OID3,,,\n\n"
+    end = "\nLOD,1,1,1,,,\nMissing Data freq.,0.1,0,0,,,\nNormalization,Intensity,IPC,IPC,,,\n"
+    soma = npx.set_axis(["seq.10000.28", "seq.10001.7", "seq.2201.17"], axis=1)
+    for source in (
+        saved(top + npx.assign(**checks).to_csv(header=False) + end),
+        npx.assign(**checks),
+        soma.assign(NormScale_20=rng.uniform(size=20)),
+    ):
+        assert_array_equal(load(source).values, npx)
+
+
+@pytest.mark.parametrize(("variable", "value"), [("Assay", "NPX"), ("OTU", "Abundance")])
+def test_a_long_table_is_refused(load, rng, reads, variable, value):
+    long = reads.reset_index().melt("sample", var_name=variable, value_name=value)
+    with pytest.raises(InputError, match="pivot"):
+        load(long.assign(LOD=rng.normal(size=len(long))))
+
+
+def test_sample_may_head_the_row_of_the_samples_names(load, rng):
+    genes = [f"{stem}{k}" for k in (1, 2) for stem in ("SOX", "PAX", "KLF", "RPL", "CDK")]
+    frame = pd.DataFrame(rng.normal(range(0, 30, 3), 1, (6, 10)).T, pd.Index(genes, name="sample"))
+    assert load(frame.add_prefix("liver")).names.to_list() == genes
+
+
 def test_a_name_and_a_description_make_no_gct_file(load, rng):
     goods = pd.DataFrame(rng.normal([5, 9, 2], 1, (20, 3)), columns=["price", "weight", "size"])
     about = pd.DataFrame({"name": [f"box {k}" for k in range(20)], "description": "plain"})

@@ -16,11 +16,11 @@ Verdict = Literal["counts", "doubtful", "scaled", "skewed", "other"]
 """Values are "scaled" if one factor multiplies them all, but they are measurements."""
 
 _HIGHEST_RATING, _HIGHEST_CHANCE_TIE, _HIGHEST_LOGARITHM = 10, 40, 50
-_PANEL, _MANY, _VERY_MANY, _GENOME_WIDE = 10, 20, 100, 500
+_PANEL, _MANY, _VERY_MANY, _GENOME_WIDE = 6, 20, 100, 500
 _MOST_STRAYS = 12
 _OTHER_READS = "(?i)other|unclassified|unassigned|unknown|ercc"
 # GP1, GP2 are the peaks of a glycan profile, which are parts of a whole as reads are.
-_PARTS = r"^(g|GP|(?i:sp|species|taxa|transcript|contig|bin))[ _.-]?\d+$"
+_PARTS = r"^(g|GP)[ _.-]?\d+$"
 # Cytokines and surface markers bear the symbols of genes, but are measured as proteins.
 _MARKERS = "^(IL|CD|CC[LR]|CXC|IFN|TNF|MMP|MCP|MIP)"
 _LONG_TAIL, _BEYOND_READS = 150, 1e5
@@ -56,12 +56,14 @@ def _unnamed(part: Floats, names: pl.Series, is_whole: bool) -> Verdict | None:
     """Judge values that could be counts, though no name says so."""
     is_scaled, width = _follow_depth(part), part.shape[1]
     are_genes = words.are_symbols(names) and not words.mostly(names, _MARKERS)
+    are_words = words.mostly(names, r"^\D{3,}$")
     n_signs = sum([is_scaled, is_whole, width >= _VERY_MANY])
     if n_signs >= 2 and are_genes and width >= _PANEL:
         return "counts"
-    if sum([is_scaled, is_whole, width >= _MANY]) >= 2 and _show_counting(part):
-        is_disputed = width < _VERY_MANY and words.mostly(names, words.PLAIN_WORD, 0.3)
-        return "doubtful" if is_disputed else "counts"
+    if (n_hints := sum([is_scaled, is_whole, width >= _MANY])) >= 2 and _show_counting(part):
+        # Births and accidents are counted too, but have names of their own.
+        is_disputed = words.mostly(names, words.PLAIN_WORD, 0.3) or (are_words and n_hints < 3)
+        return "doubtful" if is_disputed and width < _VERY_MANY else "counts"
     are_plain = words.mostly(names, words.PLAIN_WORD, 0.3 if width < _MANY else 0.7)
     if are_plain or np.median(part) > _BEYOND_READS:
         return "scaled" if is_scaled and (is_whole or width >= _MANY) else None
@@ -103,7 +105,7 @@ def _show_counting(part: Floats) -> bool:
     phi, rare = np.median(((dispersions - 1) / means)[: width // 2]), rare[: max(5, width // 10)]
     excess = dispersions[rare] - phi * means[rare]
     least = max(0.5, 4 * excess.std() / np.sqrt(len(rare)))
-    return bool(width >= _PANEL and least < excess.mean() < 2)
+    return bool(width >= 10 and least < excess.mean() < 2)
 
 
 def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Verdict]:
@@ -122,7 +124,6 @@ def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Ve
         variables = noted
     else:
         variables, samples = variables | noted, np.zeros_like(samples)
-    samples |= _are_no_samples(table)
     enough = ("counts", "doubtful")[: 1 + are_parts]
     if (variables.any() or samples.any()) and judge(_part(table, ~samples, ~variables)) in enough:
         names = [*table.names.filter(variables), *table.sample_names.filter(samples)]
@@ -182,7 +183,10 @@ def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
         return np.asarray(noted)
     largest = np.argsort(-values.sum(axis=0) * ~(noted | is_odd))[:_LINES_TO_INSPECT]
     depth = np.log1p(abs(values[:, largest]))[:, ~(noted | is_odd)[largest]].mean(axis=1)
-    for is_usual in (is_alike, names.str.contains(r"^[^a-z]*$|\d").to_numpy() & ~is_headed):
+    styles = (
+        names.str.contains(x).to_numpy() & ~is_headed for x in (r"^[^a-z]*$|\d", r"^[A-Z]|\d")
+    )
+    for is_usual in (is_alike, *styles):
         if np.count_nonzero(~(is_usual | noted | is_odd)) <= most:
             slopes, errors = _slopes(values[:, (unlike := tested & ~is_usual)], depth)
             noted[unlike] = slopes < np.maximum(0.3, 2 * errors)
@@ -191,15 +195,22 @@ def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
     return np.asarray(noted | (tested & (tested.sum() <= most)))
 
 
-def _are_no_samples(table: SampleTable) -> Mask:
-    """Mark a few unnumbered "samples" that are never 0 and rank the variables as no other does."""
+def without_annotations(table: SampleTable) -> SampleTable:
+    """Drop a few unnumbered "samples" that are never 0 and rank the variables as no other does."""
+    if table.is_sparse or len(table.names) < _MANY:
+        return table
     values = table.values[:, :: len(table.names) // _LINES_TO_INSPECT + 1]
-    marked = ~table.sample_names.str.contains(r"\d").to_numpy() & (values > 0).all(axis=1)
-    if not 0 < marked.sum() <= min(_MOST_STRAYS, len(values) / 3) or values.shape[1] < _MANY:
-        return np.zeros(len(values), bool)
+    marked = ~table.sample_names.str.contains(r"\d").to_numpy() & values.all(axis=1)
+    if not 0 < marked.sum() <= min(_MOST_STRAYS, len(values) / 3):
+        return table
     scores = unit_columns(ranks(np.nan_to_num(values).T))
     agreement = unit_columns(scores[:, ~marked].mean(axis=1, keepdims=True))[:, 0] @ scores
-    return np.asarray(marked & (agreement < 0.4) & (np.median(agreement) > 0.75))
+    if (marked := marked & (agreement < 0.4) & (np.median(agreement) > 0.75)).any():
+        journal.warn(
+            f"{table.source}: {journal.listing(table.sample_names.filter(marked), 10)} is unlike "
+            "every sample and is left out; --transform none keeps everything as it is"
+        )
+    return table.without_samples(marked, "describes the variables")
 
 
 def _slopes(values: Floats, depth: Floats) -> tuple[Floats, Floats]:

@@ -113,8 +113,10 @@ def read_covariates(
 def _is_id(cells: pl.Series) -> bool:
     """Tell an id from a category, such as the patient whom several samples came from."""
     is_named = words.SAMPLE.fullmatch(folded(cells.name)) is not None
-    # Short serial numbers may be the order of injection.
-    is_serial = words.mostly(cells, r"^\d{4}") and ids.are_serial(cells)
+    # Short serial numbers may be the order of injection, unless the heading says otherwise.
+    is_serial = words.mostly(cells, r"^\d{4}") or re.search(r"(?i)[\W_](no|nr)\W?$", cells.name)
+    numbers = cells.cast(pl.Float64, strict=False).to_numpy()[:, None]
+    is_serial = is_serial and ids.by_values([cells.name], numbers)[0][0]
     is_label = ids.are_declared(cells, is_named) or is_serial or ids.is_index(cells)
     is_label |= text_columns(cells, 1)[0]
     return folded(cells.name) == "fid" or bool(is_label and cells.is_unique().all())

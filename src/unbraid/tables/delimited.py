@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.text.numbers import decimal_mark, text_columns
+from unbraid.io.text.numbers import decimal_mark, plain_numbers, text_columns
 from unbraid.io.text.parser import Cells, Parser
 from unbraid.io.text.table import TextTable
-from unbraid.runtime.arrays import Floats
+from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool
 from unbraid.runtime.resources import require_memory
 from unbraid.tables import margins
@@ -48,7 +48,8 @@ def read_delimited(
     n_rows = max(_LEAST_ROWS_TO_INSPECT, _CELLS_TO_INSPECT // len(header))
     is_text = text_columns(first.flat.head(n_rows * len(header)), len(header))
     is_text[: n_described + bool(n_described)] = True
-    head = Head(table.name, header, is_text, first.text, recognise(header, table.preamble))
+    known = recognise(header, table.preamble)
+    head = Head(table.name, header, is_text, first.text, partial(_readable, first), known)
     roles = find_roles(head, options, keys)
     if options.header is None and not headless:
         margins.refuse_data_as_header(table, roles)
@@ -66,6 +67,11 @@ def read_delimited(
             "which it does not have, so its labels cannot be told from data; correct that line"
         )
     return roles.grid(values, lambda k: pl.concat(text[k] for _, text in parts))
+
+
+def _readable(cells: Cells, columns: Integers) -> Floats:
+    positions = np.arange(len(cells.lines))[:, None] * len(cells.header) + columns
+    return plain_numbers(cells.flat.gather(positions.ravel())).reshape(positions.shape)
 
 
 def _split(parser: Parser, roles: Roles, blank_zero: bool, cells: Cells) -> Part:

@@ -86,9 +86,22 @@ FORMATS = (
     ),
     Format("Bracken's output", "name taxonomyid taxonomylvl", data=["(.+)_num"], holds="counts"),
     Format(
-        "MaxQuant's protein groups",
-        "(majority)?proteinids (lfq|reporter)?intensity.+",
-        names="proteinids",
+        "Kraken's combined reports",
+        "totall totlvl lvltype",
+        names="name",
+        data=["(?!tot_)(.+)_all"],
+        holds="counts",
+    ),
+    Format(
+        "tximport's list",
+        "countsfromabundance",
+        data=[r"counts\.(.+)"],
+        holds="counts",
+    ),
+    Format(
+        "MaxQuant's output",
+        "(majority)?proteinids|leadingrazorprotein (lfq|reporter)?intensity.+",
+        names="proteinids|sequence",
         data=[
             r"LFQ[ ._]intensity[ ._](.+)",
             r"Reporter[ ._]intensity[ ._]corrected[ ._](\d+[ ._].+)",
@@ -112,12 +125,27 @@ FORMATS = (
         annotations="n(proteotypic)?sequences|proteotypic|precursorcharge",
         holds="intensities",
     ),
+    Format(
+        "Proteome Discoverer's proteins",
+        "accession psms|peptides abundance.+",
+        names="accession",
+        data=[r"Abundances \(Normalized\):? (.+)", r"Abundance:? (F\d.*)"],
+        holds="intensities",
+    ),
+    Format(
+        "Olink's wide table",
+        "assay|sampleid qcwarning",
+        samples="rows",
+        annotations="plateid.*|qc.*",
+    ),
+    Format("a SomaScan table", r"sampleid seq\d{5,}", samples="rows", data=[r"(seq[._].+)"]),
 )
 
 NOT_VARIABLES = (
-    # The reads that HTSeq, STAR and HUMAnN gave to no gene.
+    # The reads that HTSeq, STAR, CoverM and HUMAnN gave to no gene.
     "^((__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    "|N_(unmapped|multimapping|noFeature|ambiguous)|(READS_)?UN(MAPPED|INTEGRATED|GROUPED)(\\|.*)?)$"
+    "|N_(unmapped|multimapping|noFeature|ambiguous)|unmapped"
+    "|(READS_)?UN(MAPPED|INTEGRATED|GROUPED)(\\|.*)?)$"
 )
 
 

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from unbraid.errors import InputError
 from unbraid.io.text.headings import folded
-from unbraid.runtime.arrays import Floats
+from unbraid.runtime.arrays import Floats, Mask
 from unbraid.tables import vocabulary as words
 
-_FEWEST_ROWS = 8
+_FEWEST_ROWS, _MANY_ALIKE = 8, 10
 _MAY_COUNT_ROWS = ("no", "nr", "number")
 
 
@@ -40,49 +39,66 @@ def may_name(cells: pl.Series) -> bool:
 def are_declared(cells: pl.Series, is_first: bool = False) -> bool:
     """Say whether the heading, or the way the numbers are written, marks a column as names."""
     heading, plain = cells.name, folded(cells.name)
-    if plain and cells.str.contains(r"^-\d").any():
-        return False
     heads_names = words.heads_names(heading)
+    # UK Biobank gives negative ids to the few who have withdrawn.
+    if plain and cells.str.contains(r"^-\d*\.\d*[1-9]" if plain == "eid" else r"^-\d").any():
+        return False
     if is_first and heads_names and not words.is_measured(heading) and plain != "number":
         return plain not in ("index", *_MAY_COUNT_ROWS) or is_index(cells)
-    if not words.is_whole(cells):
-        return words.heads_ids(heading) and heads_names and cells.is_unique().all()
-    if words.heads_ids(heading) or cells.str.contains(r"^0\d").any():
+    if not words.is_whole(cells.str.strip_prefix("-")):
+        is_distinct = cells.is_unique().all() and not words.mostly(cells, r"^\d*[.,]\d+$")
+        return words.heads_ids(heading) and heads_names and is_distinct
+    # Further along, NAME may be one more gene.
+    is_named = plain not in ("name", "gene") or cells.is_unique().all()
+    if (words.heads_ids(heading) and is_named) or cells.str.contains(r"^0\d").any():
         return True
     return is_first and (heads_names or len(cells) >= _FEWEST_ROWS) and counts_rows(cells)
 
 
-def are_serial(cells: pl.Series) -> bool:
-    """Say whether numbers were handed out: too close to lack ties by chance, or of one length."""
-    if (numbers := _distinct_numbers(cells)) is None:
+def by_values(headings: Sequence[str], numbers: Floats) -> tuple[Mask, Mask]:
+    """Mark the columns whose numbers were handed out as ids, and those of which it may be so.
+
+    Ids are whole and distinct. They lie too close together to lack ties by chance or, unlike the
+    other columns, they are long or evenly spread. Away from the ends, chance has many more tries.
+    """
+    n, width = numbers.shape
+    is_dense, is_long, is_even = np.zeros((3, width), bool)
+    is_inner = np.arange(width) % max(width - 1, 1) > 0
+    found = [k for k in range(width) if n >= _FEWEST_ROWS and _are_distinct(numbers[:, k])]
+    levels = np.log1p(numbers[:, found]).mean(axis=0)
+    are_numbered = np.array([any(map(str.isdigit, headings[k])) for k in found])
+    for k, level, is_numbered in zip(found, levels, are_numbered, strict=True):
+        own = numbers[:, k]
+        # A measurement of many digits is rounded.
+        if words.is_measured(headings[k]) or np.mean(own % 10 == 0) > 0.5:
+            continue
+        steps = np.diff(np.sort(own))
+        is_dense[k] = steps.mean() < 1.2 or n > (30 if is_inner[k] else 15) * np.median(steps)
+        are_alike = (abs(levels - level) < np.log(100)) & (are_numbered == is_numbered)
+        if are_alike.sum() - 1 <= (0 if is_inner[k] else min(width / 3, _MANY_ALIKE)):
+            # The log odds of an even spread, against a normal or log-normal curve.
+            spread = min(own.std(), np.log1p(own).std() * np.exp(level))
+            odds = n * np.log(4.13 * spread / np.ptp(own))
+            is_even[k] = odds > (8 if k else 0) and not is_numbered
+            has_one_length = len(set(np.log10(own + 0.5) // 1)) == 1
+            is_long[k] = has_one_length and (own[0] >= 1e6 or (np.diff(own) > 0).all())
+            is_long[k] &= odds > 0 or not is_inner[k]
+    # Several dense columns are ranks.
+    is_dense &= is_dense.sum() <= np.where(is_inner, 1, max(1, width / 3))
+    return (is_dense | is_long) & (~is_inner | (n >= 2 * _FEWEST_ROWS)), is_even
+
+
+def _are_distinct(numbers: Floats) -> bool:
+    return all(
+        ((own >= 0) & (own < 1e19) & (own == np.floor(own))).all() and len(set(own)) == len(own)
+        for own in (numbers[:_FEWEST_ROWS], numbers)
+    )
+
+
+def are_times(heading: str, numbers: Floats) -> bool:
+    """Say whether a column steps regularly through time, as the index of a series does."""
+    is_time = len(numbers) >= _FEWEST_ROWS and words.TIME.fullmatch(folded(heading))
+    if not (is_time and np.isfinite(numbers).all()):
         return False
-    n, steps = len(numbers), np.diff(np.sort(numbers))
-    is_even = len(set(np.log10(numbers + 0.5) // 1)) == 1
-    is_dense = steps.mean() < 1.2 or n > 15 * np.median(steps)
-    return bool(is_dense or (is_even and ((np.diff(numbers) > 0).all() or numbers[0] >= 1e6)))
-
-
-def refuse_likely(source: str, columns: Sequence[pl.Series]) -> None:
-    """Refuse a first column that is distinct and evenly spread, as ids are, beside few such."""
-    if not columns or (numbers := _distinct_numbers(columns[0])) is None:
-        return
-    name, logs = columns[0].name, np.log1p(numbers)
-    # The range fits better than a normal or log-normal curve of this spread.
-    is_flat = np.ptp(numbers) < 4.13 * min(numbers.std(), logs.std() * np.exp(logs.mean()))
-    others = [own for cells in columns[1:] if (own := _distinct_numbers(cells)) is not None]
-    n_alike = sum(abs(np.log1p(own).mean() - logs.mean()) < np.log(100) for own in others)
-    if is_flat and not any(map(str.isdigit, name)) and 2 * n_alike < len(columns):
-        raise InputError(
-            f"{source}: its column {name} could hold ids or a measurement; add "
-            f"--annotations '{name}' if they are ids, or --annotations none (annotations=)"
-        )
-
-
-def _distinct_numbers(cells: pl.Series) -> Floats | None:
-    """Return a column's values if they could be ids: whole, distinct and of no known quantity."""
-    if len(cells) < _FEWEST_ROWS or cells.has_nulls() or not words.is_whole(cells):
-        return None
-    numbers = cells.cast(pl.Float64).to_numpy()
-    # A measurement of many digits is rounded.
-    is_measured = words.is_measured(cells.name) or np.mean(numbers % 10 == 0) > 0.5
-    return None if is_measured or len(np.unique(numbers)) < len(numbers) else numbers
+    steps = np.diff(numbers) * np.sign(numbers[-1] - numbers[0])
+    return bool(steps.min() > 0 and np.isclose(steps.min(), np.median(steps)))

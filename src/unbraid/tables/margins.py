@@ -1,5 +1,6 @@
 """The rows around a table's numbers: titles, names and units above them, and notes below."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -19,7 +20,8 @@ from unbraid.tables.vocabulary import SAMPLE_NAME, VARIABLE_NAME, heads_ids, hea
 
 _MOST_HEADING_ROWS = 3
 _MOST_NOTES = 20
-_END_OF_GEO_TABLE = "!series_matrix_table_end"
+# What follows the table of GEO, and that of Olink.
+_END = re.compile(r'"?(!series_matrix_table_end|(LOD|Missing Data freq\.|Normalization)"?[\t,;])')
 
 
 def lacks_header(table: TextTable) -> bool:
@@ -129,7 +131,7 @@ def _count_rows(lines: Sequence[str], parser: Parser) -> int:
     """Count the lines above the notes, which follow an empty row or are of another width."""
     n_kept = len(lines)
     for k in range(len(lines) - 1, 0, -1):
-        if is_blank(lines[k]) or lines[k].startswith(_END_OF_GEO_TABLE):
+        if is_blank(lines[k]) or _END.match(lines[k]):
             n_kept = k
             continue
         cells = split_line(lines[k], parser.separator)

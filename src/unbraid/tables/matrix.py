@@ -1,38 +1,52 @@
 """A correlation or covariance matrix in place of samples: whole, or as journals print it."""
 
+from collections.abc import Iterable
+from itertools import compress, filterfalse, zip_longest
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from unbraid.errors import InputError
-from unbraid.io.text.frames import column_numbers
-from unbraid.io.text.headings import folded, heading_of, make_unique
+from unbraid.io.text.dialect import find_header, is_blank, split_line
+from unbraid.io.text.frames import column_numbers, strings
+from unbraid.io.text.headings import heading_of, make_unique
+from unbraid.io.text.lines import display_name, is_path, read_lines
 from unbraid.io.text.numbers import text_columns
 from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats
 from unbraid.tables import ids
 from unbraid.tables import vocabulary as words
 from unbraid.tables.options import TableOptions
-from unbraid.tables.sheet import open_sheet
-from unbraid.tables.table import Grid
+from unbraid.tables.sheet import Sheet, open_sheet
 
-_STARS_AND_DASHES = r"\s*[*†‡]+$|^[-–—−]+$"
-_BESIDE_THE_MATRIX = ("m", "mean", "sd", "n", "α", "alpha", "range", "min", "max")
+# Journals put stars after a correlation, and a dash or a reliability in brackets on the diagonal.
+_MARKS = r"\s*[*†‡]+$|^[-–—−]+$|^[(\[]0?[.,]\d+[)\]]$"
+_NUMBERED = r"^\(?(\d+)[.)]\s+"
+_BESIDE = r"(?i)^(m|mean|sd|std[ .]*dev\w*|n|α|alpha|range|min|max|sig\..*)$"
+_NOTE = r"^(\*|(?i)notes?\b)"
+_NO_SAMPLES = (
+    "is a matrix of variables by variables, not a table of samples; give correlations or "
+    "covariances to `unbraid pcor` with --n (n=), the number of samples"
+)
 
 
-def refuse_matrix(source: str, grid: Grid) -> None:
-    """Refuse a grid whose rows and columns are the same variables."""
-    n_rows, n_columns = grid.values.shape
-    if not isinstance(grid.values, np.ndarray) or n_rows < 3 or not -1 <= n_columns - n_rows <= 4:
-        return
-    names = [labels[0] for labels in (grid.row_labels, grid.column_labels) if labels]
-    are_same = len(names) == 2 and not words.is_whole(names[0]) and set(names[0]) <= set(names[1])
-    if are_same or any(_symmetric(grid.values[:, -k:]) is not None for k in (n_rows, n_rows - 1)):
-        raise InputError(
-            f"{source}: is a matrix of variables by variables, not a table of samples; give "
-            "correlations or covariances to `unbraid pcor` with --n (n=), the number of samples"
-        )
+def refuse_same_names(source: str, header: pl.Series, labels: Iterable[pl.Series]) -> None:
+    """Refuse a table whose first rows are named or numbered as its columns are."""
+    headings = header.filter(~header.str.contains(_BESIDE)).str.strip_chars("(.)")
+    for rows in filterfalse(words.is_whole, labels):
+        n_shared = headings.is_in(rows.str.replace(f"{_NUMBERED}.*", "$1").implode()).sum()
+        if n_shared >= np.clip(len(headings) - 2, 3, 50) and len(rows) <= 4 * len(header):
+            raise InputError(f"{source}: {_NO_SAMPLES}")
+
+
+def refuse_symmetric(source: str, values: Any) -> None:
+    """Refuse values whose last columns are a symmetric matrix, whatever their names."""
+    n, width = values.shape
+    is_square = isinstance(values, np.ndarray) and n >= 3 and -1 <= width - n <= 4
+    if is_square and any(_symmetric(values[:, -k:]) is not None for k in (n, n - 1)):
+        raise InputError(f"{source}: {_NO_SAMPLES}")
 
 
 def _symmetric(values: Floats) -> Floats | None:
@@ -55,21 +69,28 @@ def _symmetric(values: Floats) -> Floats | None:
 
 def read_matrix(data: Any, options: TableOptions) -> tuple[str, pl.Series, Floats]:
     """Return the source's name, the variables' names and their covariances."""
-    sheet = open_sheet(data, "matrix", options.encoding, options.sheet).headed(options.header)
-    is_note = sheet.columns[0].str.contains(r"^(\*|(?i)notes?\b)").fill_null(False)
-    cells = [column.filter(~is_note).str.replace(_STARS_AND_DASHES, "") for column in sheet.columns]
-    n = len(cells[0])
+    sheet = _ragged(data, options)
+    sheet = sheet or open_sheet(data, "matrix", options.encoding, options.sheet).headed(
+        options.header
+    )
+    cells = [column.str.replace(_MARKS, "") for column in sheet.columns]
     labels = [c for c in cells if not c.name or text_columns(c, 1)[0] or words.heads_ids(c.name)]
     cells = [column for column in cells if all(column is not label for label in labels)]
-    cells = (
-        cells if len(cells) == n else [c for c in cells if folded(c.name) not in _BESIDE_THE_MATRIX]
-    )
-    headings = pl.Series(values=list(map(heading_of, cells)), dtype=pl.String)
+    is_row = ~sheet.columns[0].str.contains(_NOTE).fill_null(False)
+    is_column = pl.Series([True] * len(cells), dtype=pl.Boolean)
+    headings = strings(map(heading_of, cells))
+    # Means and the like stand on one side only, whereas a variable called N is on both.
+    for column in labels:
+        is_own = column.is_in(headings.implode())
+        is_row &= ~(column.str.contains(_BESIDE) & ~is_own).fill_null(False)
+    labels = [column.filter(is_row) for column in labels]
+    if len(cells) != is_row.sum():
+        is_column = ~headings.str.contains(_BESIDE)
+    headings, cells = headings.filter(is_column), list(compress(cells, is_column))
     names = next((c for c in labels if not ids.is_index(c) and c.is_unique().all()), headings)
-    if names.sort().equals(headings.sort()) and names.is_unique().all():
-        cells = [cells[headings.to_list().index(name)] for name in names]
-    numbers = [column_numbers(sheet.source, column, sheet.decimal_mark) for column in cells]
-    values = _symmetric(np.array(numbers).reshape(len(numbers), n).T)
+    numbers = [column_numbers(sheet.source, c.filter(is_row), sheet.decimal_mark) for c in cells]
+    names, given = _aligned(names, headings, np.reshape(numbers, (len(cells), int(is_row.sum()))).T)
+    values, n = _symmetric(given), len(given)
     if values is None or len(names) != n:
         raise InputError(
             f"{sheet.source}: --n (n=) goes with a symmetric matrix of correlations or "
@@ -82,5 +103,36 @@ def read_matrix(data: Any, options: TableOptions) -> tuple[str, pl.Series, Float
     spread = np.sqrt(values.diagonal())
     kind = "correlations" if np.allclose(spread, 1) else "covariances"
     journal.note(f"{sheet.source}: read the {kind} of {n:,} variables")
-    names = names.fill_null("").str.replace(r"^\d+[.)]\s+", "").str.replace(r"^column_", "V")
+    names = names.fill_null("").str.replace(_NUMBERED, "").str.replace(r"^column_", "V")
     return sheet.source, pl.Series(make_unique(names.to_list())), values
+
+
+def _aligned(rows: pl.Series, columns: pl.Series, values: Floats) -> tuple[pl.Series, Floats]:
+    """Order the columns as the rows, and add the row that a triangle without a diagonal lacks."""
+    sides = [rows, columns] if columns[:1].is_in(rows.implode()).all() else [columns, rows]
+    names = pl.concat(sides).unique(maintain_order=True)
+    is_square = values.shape == (len(rows), len(rows)) and columns.is_unique().all()
+    if not is_square or len(names) > len(rows) + 1:
+        return rows, values
+    whole = np.full((len(names), len(names)), np.nan)
+    whole[np.ix_(*([names.index_of(name) for name in side] for side in (rows, columns)))] = values
+    return names, whole
+
+
+def _ragged(data: Any, options: TableOptions) -> Sheet | None:
+    """Return a lower triangle without a header, whose short first rows would pass for titles."""
+    if (
+        not is_path(data)
+        or data == "-"
+        or Path(data).suffix.lower() not in ("", ".txt", ".csv", ".tsv", ".dat")
+    ):
+        return None
+    lines = [line for line in read_lines(data, encoding=options.encoding) if not is_blank(line)]
+    separator = find_header(lines[-1:])[0] if lines else ""
+    rows = [split_line(line, separator) for line in lines]
+    if len(rows) < 3 or any(len(row) != len(rows[0]) + k for k, row in enumerate(rows)):
+        return None
+    columns = enumerate(zip_longest(*rows), 1)
+    return Sheet(
+        display_name(data), [strings(cells).alias(f"column_{k}") for k, cells in columns], None
+    )

@@ -1,6 +1,7 @@
 """The table in an array or a data frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.text.frames import Columns, column_numbers
-from unbraid.io.text.numbers import text_columns
+from unbraid.io.text.numbers import plain_numbers, text_columns
 from unbraid.runtime import journal
+from unbraid.runtime.arrays import Floats, Integers
 from unbraid.tables.formats import recognise
 from unbraid.tables.margins import count_units, report_units
 from unbraid.tables.options import TableOptions
@@ -34,26 +36,31 @@ def read_frame(
     def column(k: int) -> pl.Series:
         return (text[k] if k in text else frame.text(k))[skip:]
 
+    def numbers(positions: Integers, parse: Callable[[int], Floats]) -> Floats:
+        if (is_typed := frame.is_numeric[positions]).all() and is_typed.any():
+            return frame.numbers(positions)[skip:]
+        values = np.empty((len(column(0)), len(positions)))
+        if is_typed.any():
+            values[:, is_typed] = frame.numbers(positions[is_typed])[skip:]
+        for place in np.flatnonzero(~is_typed):
+            values[:, place] = parse(int(positions[place]))
+        return values
+
+    def parsed(k: int) -> Floats:
+        cells = column(k).replace(TRUTH_VALUES) if roles.has_codes else column(k)
+        return column_numbers(source, cells.alias(frame.header[k]))
+
     is_text = np.zeros(len(frame.header), bool)
     is_text[list(text)] = [k < frame.n_index or text_columns(column(k), 1)[0] for k in text]
     known = recognise(frame.header[not frame.header[0] :])
-    roles = find_roles(Head(source, frame.header, is_text, column, known), options, keys)
+    readable = partial(numbers, parse=lambda k: plain_numbers(column(k)))
+    roles = find_roles(Head(source, frame.header, is_text, column, readable, known), options, keys)
     if coded := [name for name in frame.categorical if name in roles.empty.column_labels[0]]:
         journal.warn(
             f"{source}: the categories of {journal.listing(coded)} are read as numbers, as in a "
             "file; if they only describe the samples, name them in annotations="
         )
-    is_typed = frame.is_numeric[roles.values]
-    if is_typed.all() and is_typed.any():
-        return roles.grid(frame.numbers(roles.values)[skip:], column)
-    values = np.empty((len(column(0)), len(is_typed)))
-    if is_typed.any():
-        values[:, is_typed] = frame.numbers(roles.values[is_typed])[skip:]
-    for position in np.flatnonzero(~is_typed):
-        k = int(roles.values[position])
-        cells = column(k).replace(TRUTH_VALUES) if roles.has_codes else column(k)
-        values[:, position] = column_numbers(source, cells.alias(frame.header[k]))
-    return roles.grid(values, column)
+    return roles.grid(numbers(roles.values, parsed), column)
 
 
 def as_matrix(source: str, data: Any) -> Any:

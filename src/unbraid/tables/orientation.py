@@ -1,25 +1,21 @@
 """Tell whether a table's samples are its rows or its columns."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from unbraid.errors import InputError
-from unbraid.io.text.frames import strings
-from unbraid.io.text.headings import folded, under
-from unbraid.runtime import journal
+from unbraid.io.text.headings import folded
 from unbraid.runtime.arrays import Floats
 from unbraid.stats.standardise import ranks
 from unbraid.tables import vocabulary as words
 from unbraid.tables.keys import n_found
-from unbraid.tables.table import Grid
 
-_LINES_TO_INSPECT = 300
-_NUMBERED_SAMPLE = r"(?i)^(r|row|p|pt|id|obs|ind|subj|person|plot|site|animal|unit|)[ _.-]?\d+$"
-_MANY_COLUMNS = 50
-_MOST_RATINGS = 12
+_ROWS_TO_INSPECT = 300
+_FEW_ROWS, _MANY_COLUMNS = 10, 50
+_MOST_RATINGS, _FULL_MARKS = 12, 100
+_WEIGHT_OF_VALUES = {1: 4, 0: 0, -1: -2}
+_TURNS = -4
 
 
 def side_by_names(
@@ -31,27 +27,29 @@ def side_by_names(
     """
     if rows is None:
         is_open = words.mostly(columns, rf"{words.LIKELY_SAMPLE_NAME}|^column_\d+$")
-        signs = [-_is_listed(columns, keys), -_likeness(columns), not is_open]
+        signs = [-_is_listed(columns, keys), -_accessions(columns), not is_open]
     else:
-        corner = folded(rows.name)
+        corner, *others = map(folded, (rows.name, *others))
+        fits_rows = (
+            words.mostly(rows, words.LIKELY_SAMPLE_NAME)
+            or words.mostly(columns, words.ITEM_NAME)
+            or columns.str.contains(words.OF_SAMPLES).any()
+            or any(words.SAMPLE.fullmatch(x) or words.DESIGN.fullmatch(x) for x in others)
+        )
+        fits_columns = (
+            "taxonomy" in others
+            or (corner, *others) == ("name", "description")
+            or words.headed(columns, "(row)?mz(med)?|basemean|log2?(fc|foldchange)").any()
+        )
         signs = [
             _is_listed(rows, keys) - _is_listed(columns, keys),
-            _likeness(rows)
-            - _likeness(columns)
-            + bool(words.SAMPLE.fullmatch(corner))
-            - bool(words.VARIABLE.fullmatch(corner)),
+            _accessions(rows) - _accessions(columns),
+            bool(words.SAMPLE.fullmatch(corner)) - bool(words.VARIABLE.fullmatch(corner)),
+            fits_rows - bool(fits_columns),
         ]
-        if not words.mostly(rows, words.VARIABLE_NAME):
-            others = [folded(heading) for heading in others]
-            fit_rows = (
-                words.mostly(rows, words.LIKELY_SAMPLE_NAME)
-                or words.mostly(columns, words.ITEM_NAME)
-                or columns.str.contains(words.OF_SAMPLES).any()
-                or any(words.SAMPLE.fullmatch(x) or words.DESIGN.fullmatch(x) for x in others)
-            )
-            signs.append(
-                fit_rows - ("taxonomy" in others or (corner, *others) == ("name", "description"))
-            )
+        # Xena and MetaboAnalyst write "sample" at the start of the row of the samples' names.
+        if corner == "sample" and len(rows) >= _FEW_ROWS and _style(rows) < 0 < _style(columns):
+            del signs[2]
     return next(("rows" if sign > 0 else "columns" for sign in signs if sign), None)
 
 
@@ -61,73 +59,52 @@ def _is_listed(names: pl.Series, keys: Sequence[pl.Series]) -> bool:
     return is_telling and any(2 * n_found(key, own) > len(own) for key in keys)
 
 
-def _likeness(names: pl.Series) -> int:
+def _accessions(names: pl.Series) -> int:
     """Return 1 for the names of samples, -1 for those of variables, and otherwise 0."""
     return words.mostly(names, words.SAMPLE_NAME) - words.mostly(names, words.VARIABLE_NAME)
 
 
-def oriented(source: str, grid: Grid) -> Grid:
-    """Weigh the values and the style of the names, where no name settles it.
+def side_by_hints(rows: pl.Series | None, columns: pl.Series, values: Floats) -> str | None:
+    """Weigh the style of the names and the first `values`, where no name settles it.
 
-    Either may confirm the custom that samples are rows, but it takes both to turn a table.
+    One hint may confirm the custom that samples are rows, but it takes two to turn a table.
     """
-    columns = grid.column_labels[0]
-    is_about = words.headed(columns, words.OF_VARIABLES.pattern)
-    is_about &= 2 * is_about.sum() < len(is_about)
-    values = grid.values[:, ~is_about] if is_about.any() else grid.values
-    are_s1 = words.mostly(columns, words.LIKELY_SAMPLE_NAME)
-    by_values = _hint_of_values(values, may_be_items=not (are_s1 and grid.named))
-    if grid.named:
-        rows = grid.row_labels[0]
-        by_names = _style(rows) - (_style(columns) or -words.mostly(columns, "^[A-Z]{2,6}$"))
-        by_names += words.mostly(rows, _NUMBERED_SAMPLE)
-        are_counted = _are_counted(rows)
-        if by_values < 0 and by_names < (0 if are_s1 or are_counted else -1):
-            about = map(under, columns.filter(is_about), map(strings, grid.values[:, is_about].T))
-            labels = [*grid.row_labels, *about]
-            return Grid(values, labels, [columns.filter(~is_about)], True, "columns", grid.format)
-        is_disputed = (are_counted and _style(columns) > 0) or (are_s1 and len(columns) > len(rows))
-        is_disputed |= bool(words.VARIABLE.fullmatch(folded(rows.name)))
-        fits = not is_disputed and (by_values or by_names) > 0
-    else:
+    are_s1, is_wide = words.mostly(columns, words.LIKELY_SAMPLE_NAME), len(columns) > len(values)
+    hint = _hint_of_values(values, len(columns), may_be_items=rows is None or not are_s1)
+    if rows is None:
         # Without names for its rows, a table is of little use as one of variables.
-        fits = by_values >= 0 or (columns[0] != "column_1" and len(grid.values) >= len(columns))
-    if not fits:
-        raise InputError(
-            f"{source}: its {len(grid.values):,} rows could be samples or variables, which is "
-            "ambiguous; add --samples rows or --samples columns (samples=)"
-        )
-    journal.note(f"{source}: no name says where the samples are, but the table fits rows")
-    return replace(grid, samples="rows")
-
-
-def _are_counted(names: pl.Series) -> bool:
-    return words.are_symbols(names) or words.are_taxa(names)
+        return "rows" if hint >= 0 or (are_s1 and not is_wide) else None
+    weight = _WEIGHT_OF_VALUES[hint] + _style(rows) - _style(columns) * (1 + (are_s1 and is_wide))
+    weight += (folded(rows.name) == "sample") * (3 if hint >= 0 else 0)
+    return "rows" if weight > 0 else "columns" if weight <= _TURNS else None
 
 
 def _style(names: pl.Series) -> int:
-    """Return 1 for names in the style of samples, -1 for that of variables, and otherwise 0.
+    """Return how like those of samples (above 0) or of variables (below 0) the names are.
 
     Samples are numbered, whereas variables have names of their own, or are called x1 and V2.
     """
-    if _are_counted(names) or words.mostly(names, words.LIKELY_VARIABLE_NAME):
+    if words.are_symbols(names) or words.are_taxa(names):
+        return -3
+    if words.mostly(names, words.LIKELY_VARIABLE_NAME):
         return -1
-    return words.mostly(names, r"\d[A-Za-z]?$")
+    return words.mostly(names, r"\d[A-Za-z]?$") + words.mostly(names, words.NUMBERED_SAMPLE)
 
 
-def _hint_of_values(values: Floats, may_be_items: bool) -> int:
+def _hint_of_values(values: Floats, n_columns: int, may_be_items: bool) -> int:
     """Return 1 if the columns behave as variables do, -1 if the rows do, and otherwise 0.
 
     Variables are what is standardised, and have levels of their own, which samples hardly have.
     """
-    part = values[tuple(slice(None, None, n // _LINES_TO_INSPECT + 1) for n in values.shape)]
+    part = values[:: len(values) // _ROWS_TO_INSPECT + 1]
     seen = np.isfinite(part)
-    if min(part.shape) < 2 or not seen.any():
+    if min(part.shape) < 2 or len(levels := np.unique(part[seen])) < 2:
         return 0
-    if len(np.unique(part[seen])) <= (_MOST_RATINGS if may_be_items else 1):
+    are_marks = np.isin(levels, range(_FULL_MARKS + 1)).all() and np.median(part[seen]) > 20
+    if may_be_items and (are_marks or len(levels) <= _MOST_RATINGS):
         return 1
     with np.errstate(all="ignore"):
-        spreads = values[:, :_LINES_TO_INSPECT].std(axis=0), values[:_LINES_TO_INSPECT].std(axis=1)
+        spreads = values.std(axis=0), part.std(axis=1)
         in_columns, in_rows = (bool(np.ptp(own) < 0.01 < 0.8 < own[0] < 1.01) for own in spreads)
     if in_columns != in_rows:
         return in_columns - in_rows
@@ -141,5 +118,5 @@ def _hint_of_values(values: Floats, may_be_items: bool) -> int:
     if of_columns > max(0.1, of_rows, 5 / len(part) / part.shape[1] ** 0.5):
         return 1
     # A few variables may share one factor, which gives each sample a level too.
-    least = 0.7 if values.shape[1] < _MANY_COLUMNS else max(0.3, 2 * of_columns)
+    least = 0.7 if n_columns < _MANY_COLUMNS else max(0.3, 2 * of_columns)
     return -bool(of_rows > least and part.size >= 30)

@@ -22,10 +22,9 @@ from unbraid.tables import vocabulary as words
 from unbraid.tables.containers import load_binary, read_anndata
 from unbraid.tables.delimited import read_delimited
 from unbraid.tables.formats import NOT_VARIABLES, PLAIN, recognise
-from unbraid.tables.matrix import refuse_matrix
+from unbraid.tables.matrix import refuse_symmetric
 from unbraid.tables.memory import as_matrix, read_frame
 from unbraid.tables.options import TableOptions
-from unbraid.tables.orientation import oriented
 from unbraid.tables.sums import without_summaries
 from unbraid.tables.table import Grid, SampleTable
 
@@ -41,8 +40,12 @@ def read_samples(
     grid = _read_grid(source, load_binary(data), options, pool, keys)
     if not grid.values.shape[1]:
         raise InputError(f"{source}: has no column of numbers; check the separator and the header")
-    refuse_matrix(source, grid)
-    grid = grid if grid.samples else oriented(source, grid)
+    refuse_symmetric(source, grid.values)
+    if not grid.samples:
+        raise InputError(
+            f"{source}: its {len(grid.values):,} rows could be samples or variables, which is "
+            "ambiguous; add --samples rows or --samples columns (samples=)"
+        )
     table = replace(_turned(source, grid), is_file=is_path(data))
     return _as_its_format_says(without_summaries(table), options)
 
@@ -69,10 +72,10 @@ def _read_grid(
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    """Say whether a line that starts like a comment is a header, as in a BIOM export."""
+    """Say whether a line is a header that would pass for a comment or a row of units."""
     corner = folded(cells[0]) if len(cells) > 1 and cells[0].startswith("#") else ""
     is_named = corner.endswith("id") and words.VARIABLE.fullmatch(corner) is not None
-    return is_named or (bool(corner) and recognise(cells) is not PLAIN)
+    return is_named or (bool(corner or cells[0] == "Assay") and recognise(cells) is not PLAIN)
 
 
 def _turned(source: str, grid: Grid) -> SampleTable:

@@ -12,29 +12,38 @@ import polars as pl
 from unbraid.errors import InputError
 from unbraid.io.text.headings import folded, under
 from unbraid.io.text.numbers import MISSING
+from unbraid.runtime import journal
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.tables import ids
 from unbraid.tables import vocabulary as words
 from unbraid.tables.formats import PLAIN, Format
 from unbraid.tables.keys import lists
+from unbraid.tables.matrix import refuse_same_names
 from unbraid.tables.options import TableOptions
-from unbraid.tables.orientation import side_by_names
+from unbraid.tables.orientation import side_by_hints, side_by_names
 from unbraid.tables.table import Grid
 
 _COLUMNS_AT_THE_EDGE = 6
-_MOST_LABELS = 200
+_MOST_COLUMNS = 300
 TRUTH_VALUES = {"True": "1", "TRUE": "1", "true": "1", "False": "0", "FALSE": "0", "false": "0"}
 
 
 @dataclass(frozen=True)
 class Head:
-    """The top of a table. `column` returns a column's first cells as text."""
+    """The top of a table. `column` returns one column as text, and `numbers` several."""
 
     source: str
     header: Sequence[str]
     is_text: Mask
     column: Callable[[int], pl.Series]
+    numbers: Callable[[Integers], Floats]
     format: Format = PLAIN
+
+    def some_numbers(self, among: Mask) -> tuple[Integers, Floats]:
+        """Return the first and the last of the marked columns, with their positions."""
+        positions = np.flatnonzero(among)
+        positions = np.union1d(positions[: _MOST_COLUMNS // 2], positions[-_MOST_COLUMNS // 2 :])
+        return positions, self.numbers(positions)
 
 
 @dataclass(frozen=True)
@@ -62,40 +71,73 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
         raise InputError(f"{head.source}: no column is named {unknown[0]!r}; correct --annotations")
     headings = pl.Series(values=header, dtype=pl.String)
     headed = partial(words.headed, headings)
+    refuse_same_names(
+        head.source, headings, map(head.column, np.flatnonzero(head.is_text[:2]).tolist())
+    )
     is_code = _coded_values(head)
     is_label = (head.is_text & ~is_code) | headings.is_in(list(options.annotations)).to_numpy()
     is_label |= headed(known.annotations) | headed(known.names)
-    likely = headed("|".join(["(e?|..+)id", *(pl.escape_regex(folded(key.name)) for key in keys)]))
-    cells = _with_ids_marked(head, is_label, likely, keys)
-    names = max(np.flatnonzero(headed(known.names)).tolist(), default=_name_column(cells, keys))
-    if "none" not in options.annotations and (names is None or ids.is_counter(cells[names])):
-        first = np.flatnonzero(~is_label)[:_COLUMNS_AT_THE_EDGE].tolist()
-        ids.refuse_likely(head.source, [under(header[k], head.column(k)) for k in first])
+    if not options.samples and _is_long(head, [headed(pattern) for pattern in words.LONG_TABLE]):
+        raise InputError(
+            f"{head.source}: has a row for each sample and variable; pivot it to one column for "
+            "each variable, or add --samples rows if each row is a sample"
+        )
     if known.data:
         headings = _sample_names(header, known.data, is_label)
         is_label |= headings.is_null().to_numpy()
+    cells, doubtful = _with_ids_marked(head, is_label, keys, "none" not in options.annotations)
+    names = max(np.flatnonzero(headed(known.names)).tolist(), default=_name_column(cells, keys))
     rows = None if names is None or ids.is_counter(cells[names]) else cells[names]
+    if doubtful and rows is None:
+        raise InputError(
+            f"{head.source}: its column {doubtful} could hold ids or a measurement; add "
+            f"--annotations '{doubtful}' if they are ids, or --annotations none (annotations=)"
+        )
+    is_about = headed(words.OF_VARIABLES.pattern)
     if not (side := options.samples or known.samples):
         # After the numbers, a plain "gene" may be the one knocked out in each sample.
         is_mute = rows is not None and not is_label[:names].all() and folded(rows.name) == "gene"
         others = [column.name for k, column in cells.items() if k != names]
         own = rows.alias("") if rows is not None and is_mute else rows
         side = side_by_names(own, headings.filter(~is_label), others, keys)
-    if side != "columns":
+        if not side and not is_label.all():
+            is_value = ~is_label & ~(is_about & (2 * is_about[~is_label].mean() < 1))
+            side = side_by_hints(own, headings.filter(is_value), head.some_numbers(is_value)[1])
+            side = None if is_mute and side == "rows" else side
+            if side:
+                journal.note(f"{head.source}: no name settles it, but the table fits {side}")
+    if side == "columns":
+        is_label |= is_about | _are_other_quantities(headings, is_label | is_about)
+        if not known.holds and rows is not None and words.COUNTED.fullmatch(folded(rows.name)):
+            known = replace(known, holds="abundances")
+    else:
         # In the midst of a wide table, "run" and "arm" are genes.
         reach = _COLUMNS_AT_THE_EDGE if words.are_symbols(headings.drop_nulls()) else 50
         place = np.cumsum(~is_label)
         for k in np.flatnonzero(headed(words.DESIGN.pattern)).tolist():
             is_outer = min(place[k] - 1, place[-1] - place[k]) < reach
             is_label[k] |= is_outer and words.is_whole(head.column(k))
-    else:
-        is_label |= headed(words.OF_VARIABLES.pattern)
-        if not known.holds and rows is not None and words.COUNTED.fullmatch(folded(rows.name)):
-            known = replace(known, holds="abundances")
     labels = sorted(np.flatnonzero(is_label).tolist(), key=lambda k: k != names)
     values = np.flatnonzero(~is_label)
     empty = Grid(None, (), [headings.gather(values)], rows is not None, side, known)
     return Roles(header, labels, values, bool(is_code.any()), empty)
+
+
+def _is_long(head: Head, headed: Sequence[Mask]) -> bool:
+    """Say whether one column holds the values, and two others the sample and the variable."""
+    samples, variables, values = headed
+    if not (samples.any() and (variables := variables & head.is_text).any() and values.any()):
+        return False
+    return bool(head.column(int(samples.argmax())).is_duplicated().any())
+
+
+def _are_other_quantities(headings: pl.Series, is_label: Mask) -> Mask:
+    """Where each sample has several columns, as `a_count` and `a_TPM`, mark all but the best."""
+    word = rf"(?i)(?:^|[\W_])({'|'.join(words.QUANTITIES)})s?(?:$|[\W_])"
+    found = headings.str.extract(word).str.to_lowercase()
+    kinds = [found.eq_missing(kind).to_numpy() & ~is_label for kind in words.QUANTITIES]
+    kinds = [marked for marked in kinds if marked.sum() >= 3]
+    return np.asarray(np.any([np.zeros_like(is_label), *kinds[1:]], axis=0))
 
 
 def _coded_values(head: Head) -> Mask:
@@ -112,30 +154,33 @@ def _coded_values(head: Head) -> Mask:
 
 
 def _with_ids_marked(
-    head: Head, is_label: Mask, likely: Mask, keys: Sequence[pl.Series]
-) -> dict[int, pl.Series]:
-    """Mark the ids that are numbers as labels too, and return the labels' cells by position.
-
-    They are sought at the edges, and among the columns whose headings make them `likely`.
-    """
-    positions = range(len(head.header))
+    head: Head, is_label: Mask, keys: Sequence[pl.Series], by_values: bool
+) -> tuple[dict[int, pl.Series], str | None]:
+    """Mark the ids that are numbers as labels too. Return the labels, and a heading in doubt."""
+    positions, headings = range(len(head.header)), pl.Series(values=head.header, dtype=pl.String)
+    usual = ["(e?|..+)id|.{3,}no|mrn|seqn|barcode", *(re.escape(folded(key.name)) for key in keys)]
+    likely = is_label | words.headed(headings, "|".join(usual))
     edges = (*positions[:_COLUMNS_AT_THE_EDGE], *positions[-_COLUMNS_AT_THE_EDGE:])
-    near = sorted({*edges, *np.flatnonzero(is_label | likely)[:_MOST_LABELS].tolist()})
+    near = sorted({*edges, *np.flatnonzero(likely)[:_MOST_COLUMNS].tolist()})
     cells = {k: under(head.header[k], head.column(k)) for k in near}
     first = int(not head.header[0] and ids.is_counter(cells[0]))
     for k, column in cells.items():
         is_label[k] |= ids.are_declared(column, k <= first or not any(head.header[: k + 1]))
-    for k, beside in ((first, first + 1), (positions[-1], positions[-1] - 1)):
-        if beside in cells and not is_label[k]:
-            is_alike = words.mostly(cells[beside], r"^\d{5}") or ids.are_serial(cells[beside])
-            is_label[k] = not is_alike and ids.are_serial(cells[k])
+    doubtful = list[int]()
+    if by_values and not is_label.all():
+        rest, values = head.some_numbers(~is_label)
+        are_ids, may_be = ids.by_values([head.header[k] for k in rest], values)
+        are_ids[0] |= rest[0] == first and ids.are_times(head.header[first], values[:, 0])
+        is_label[rest[are_ids]], doubtful = True, rest[may_be].tolist()
+        cells |= {k: under(head.header[k], head.column(k)) for k in rest[are_ids].tolist()}
     if not any(lists(key, cells[k], True) for key in keys for k in near if is_label[k]):
         # A sheet's key may have any heading if it is first or long, and otherwise has the sheet's.
         numbers = [k for k in near if not is_label[k]]
         free = {*numbers[:1], *(k for k in numbers if words.mostly(cells[k], r"^\d{4}"))}
         shared = (k for k in numbers if any(lists(key, cells[k], k in free) for key in keys))
         is_label[list(islice(shared, 1))] = True
-    return {k: column for k, column in cells.items() if is_label[k]}
+    labels = {k: cells[k] for k in sorted(cells) if is_label[k]}
+    return labels, next((head.header[k] for k in doubtful if not is_label[k]), None)
 
 
 def _name_column(labels: dict[int, pl.Series], keys: Sequence[pl.Series]) -> int | None:

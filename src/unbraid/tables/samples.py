@@ -155,6 +155,7 @@ def _whole(
     """Return the samples to analyse with all that makes up their totals, and the transform."""
     table = without_subtotals(prepare.without_empty(prepare.require_size(table), options.missing))
     if options.transform in (None, *prepare.RELATIVE):
+        table = counts.without_annotations(table)
         table, verdict = counts.without_strays(table, options.transform is not None)
     else:
         verdict = counts.judge(table)

@@ -82,7 +82,7 @@ def without_subtotals(table: SampleTable) -> SampleTable:
 
 
 def _sums(values: Floats, with_copies: bool) -> Mask:
-    """Mark the columns that equal the sum of two or more others, or else copy the next."""
+    """Mark the columns that equal the sum or mean of two or more others, or else copy the next."""
     n, unit = values.shape[1], _rounding(values)
     found, unit = np.zeros(n, bool), 0 if unit > 0.5 else unit
     # Each distinct value that agrees is a coincidence, and there are n² runs and columns to try.
@@ -90,7 +90,8 @@ def _sums(values: Floats, with_copies: bool) -> Mask:
     surprise = n_steps * np.log1p(2 * values.std(axis=0) / (20 * unit or 1))
     is_telling = surprise > 2 * np.log(n) + 10
     for k, parts in _likely_parts(values, np.flatnonzero(is_telling), unit):
-        error = abs(values[:, parts].sum(axis=1) - values[:, k]).max()
+        total = values[:, parts].sum(axis=1)
+        error = min(abs(total / count - values[:, k]).max() for count in (1, max(len(parts), 1)))
         is_close = error <= unit * (len(parts) + 1) + 1e-12 * values[:, k].max()
         found[k] |= is_close and np.count_nonzero(values[:, parts].any(axis=0)) > 1
     if with_copies and not found.any():
@@ -108,9 +109,10 @@ def _likely_parts(values: Floats, wholes: Integers, unit: float) -> Iterator[tup
         fits = (totals[ends] <= wanted + slack) & (ends > starts + 1) & ((k < starts) | (k >= ends))
         yield from ((k, starts[first : ends[first]]) for first in starts[fits])
     if n < len(values):
-        order = np.argsort(np.diff(totals))
+        # Each comes after its parts: a sum is larger, and the mean of ratings has fractions.
+        order = np.lexsort((np.diff(totals), (values % 1).any(axis=0)))
         is_free = abs(np.diagonal(np.linalg.qr(values[:, order], mode="r"))) > slack
         for k in np.flatnonzero(~is_free & np.isin(order, wholes)):
             smaller = order[:k][is_free[:k]]
             slopes = np.linalg.lstsq(values[:, smaller], values[:, order[k]])[0]
-            yield order[k], smaller[slopes > 0.5]
+            yield order[k], smaller[slopes > slopes.max(initial=0) / 2]

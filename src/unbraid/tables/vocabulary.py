@@ -11,14 +11,16 @@ from unbraid.runtime.arrays import Mask
 _SUFFIX = "s?(ids?|names?|symbol|accession|no|number)?"
 SAMPLE = re.compile(
     "(sample|subject|patient|participant|individual|specimen|library|run|cell|barcode|obs|mouse"
-    f"|person|respondent|donor){_SUFFIX}|[ie]id"
+    f"|person|respondent|donor|animal|tube){_SUFFIX}|[ie]id"
 )
-_COUNTED = "(ensembl|entrez|hgnc)?(gene|transcript|mirna|otu|asv|taxon|taxa|clade|genus|symbol)"
-COUNTED = re.compile(f"{_COUNTED}{_SUFFIX}|(ensembl|entrez|target|tracking)id")
+COUNTED = re.compile(
+    "(ensembl|entrez|hgnc|hugo)?(gene|transcript|mirna|sgrna|otu|asv|taxon|taxa|clade|genus|symbol)"
+    f"{_SUFFIX}|(ensembl|entrez|target|tracking|tax|taxonomy)id"
+)
 """The heading of things whose abundance is measured by sequencing."""
 VARIABLE = re.compile(
     f"{COUNTED.pattern}|(probe|probeset|feature|variable|protein|peptide|metabolite|compound)"
-    f"{_SUFFIX}|idref|x?(pathway|genefamily)"
+    f"{_SUFFIX}|idref|x?(pathway|genefamily)|function|genome"
 )
 UNNAMED = re.compile("|unnamed0|indexlevel0")
 LABEL = re.compile(
@@ -26,16 +28,25 @@ LABEL = re.compile(
 )
 DESIGN = re.compile(
     "(batch|plate|lane|run|flowcell|site|cent(er|re)|block|plot|group|cage|replicate|subject"
-    "|donor|patient|participant|animal|arm|cluster|visit|wave)(id|no|number)?"
+    "|donor|patient|participant|animal|arm|cluster|visit|wave|label)(id|no|number)?"
 )
 """Whole numbers under these headings are labels: batch 3 is not three times batch 1."""
 OF_VARIABLES = re.compile(
-    "chr(om|omosome)?|start|end|stop|strand|\\w*length|(gene)?width|gc(content)?"
+    "(gene)?(chr(om|omosome)?(name)?|(start|end|stop)(position)?|strand|width)|.*length|gc|.*gccontent"
     "|description|taxonomy|confidence|(ncbi)?taxid|entrez|basemean|aveexpr|log2?(fc|foldchange|cpm)"
-    f"|lfcse|stat|pval(ue)?|padj|adjpval|fdr|{VARIABLE.pattern}"
+    f"|lfcse|stat|.*pval(ue)?|padj|fdr|{VARIABLE.pattern}"
     "|(row|average)?(mz|rt|retentiontime)(med|min|max)?|npeaks"
 )
 """Columns that describe the variables, where these are rows."""
+QUANTITIES = ("count", "read", "tpm", "cpm", "fpkm", "rpkm", "abundance", "percent", "frac")
+"""What a table may give side by side for each sample, the most useful first."""
+LONG_TABLE = (
+    SAMPLE.pattern,
+    f"{VARIABLE.pattern}|assay|analyte",
+    f"({'|'.join(QUANTITIES)})s?|value|npx|intensity|expression",
+)
+"""The headings of a table with one row for each sample and variable."""
+TIME = re.compile("year|yr|month|week|day|date|hour|minute|time(point)?|t")
 OF_SAMPLES = (
     r"(?i)^(year|yr|month|week|day|date|time(.?point)?|age|sex|gender|bmi|weight|height|dose|depth|ph"
     r"|temp(erature)?|elevation|altitude|latitude|longitude|treatment|condition|status"
@@ -45,23 +56,24 @@ OF_SAMPLES = (
 MEASURED = (
     rf"{OF_SAMPLES}|\(.+\)$|^((?-i:NO|no)|(protein|cell|run|platelet|score|count)s?|cell.?number|income"
     r"|price|cost|salary|pop(ulation)?|area|length|mass|size|amount|al[tp]|ast|ggt|[hl]dl|ldh|ck|crp"
-    r"|wbc|glucose|cholesterol|ferritin|.*weight)$"
+    r"|wbc|glucose|cholesterol|ferritin|.*(weight|time))$"
 )
 """Headings of measurements, however like ids or reads their values are."""
 
 # "Lipid" and "uric acid" are no ids, but eid, PTID, record_id and animalID are.
 _ID = re.compile(
-    r"(?i)(^|[\W_]|(?-i:[a-z](?=I)))([efipsr]?id|(hh|pt|u?subj|pat)(id|no)|seqn|mrn|barcode)$"
-    r"|^id[\W_]"
+    r"(?i)(^|[\W_])([efipsr]?id|(hh|pt|u?subj|pat|fam|case|user|study)(id|no)|seqn|mrn|barcode)$"
+    r"|^id[\W_]|(?-i:[a-z]I)d$"
 )
 
 COUNTED_NAME = (
-    r"^((?i)(z?otu|asv|sv|gene|taxon)[ _.-]?\d+$|ENS[A-Z]*[GT]\d{6}|FBgn\d|WBGene\d|AT[1-5CM]G\d{5}"
+    r"^((?i)(z?otu|asv|sv|gene|taxon|taxa|sp|species|transcript|contig|bin)[ _.-]?\d+$"
+    r"|ENS[A-Z]*[GT]\d{6}|FBgn\d|WBGene\d|AT[1-5CM]G\d{5}"
     r"|(?-i)[NX][MR]_\d|Y[A-P][LR]\d{3}[WC]|[dkpcofgs]__|(\w{3}-)?(miR|let)-\d"
     r"|(Bacteria|Archaea|Eukaryota|Fungi)(\(\d+\))?[;|]|[ACGT]{60}|[\da-f]{32}$)"
 )
 ITEM_NAME = r"(?i)^(q|item|question|trial)[ _.-]?\d{1,3}([a-z]?$|[ _.])"
-VARIABLE_NAME = rf"{COUNTED_NAME}|_at$|^(ILMN_|cg|rs|HMDB|UniRef|PWY-?|ENS[A-Z]*P)\d+"
+VARIABLE_NAME = rf"{COUNTED_NAME}|_at$|^(ILMN_|cg|rs|HMDB|UniRef|PWY-?|EC:|ENS[A-Z]*P)\d+"
 SAMPLE_NAME = (
     r"^(GSM|[SED]R[RSX]|SAM[NED]A?)\d|^(TCGA|GTEX)-|^[ACGT]{12,18}-\d|\.(bam|CEL|fastq|raw|mzML)\b"
     r"|(?i)^(sample|subject|patient|participant|donor|mouse|ctrl|control|treated|wt|ko|case"
@@ -69,13 +81,19 @@ SAMPLE_NAME = (
 )
 LIKELY_SAMPLE_NAME = r"(?i)^(s|rep|cell)[ _.-]?\d+$|^\d{4}-\d\d-\d\d"
 """S1 to S9 may also be sensors, or the items of a questionnaire."""
+NUMBERED_SAMPLE = (
+    rf"{LIKELY_SAMPLE_NAME}|^(r|row|p|pt|id|obs|ind|subj|person|plot|site|animal|unit|)[ _.-]?\d+$"
+)
 PLAIN_WORD = rf"^[a-z][a-z _.]{{2,}}$|({ITEM_NAME})|{MEASURED}"
 """Names that genes and taxa seldom have."""
 LIKELY_VARIABLE_NAME = (
-    rf"^[a-z _.]+$|^[OPQ]\d[A-Z\d]{{3}}\d$|{VARIABLE_NAME}"
+    rf"^[a-z _.]+$|^[A-Z]{{2,6}}$|^[KOPQ]\d[A-Z\d]{{3}}\d$|{VARIABLE_NAME}"
     r"|(?i)^([fgmvxy]|var(iable)?|feat(ure)?|col|pc|dim|peak|met(abolite)?|prot(ein)?)[ _.-]?\d+$"
 )
-_LATIN = r"^[A-Za-z]+(aceae|ales|bacter|[dr]ium|coccus|llus|monas|myces|spira|oides|ella)\b"
+_LATIN = (
+    r"^([A-Za-z]+(aceae|ales|bacter|[dr]ium|coccus|llus|monas|myces|spira|oides|ella|phil(a|us))"
+    r"|Akkermansia|Alistipes|Blautia|Dialister|Dorea|Escherichia|Neisseria|Roseburia|Rothia)(\b|_)"
+)
 _SYMBOL = r"^[A-Z][A-Za-z-]{2,6}\d{1,2}([A-Za-z]{1,3}\d{0,2})?$"
 
 
@@ -119,7 +137,7 @@ def are_alike(names: pl.Series) -> Mask:
 
 def are_symbols(names: pl.Series) -> bool:
     """Say whether names are like TP53, MYC and Cdkn1a, and not one word numbered."""
-    are_short = mostly(names, _SYMBOL, 0.3) and mostly(names, r"^[A-Z][\w-]{1,9}$", 0.8)
+    are_short = mostly(names, _SYMBOL, 0.2) and mostly(names, r"^[A-Z][\w-]{1,9}$", 0.8)
     return are_short and 3 * names[:1000].str.replace_all(r"\d+", "").n_unique() > len(names[:1000])
 
 

@@ -90,6 +90,11 @@ def parse_numbers(cells: pl.Series, mark: str | None, place: Callable[[int], str
     return values.to_numpy()
 
 
+def plain_numbers(cells: pl.Series) -> Floats:
+    """Return a first look at cells as numbers, with either decimal mark: NaN where unreadable."""
+    return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).to_numpy()
+
+
 def refuse_fractions(positions: pl.Series, source: object) -> None:
     """Refuse positions that are not whole, as they are if points group their thousands."""
     if len(fractions := positions.filter(positions > positions.floor())):
