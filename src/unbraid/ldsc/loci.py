@@ -11,7 +11,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from unbraid.ldsc.estimators import MEDIAN_CHI2
 from unbraid.ldsc.ld import LD, at_least_one
+from unbraid.ldsc.locus_size import Locus, combined_se
 from unbraid.ldsc.regression import Fit
 from unbraid.ldsc.trait import Trait
 from unbraid.runtime.arrays import Floats, Integers, Mask
@@ -29,12 +31,9 @@ _MARGIN = 5
 _MOST_BASES = 1_000_000
 _MOST_OF_GENOME = 0.25
 """Loci that would cover more are the trait's ordinary signal, and stay in the regression."""
-# The relative error of a locus with several causal SNPs, as found on the LD of real genotypes. It
-# applies in full once the lead SNP's LD misses the locus's sum by `_MISFIT`.
-_SEVERAL_ERROR, _MISFIT = 0.33, 0.2
-_CLEARLY = 3
-# Trust in the lead SNP halves when it accounts for only 86% of its locus, or for 160%.
-_IF_TOO_LITTLE, _IF_TOO_MUCH = 30, 3
+_LEAST_LD_SHOWN = 1 / 7
+"""Real GWAS show 0.4 to 1.2 of their LD scores, and independent SNPs about 0.05."""
+_SAMPLED_SNPS, _RUN, _MOST_RATIO = 200_000, 250, 3
 _MOST_SCALE = 4.0
 
 
@@ -46,8 +45,10 @@ class Loci:
     ----------
     start, stop, lead
         Rows of the reference: the first, the one after the last, and that with the largest χ².
-    excess, excess_se
+    excess
         The h² above the line that was fitted to the other SNPs.
+    sampling_se, ld_se
+        Its errors from the GWAS's noise, and from not knowing the LD between its signals.
     background
         The h² that the line gives the locus.
     scale
@@ -60,18 +61,20 @@ class Loci:
     lead_chi2: Floats
     n_snps: Integers
     excess: Floats
-    excess_se: Floats
+    sampling_se: Floats
+    ld_se: Floats
     background: Floats
     scale: Floats
 
     @classmethod
     def measure(cls, ld: LD, trait: Trait, spans: Integers, fit: Fit) -> Self:
         """Measure the `spans` of `find_loci` against a `fit` of the trait's other SNPs."""
+        shows_ld = not len(spans) or _shows_ld(ld, trait)
         found = [
-            _measure(ld, snps, n_listed, fit.intercept, ld.take(snps.rows).scores() @ fit.tau)
-            for snps, n_listed in _parts(trait, spans)
+            _measure(ld, snps, span, fit.intercept, ld.take(snps.rows).scores() @ fit.tau, shows_ld)
+            for snps, span in _parts(trait, spans)
         ]
-        lead, chi2, n_snps, *rest = np.array(found).reshape(-1, len(_Locus._fields)).T
+        lead, chi2, n_snps, *rest = np.array(found).reshape(-1, len(_Measured._fields)).T
         start, stop = spans.T
         return cls(start, stop, lead.astype(np.int64), chi2, n_snps.astype(np.int64), *rest)
 
@@ -89,8 +92,13 @@ class Loci:
         return float(self.excess.sum())
 
     @property
+    def excess_se(self) -> Floats:
+        """The standard error of each locus alone."""
+        return combined_se(self.sampling_se[:, None], self.ld_se[:, None])
+
+    @property
     def total_se(self) -> float:
-        return float(np.sqrt(self.excess_se @ self.excess_se))
+        return float(combined_se(self.sampling_se, self.ld_se))
 
 
 def linked_snps(ld: LD, rows: Integers) -> Floats:
@@ -116,9 +124,10 @@ def find_loci(ld: LD, trait: Trait, chi2: Floats) -> Integers:
     spans = spans[np.maximum.reduceat(chi2[hits], first) > LEAD_CHI2 * mean]
     # The line that the mean χ² suggests is good enough to tell which are large.
     per_snp, total = (np.array([mean, overall]) - 1) / (usual * trait.n.mean()) * (1, len(ld))
+    shows_ld = _shows_ld(ld, trait)
     sizes = [
-        _measure(ld, snps, n_listed, 1, per_snp * linked_snps(ld, snps.rows)).excess
-        for snps, n_listed in _parts(trait, spans)
+        _measure(ld, snps, span, 1, per_snp * linked_snps(ld, snps.rows), shows_ld).excess
+        for snps, span in _parts(trait, spans)
     ]
     spans = spans[np.array(sizes) > LEAST_SHARE * total]
     n_inside = sum(len(snps.rows) for snps, _ in _parts(trait, spans))
@@ -145,63 +154,52 @@ def _around(ld: LD, hits: Integers, usual: float) -> tuple[Integers, Integers]:
     return np.column_stack([start[first], np.maximum.reduceat(stop, first)]).clip(0, len(ld)), first
 
 
-def _parts(trait: Trait, spans: Integers) -> Iterator[tuple[Trait, int]]:
-    """Yield the trait's SNPs in each span, and how many the reference lists there."""
+def _parts(trait: Trait, spans: Integers) -> Iterator[tuple[Trait, Integers]]:
+    """Yield the trait's SNPs in each span, and all the reference's rows there."""
     places = np.searchsorted(trait.rows, spans.astype(trait.rows.dtype))
     for (start, stop), place in zip(spans.tolist(), places.tolist(), strict=True):
-        yield trait.part(*place), stop - start
+        yield trait.part(*place), np.arange(start, stop)
 
 
-class _Locus(NamedTuple):
+class _Measured(NamedTuple):
     lead: int
     lead_chi2: float
     n_snps: int
     excess: float
-    excess_se: float
+    sampling_se: float
+    ld_se: float
     background: float
     scale: float
 
 
-def _trust(share: float, strictness: float) -> float:
-    """Return 1 for a lead SNP whose LD accounts for exactly its locus, and less either side."""
-    return float(np.exp(-strictness * np.log(share) ** 2)) if share > 0 else 0.0
+def _shows_ld(ld: LD, trait: Trait) -> bool:
+    """Say whether the χ² of neighbours vary together about as much as their LD scores say.
 
-
-def _measure(ld: LD, snps: Trait, n_listed: int, intercept: float, polygenic: Floats) -> _Locus:
-    """Measure a locus against a line, which expects χ² to be `intercept` + N · `polygenic`.
-
-    A causal SNP adds its h² times its LD score to the sum of χ² / N. Dividing each SNP's term by
-    its own LD score is right on average, but a quarter off for any one causal SNP. The lead SNP's
-    own χ² / N is far closer, if its LD accounts for the sum or it holds most of the h². Among
-    many causal SNPs the lead is just the one that tags most.
+    They do not if the reference lists far fewer SNPs than it counts, or if a simulation drew each
+    Z by itself. Two χ² correlate by r², so LD multiplies the variance of a run's mean by its score.
     """
-    chi2, n, linked = snps.z**2, snps.n, linked_snps(ld, snps.rows)
+    snps = trait.part(0, min(len(trait.rows), _SAMPLED_SNPS) // _RUN * _RUN)
+    if len(snps.rows) < 2 * _RUN:
+        return True
+    chi2, linked = snps.z**2, linked_snps(ld, snps.rows)
+    expected = 1 + max(chi2.clip(0, _HIT_CHI2).mean() - 1, 0) * linked / linked.mean()
+    runs = (chi2 / expected).clip(0, _MOST_RATIO).reshape(-1, _RUN)
+    # Steps between runs, and their median, take no notice of the large loci.
+    shown = _RUN * np.median(np.diff(runs.mean(axis=1)) ** 2) / (2 * MEDIAN_CHI2)
+    typed = len(snps.rows) / (snps.rows[-1] - snps.rows[0] + 1)
+    return bool(shown > _LEAST_LD_SHOWN * typed * linked.mean() * runs.var())
+
+
+def _measure(
+    ld: LD, snps: Trait, span: Integers, intercept: float, polygenic: Floats, shows_ld: bool
+) -> _Measured:
+    """Measure a locus against a line, which expects χ² to be `intercept` + N · `polygenic`."""
+    chi2, n = snps.z**2, snps.n
     excess, lead = (chi2 - intercept) / n - polygenic, int(chi2.argmax())
-    # Each SNP stands for some that the GWAS lacks, but for the lead, which is no typical SNP.
-    counts = np.full(len(n), (n_listed - 1) / max(len(n) - 1, 1))
-    counts[lead] = 1
-    spread, summed = counts @ (excess / linked), counts @ excess
-    unexplained = summed - excess[lead] * linked[lead]
     noise = np.abs(intercept / n + polygenic)
-    if abs(unexplained) < _CLEARLY * np.sqrt(2 * linked @ noise**2):
-        best = excess[lead] + unexplained / max(linked[lead], linked.mean())
-    elif unexplained > 0:
-        share = 1 - unexplained / summed
-        dominance = (excess[lead] / max(spread, excess[lead])) ** 2
-        trust = max(_trust(share, _IF_TOO_LITTLE), dominance)
-        best = spread + trust * (excess[lead] - share * spread)
-    else:
-        # The neighbours show less than the lead's LD demands, unless the GWAS lacks them all.
-        all_untyped = (1 - len(n) / n_listed) ** linked[lead]
-        trust = max(_trust(1 - unexplained / summed, _IF_TOO_MUCH), all_untyped)
-        best = trust * excess[lead] + (1 - trust) * spread
-    plain = np.sum(excess / linked)
-    largest = max(_MOST_SCALE, linked[lead])
-    scale = np.clip(best / plain, 1 / _MOST_SCALE, largest) if plain > 0 else 1.0
-    h2 = scale * plain
-    misfit = min(abs(unexplained / summed) / _MISFIT, 1) if summed else 1
-    # The errors of many signals partly cancel, and the lead's share tells how many there are.
-    guessed = _SEVERAL_ERROR * misfit * np.cbrt(h2**2 * min(excess[lead], abs(h2)))
-    se = np.sqrt(4 * abs(h2) * noise[lead] + guessed**2)
-    background = counts @ (polygenic / linked)
-    return _Locus(snps.rows[lead], chi2[lead], len(n), h2, se, float(background), scale)
+    locus = Locus(linked_snps(ld, span), snps.rows - span[0], excess, noise, lead)
+    h2, sampling_se, ld_se = locus.size(shows_ld)
+    plain, largest = np.sum(excess / locus.linked), max(_MOST_SCALE, locus.linked[lead])
+    scale = np.clip(h2 / plain, 1 / _MOST_SCALE, largest) if plain > 0 else 1.0
+    h2, background = scale * plain, locus.per_listed_snp(polygenic).sum()
+    return _Measured(snps.rows[lead], chi2[lead], len(n), h2, sampling_se, ld_se, background, scale)
