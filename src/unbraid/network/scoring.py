@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl
+from scipy.special import digamma
 
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool
@@ -46,7 +47,7 @@ class Ranking:
         # At a rank k in the tail, precision is rate + surplus / k.
         rate, first, last = self.tail_precision, max(self.n_listed, 1), self.n_candidates
         surplus = len(self.hits) - rate * self.n_listed
-        reciprocals = _harmonic(last) - _harmonic(first) + (1 / first - 1 / last) / 2
+        reciprocals = digamma(last + 1) - digamma(first + 1) + (1 / first - 1 / last) / 2
         tail = rate * (rate * (last - first) + surplus * reciprocals)
         return float((listed + tail) / (self.n_true - 1))
 
@@ -127,10 +128,3 @@ def _draw_areas(n_listed: int, n_true: int, n_candidates: int, seed: int, draws:
         ranking = Ranking(np.sort(places[places < n_listed]) + 1, n_listed, n_true, n_candidates)
         row[:] = ranking.aupr(), ranking.auroc()
     return areas
-
-
-def _harmonic(n: int) -> float:
-    """Return 1 + 1/2 + ... + 1/n."""
-    if n < 100:
-        return sum(1 / k for k in range(1, n + 1))
-    return float(np.log(n) + np.euler_gamma + 1 / (2 * n) - 1 / (12 * n**2) + 1 / (120 * n**4))
