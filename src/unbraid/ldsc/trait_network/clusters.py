@@ -1,5 +1,6 @@
 """Average linkage, which proposes the groups that may share a factor."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,25 +17,26 @@ class Cluster:
 def average_linkage(similarity: Floats, least: float) -> list[Cluster]:
     """Return the trees that form while the mean similarity of two clusters is at least `least`.
 
-    Each round joins all clusters that are each other's nearest. For this linkage that gives the
-    same trees as scipy's one pair at a time, whose import would take longer than the work.
+    Trees, and the two parts of each, come in the order of their first traits.
     """
-    clusters = [Cluster(np.array([trait])) for trait in range(len(similarity))]
-    mean, counts = similarity.copy(), np.ones(len(similarity))
-    while len(mean) > 1:
-        np.fill_diagonal(mean, 0)
-        own, nearest = np.arange(len(mean)), mean.argmax(axis=1)
-        joins = (nearest[nearest] == own) & (own < nearest) & (mean.max(axis=1) >= least)
-        if not joins.any():
+    n, highest = len(similarity), similarity.max(initial=0)
+    distances = highest - similarity[np.triu_indices(n, 1)]
+    trees = {trait: Cluster(np.array([trait])) for trait in range(n)}
+    for step, (first, second, distance, _) in enumerate(_merges(distances)):
+        if distance > highest - least:
             break
-        kept, gone = own[joins], nearest[joins]
-        share = (counts[gone] / (counts[kept] + counts[gone]))[:, None]
-        for side in (mean, mean.T):
-            side[kept] += share * (side[gone] - side[kept])
-        counts[kept] += counts[gone]
-        for a, b in zip(kept, gone, strict=True):
-            parts = clusters[a], clusters[b]
-            clusters[a] = Cluster(np.sort(np.r_[parts[0].traits, parts[1].traits]), parts)
-        left = np.delete(own, gone)
-        mean, counts, clusters = mean[np.ix_(left, left)], counts[left], [clusters[k] for k in left]
-    return clusters
+        a, b = _in_order([trees.pop(int(first)), trees.pop(int(second))])
+        trees[n + step] = Cluster(np.sort(np.r_[a.traits, b.traits]), (a, b))
+    return _in_order(trees.values())
+
+
+def _merges(distances: Floats) -> list[list[float]]:
+    if len(distances) < 2:  # A run with one pair need not wait for the import.
+        return [[0, 1, distance, 2] for distance in distances.tolist()]
+    from scipy.cluster.hierarchy import linkage
+
+    return list(linkage(distances, "average").tolist())
+
+
+def _in_order(clusters: Iterable[Cluster]) -> list[Cluster]:
+    return sorted(clusters, key=lambda cluster: int(cluster.traits[0]))
