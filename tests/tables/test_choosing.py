@@ -58,6 +58,9 @@ def test_matrices_in_memory_and_what_cannot_go_with_one(load, reads):
         with pytest.raises(InputError, match="--n"):
             load(matrix)
         assert_allclose(np.corrcoef(load(matrix, n=50).values.T), R, atol=1e-12)
+    for untidy in (np.where(R == 0.3, np.nan, R), R + 0.001 * np.tri(4, k=-1)):
+        with pytest.raises(InputError, match="--n"):
+            load(untidy)
     with pytest.raises(InputError, match="symmetric matrix"):
         load(reads, n=50)
     with pytest.raises(InputError, match="no plain table"):
@@ -111,6 +114,23 @@ def test_a_sum_goes_whatever_its_name_and_wherever_its_parts_stand(load, reads, 
     assert load(items.assign(**scales)).names.to_list() == list(items)
     means = {name: (total / 7).round(2) for name, total in scales.items()}
     assert load(items.assign(**means)).names.to_list() == list(items)
+
+
+def test_sums_with_signs_or_gaps_or_among_thousands(load, reads, rng):
+    scores = pd.DataFrame(rng.normal(size=(80, 6)), columns=list("abcdef"))
+    gappy = reads.mask(rng.random(reads.shape) < 0.1)
+    wide = pd.DataFrame(rng.poisson(rng.lognormal(4, 1, 1500), (30, 1500))).add_prefix("otu")
+    for table, parts in ((scores, [0, 2, 3]), (gappy, range(2, 8)), (wide, range(10))):
+        names = list(table)
+        table.insert(0, "whole", table.iloc[:, parts].sum(axis=1))
+        assert load(table).names.to_list() == names
+
+
+def test_subtotals_are_no_samples(load, reads):
+    north, south, both = (rows.sum().to_frame().T for rows in (reads[:20], reads[20:], reads))
+    table = pd.concat([reads[:20], north, reads[20:], south, both])
+    table.index = [*reads.index[:20], "North total", *reads.index[20:], "South total", "Total"]
+    assert load(table).sample_names.to_list() == list(reads.index)
 
 
 def test_lineages_as_r_respells_them_are_nested_too(load, cases):

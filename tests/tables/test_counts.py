@@ -48,6 +48,11 @@ def test_columns_unlike_the_samples_beside_them(load, reads, rng, stray):
     assert_array_equal(load(genes).values, load(reads).values)
 
 
+def test_every_row_under_a_heading_of_taxa_is_one(load, rng):
+    names = pd.Index(["Candidatus X", *(f"OTU_{k}" for k in range(9))], name="OTU")
+    assert len(load(pd.DataFrame(rng.poisson(rng.lognormal(5, 1, (10, 12))), names)).names) == 10
+
+
 def test_a_few_filled_in_cells_cost_no_sample_or_variable(load, reads):
     table = load(reads + 0.5 * np.eye(40, 30, 25))
     assert (table.values.shape, table.transform) == ((40, 30), "logcpm")

@@ -44,6 +44,7 @@ def test_a_key_behind_a_plate_number(load, cases):
         ("animal", "tag", 0),
         ("code", "code", 3),
         ("SEQN", "who", 1),
+        ("wer", "who", 2),
         ("", "", 0),
     ],
 )
@@ -69,6 +70,14 @@ def test_any_shared_key_is_found(
 def test_a_pandas_index_is_a_key(load, people, rows, shuffled):
     sheet = people[["age"]].sample(frac=1, random_state=0) if shuffled else people[["age"]]
     assert_adjusted_for_age(load(people[list("abc")][rows], covariates=sheet), people[rows])
+
+
+def test_short_scattered_ids_under_two_headings_are_never_matched_by_position(load, people, rng):
+    ids = rng.choice(900, 30, replace=False)
+    table, sheet = people[list("abc")].copy(), people[["age"]].assign(who=ids)
+    table.insert(1, "wer", ids)
+    found = load(pl.from_pandas(table), covariates=pl.from_pandas(sheet[::-1]))
+    assert_adjusted_for_age(found, people)
 
 
 def test_row_numbers_never_overrule_names(load, saved, people):

@@ -56,7 +56,7 @@ def _unnamed(part: Floats, names: pl.Series, is_whole: bool) -> Verdict | None:
     """Judge values that could be counts, though no name says so."""
     is_scaled, width = _follow_depth(part), part.shape[1]
     are_genes = words.are_symbols(names) and not words.mostly(names, _MARKERS)
-    are_words = words.mostly(names, r"^\D{3,}$")
+    are_words = words.mostly(names, r"^\D*[a-z]{2}\D*$")
     n_signs = sum([is_scaled, is_whole, width >= _VERY_MANY])
     if n_signs >= 2 and are_genes and width >= _PANEL:
         return "counts"
@@ -168,7 +168,7 @@ def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
     """Mark the whole numbers that are no reads: by their headings, as years, or by library size.
 
     A few that are named unlike the rest must show that they follow library size, as every count
-    does. Others, unless their names are those of reads, go if they show that they do not.
+    does. Others go if they show that they do not, unless their names or the format say reads.
     """
     names, values = table.names, table.values[:: len(table.values) // 100 + 1]
     values = values if table.is_complete else np.nan_to_num(_filled(values))
@@ -179,7 +179,7 @@ def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
     noted |= is_headed & ~(names.str.contains("^[A-Z]+$").to_numpy() & words.are_symbols(names))
     is_counted = names.str.contains(f"{words.COUNTED_NAME}|{_OTHER_READS}").to_numpy()
     is_alike, most = words.are_alike(names), min(_MOST_STRAYS, len(names) // 4)
-    if not (tested := ~(is_alike | is_counted | noted | is_odd)).any():
+    if table.format.holds or not (tested := ~(is_alike | is_counted | noted | is_odd)).any():
         return np.asarray(noted)
     largest = np.argsort(-values.sum(axis=0) * ~(noted | is_odd))[:_LINES_TO_INSPECT]
     depth = np.log1p(abs(values[:, largest]))[:, ~(noted | is_odd)[largest]].mean(axis=1)

@@ -45,12 +45,11 @@ def are_declared(cells: pl.Series, is_first: bool = False) -> bool:
         return False
     if is_first and heads_names and not words.is_measured(heading) and plain != "number":
         return plain not in ("index", *_MAY_COUNT_ROWS) or is_index(cells)
-    if not words.is_whole(cells.str.strip_prefix("-")):
-        is_distinct = cells.is_unique().all() and not words.mostly(cells, r"^\d*[.,]\d+$")
-        return words.heads_ids(heading) and heads_names and is_distinct
     # Further along, NAME may be one more gene.
-    is_named = plain not in ("name", "gene") or cells.is_unique().all()
-    if (words.heads_ids(heading) and is_named) or cells.str.contains(r"^0\d").any():
+    heads_ids = words.heads_ids(heading) and heading not in ("NAME", "GENE")
+    if not words.is_whole(cells.str.strip_prefix("-")):
+        return heads_ids and heads_names and cells.is_unique().all()
+    if heads_ids or cells.str.contains(r"^0\d").any():
         return True
     return is_first and (heads_names or len(cells) >= _FEWEST_ROWS) and counts_rows(cells)
 
@@ -64,7 +63,7 @@ def by_values(headings: Sequence[str], numbers: Floats) -> tuple[Mask, Mask]:
     n, width = numbers.shape
     is_dense, is_long, is_even = np.zeros((3, width), bool)
     is_inner = np.arange(width) % max(width - 1, 1) > 0
-    found = [k for k in range(width) if n >= _FEWEST_ROWS and _are_distinct(numbers[:, k])]
+    found = np.flatnonzero(are_distinct(numbers) & (n >= _FEWEST_ROWS)).tolist()
     levels = np.log1p(numbers[:, found]).mean(axis=0)
     are_numbered = np.array([any(map(str.isdigit, headings[k])) for k in found])
     for k, level, is_numbered in zip(found, levels, are_numbered, strict=True):
@@ -88,11 +87,11 @@ def by_values(headings: Sequence[str], numbers: Floats) -> tuple[Mask, Mask]:
     return (is_dense | is_long) & (~is_inner | (n >= 2 * _FEWEST_ROWS)), is_even
 
 
-def _are_distinct(numbers: Floats) -> bool:
-    return all(
-        ((own >= 0) & (own < 1e19) & (own == np.floor(own))).all() and len(set(own)) == len(own)
-        for own in (numbers[:_FEWEST_ROWS], numbers)
-    )
+def are_distinct(numbers: Floats) -> Mask:
+    """Mark the columns of whole numbers, 0 or more, in which none repeats."""
+    marked = ((numbers >= 0) & (numbers < 1e19) & (numbers == np.floor(numbers))).all(axis=0)
+    marked[marked] = np.diff(np.sort(numbers[:, marked], axis=0), axis=0).all(axis=0)
+    return np.asarray(marked)
 
 
 def are_times(heading: str, numbers: Floats) -> bool:

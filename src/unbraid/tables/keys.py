@@ -46,7 +46,7 @@ def has_names(sheet: Sequence[pl.Series], table: SampleTable, either: bool) -> b
     )
 
 
-def lists(key: pl.Series, cells: pl.Series, under_any_heading: bool) -> bool:
+def lists(key: pl.Series, cells: pl.Series) -> bool:
     """Say whether a sheet's column lists a table's cells, as it would not list measurements."""
     has_fractions = cells.str.contains(r"^-?\d*[.,]\d*[1-9]").any()
     if has_fractions or words.is_measured(cells.name) or not ids.may_name(cells):
@@ -54,7 +54,7 @@ def lists(key: pl.Series, cells: pl.Series, under_any_heading: bool) -> bool:
     numbers = as_keys(key).cast(pl.Int64, strict=False).drop_nulls().to_numpy()
     # Any small number is found in a long run of them.
     is_run = len(numbers) > len(cells) + 1 and np.ptp(numbers) < 2 * len(numbers)
-    if not (folded(cells.name) == folded(key.name) or (under_any_heading and not is_run)):
+    if is_run and folded(cells.name) != folded(key.name):
         return False
     return cells.is_unique().all() and n_found(key, cells) > 0.8 * len(cells)
 
@@ -73,12 +73,11 @@ def shared_key(
             continue
         is_same, is_own = folded(key.name) == folded(label.name), any(key is c for c in own)
         is_likely = is_own or ids.is_counter(key) or (is_same and ids.may_name(key))
-        # Small numbers further along are measurements.
-        if not is_likely and (
-            not ids.may_name(key) or (key is not _first(columns) and words.mostly(key, _SMALL))
-        ):
-            continue
         names = label.filter(table.kept_samples)
+        # Small numbers further along are measurements, unless they are just the table's.
+        is_small = key is not _first(columns) and words.mostly(key, _SMALL)
+        if not is_likely and (not ids.may_name(key) or (is_small and not lists(key, label))):
+            continue
         count, is_first = n_found(key, names), label is table.labels[0]
         if 2 * count > len(names) or (is_own and is_first and not ids.is_counter(label)):
             rank = count, not is_bare, not ids.counts_rows(label), is_same, is_own, is_first

@@ -44,8 +44,12 @@ def refuse_same_names(source: str, header: pl.Series, labels: Iterable[pl.Series
 def refuse_symmetric(source: str, values: Any) -> None:
     """Refuse values whose last columns are a symmetric matrix, whatever their names."""
     n, width = values.shape
-    is_square = isinstance(values, np.ndarray) and n >= 3 and -1 <= width - n <= 4
-    if is_square and any(_symmetric(values[:, -k:]) is not None for k in (n, n - 1)):
+    if not isinstance(values, np.ndarray) or n < 3 or not -1 <= width - n <= 4:
+        return
+    # Correlations may have gaps, or be rounded differently in their two halves.
+    has_ones = (values[:, -n:].diagonal() == 1).all() and not (abs(values[:, -n:]) > 1).any()
+    are_correlations = width >= n and has_ones and (values > np.floor(values)).any()
+    if are_correlations or any(_symmetric(values[:, -k:]) is not None for k in (n, n - 1)):
         raise InputError(f"{source}: {_NO_SAMPLES}")
 
 
@@ -109,10 +113,12 @@ def read_matrix(data: Any, options: TableOptions) -> tuple[str, pl.Series, Float
 
 def _aligned(rows: pl.Series, columns: pl.Series, values: Floats) -> tuple[pl.Series, Floats]:
     """Order the columns as the rows, and add the row that a triangle without a diagonal lacks."""
-    sides = [rows, columns] if columns[:1].is_in(rows.implode()).all() else [columns, rows]
-    names = pl.concat(sides).unique(maintain_order=True)
+    is_lower, is_upper = (
+        list(a[:-1]) == list(b[1:]) for a, b in ((rows, columns), (columns, rows))
+    )
+    names = pl.concat([columns, rows] if is_lower else [rows, columns]).unique(maintain_order=True)
     is_square = values.shape == (len(rows), len(rows)) and columns.is_unique().all()
-    if not is_square or len(names) > len(rows) + 1:
+    if not is_square or len(names) > len(rows) + (is_lower or is_upper):
         return rows, values
     whole = np.full((len(names), len(names)), np.nan)
     whole[np.ix_(*([names.index_of(name) for name in side] for side in (rows, columns)))] = values

@@ -55,8 +55,9 @@ def side_by_names(
 
 def _is_listed(names: pl.Series, keys: Sequence[pl.Series]) -> bool:
     """Say whether a sheet lists most of these names. Small numbers are found anywhere."""
-    is_telling, own = not words.mostly(names, r"^\d{1,3}$"), names.head(1000)
-    return is_telling and any(2 * n_found(key, own) > len(own) for key in keys)
+    if words.mostly(own := names.head(1000), r"^\d{1,3}$"):
+        return any(n_found(key, own) == len(own) == len(key) for key in keys if key.name)
+    return any(2 * n_found(key, own) > len(own) for key in keys)
 
 
 def _accessions(names: pl.Series) -> int:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
@@ -87,7 +87,8 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
         is_label |= headings.is_null().to_numpy()
     cells, doubtful = _with_ids_marked(head, is_label, keys, "none" not in options.annotations)
     names = max(np.flatnonzero(headed(known.names)).tolist(), default=_name_column(cells, keys))
-    rows = None if names is None or ids.is_counter(cells[names]) else cells[names]
+    rows = None if names is None else under(header[names], head.column(names))
+    rows = None if rows is None or ids.is_counter(rows) else rows
     if doubtful and rows is None:
         raise InputError(
             f"{head.source}: its column {doubtful} could hold ids or a measurement; add "
@@ -157,30 +158,28 @@ def _with_ids_marked(
     head: Head, is_label: Mask, keys: Sequence[pl.Series], by_values: bool
 ) -> tuple[dict[int, pl.Series], str | None]:
     """Mark the ids that are numbers as labels too. Return the labels, and a heading in doubt."""
-    positions, headings = range(len(head.header)), pl.Series(values=head.header, dtype=pl.String)
+    header, column = head.header, cache(lambda k: under(head.header[k], head.column(int(k))))
     usual = ["(e?|..+)id|.{3,}no|mrn|seqn|barcode", *(re.escape(folded(key.name)) for key in keys)]
-    likely = is_label | words.headed(headings, "|".join(usual))
-    edges = (*positions[:_COLUMNS_AT_THE_EDGE], *positions[-_COLUMNS_AT_THE_EDGE:])
-    near = sorted({*edges, *np.flatnonzero(likely)[:_MOST_COLUMNS].tolist()})
-    cells = {k: under(head.header[k], head.column(k)) for k in near}
-    first = int(not head.header[0] and ids.is_counter(cells[0]))
-    for k, column in cells.items():
-        is_label[k] |= ids.are_declared(column, k <= first or not any(head.header[: k + 1]))
-    doubtful = list[int]()
-    if by_values and not is_label.all():
-        rest, values = head.some_numbers(~is_label)
-        are_ids, may_be = ids.by_values([head.header[k] for k in rest], values)
-        are_ids[0] |= rest[0] == first and ids.are_times(head.header[first], values[:, 0])
-        is_label[rest[are_ids]], doubtful = True, rest[may_be].tolist()
-        cells |= {k: under(head.header[k], head.column(k)) for k in rest[are_ids].tolist()}
-    if not any(lists(key, cells[k], True) for key in keys for k in near if is_label[k]):
-        # A sheet's key may have any heading if it is first or long, and otherwise has the sheet's.
-        numbers = [k for k in near if not is_label[k]]
-        free = {*numbers[:1], *(k for k in numbers if words.mostly(cells[k], r"^\d{4}"))}
-        shared = (k for k in numbers if any(lists(key, cells[k], k in free) for key in keys))
-        is_label[list(islice(shared, 1))] = True
-    labels = {k: cells[k] for k in sorted(cells) if is_label[k]}
-    return labels, next((head.header[k] for k in doubtful if not is_label[k]), None)
+    likely = words.headed(pl.Series(values=header, dtype=pl.String), "|".join(usual))
+    likely[:_COLUMNS_AT_THE_EDGE] = likely[-_COLUMNS_AT_THE_EDGE:] = True
+    near = np.flatnonzero(likely & ~is_label)[:_MOST_COLUMNS]
+    first = int(not header[0] and ids.is_counter(column(0)))
+    for k in near:
+        is_label[k] = ids.are_declared(column(k), k <= first or not any(header[: k + 1]))
+    rest, values = head.some_numbers(~is_label)
+    may_be = np.zeros(len(rest), bool)
+    if by_values and len(rest):
+        is_label[rest], may_be = ids.by_values([header[k] for k in rest], values)
+        is_label[rest[0]] |= rest[0] == first and ids.are_times(header[first], values[:, 0])
+    if keys and not any(_is_key(column(k), keys) for k in np.flatnonzero(is_label)):
+        others = np.union1d(near, rest[ids.are_distinct(values)])
+        is_label[list(islice((k for k in others if _is_key(column(k), keys)), 1))] = True
+    labels = {k: column(k) for k in np.flatnonzero(is_label)[:_MOST_COLUMNS].tolist()}
+    return labels, next((header[k] for k in rest[may_be] if not is_label[k]), None)
+
+
+def _is_key(cells: pl.Series, keys: Sequence[pl.Series]) -> bool:
+    return any(lists(key, cells) for key in keys)
 
 
 def _name_column(labels: dict[int, pl.Series], keys: Sequence[pl.Series]) -> int | None:
@@ -189,7 +188,7 @@ def _name_column(labels: dict[int, pl.Series], keys: Sequence[pl.Series]) -> int
     corner = [k for k in named[:1] if all(j in labels for j in range(k))]
     unique = [k for k in named if labels[k].is_unique().all() and not labels[k].has_nulls()]
     headed = [k for k in (*corner, *unique) if words.heads_names(labels[k].name)]
-    shared = [k for k in unique if any(lists(key, labels[k], True) for key in keys)]
+    shared = [k for k in unique if _is_key(labels[k], keys)]
     return next(iter([*headed, *shared, *unique, *({0} & labels.keys())]), None)
 
 

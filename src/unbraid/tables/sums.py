@@ -22,7 +22,7 @@ _STATISTICS: dict[str, Callable[..., Any]] = {
     r"sd|std?[ .]?dev|std|standard deviation": partial(np.nanstd, ddof=1),
 }
 _NAME = r"(?i)^((grand|row|col|column|overall)[ _.]?)?({})s?[:.]?$"
-_MOST_VARIABLES_TO_SEARCH = 1000
+_MOST_TO_SEARCH = 1000
 _FEWEST_SAMPLES = 5
 
 
@@ -66,19 +66,24 @@ def _rounding(values: Floats) -> float:
 
 
 def without_subtotals(table: SampleTable) -> SampleTable:
-    """Drop the variables that are the sum of others, as a higher rank or a subscale is."""
-    n_samples, n_variables = table.values.shape
-    if table.is_sparse or n_variables > _MOST_VARIABLES_TO_SEARCH or n_samples < _FEWEST_SAMPLES:
+    """Drop what is the sum of others, as a higher rank, a subscale or a site's total is."""
+    if table.is_sparse:
         return table
-    values = table.values[:: n_samples // 200 + 1]
-    values = values[np.isfinite(values).all(axis=1)]
-    if len(values) < _FEWEST_SAMPLES or (values < 0).any() or values.max() > 1e100:
-        return table
-    is_sum = np.zeros(n_variables, bool)
-    # Each round uncovers the next rank, whose parts then stand side by side.
-    while (found := _sums(values[:, ~is_sum], is_sum.sum() > 1)).any():
-        is_sum[~is_sum] = found
-    return table.without_variables(is_sum, "the sum of other variables")
+    if (are_named := table.sample_names.str.contains("(?i)total|sum").to_numpy()).any():
+        table = table.without_samples(_all_sums(table.values.T) & are_named, "sums up others")
+    return table.without_variables(_all_sums(table.values), "the sum of other variables")
+
+
+def _all_sums(values: Floats) -> Mask:
+    is_sum = np.zeros(values.shape[1], bool)
+    values = values[:: len(values) // (200 if len(is_sum) <= _MOST_TO_SEARCH else 10) + 1]
+    is_complete = np.isfinite(values).all(axis=1)
+    values = values[is_complete] if is_complete.sum() >= _FEWEST_SAMPLES else np.nan_to_num(values)
+    if len(values) >= _FEWEST_SAMPLES and abs(values).max() < 1e100:
+        # Each round uncovers the next rank, whose parts then stand side by side.
+        while (found := _sums(values[:, ~is_sum], is_sum.sum() > 1)).any():
+            is_sum[~is_sum] = found
+    return is_sum
 
 
 def _sums(values: Floats, with_copies: bool) -> Mask:
@@ -92,7 +97,7 @@ def _sums(values: Floats, with_copies: bool) -> Mask:
     for k, parts in _likely_parts(values, np.flatnonzero(is_telling), unit):
         total = values[:, parts].sum(axis=1)
         error = min(abs(total / count - values[:, k]).max() for count in (1, max(len(parts), 1)))
-        is_close = error <= unit * (len(parts) + 1) + 1e-12 * values[:, k].max()
+        is_close = error <= unit * (len(parts) + 1) + 1e-12 * abs(values[:, k]).max()
         found[k] |= is_close and np.count_nonzero(values[:, parts].any(axis=0)) > 1
     if with_copies and not found.any():
         found[:-1] = (values[:, :-1] == values[:, 1:]).all(axis=0) & is_telling[:-1]
@@ -100,14 +105,20 @@ def _sums(values: Floats, with_copies: bool) -> Mask:
 
 
 def _likely_parts(values: Floats, wholes: Integers, unit: float) -> Iterator[tuple[int, Integers]]:
-    """Yield columns with others that may sum to them: adjacent ones or, given many rows, any."""
-    n, totals = values.shape[1], np.r_[0, values.sum(axis=0).cumsum()]
-    starts, slack = np.arange(n), 3 * unit * len(values) ** 0.5 + 1e-12 * totals[-1]
-    for k in wholes:
-        wanted = totals[:-1] + totals[k + 1] - totals[k]
+    """Yield columns with others that may sum to them: adjacent ones or, given many rows, any.
+
+    Among very many columns, the parts must follow their sum, as taxa do in a tree.
+    """
+    n, totals = values.shape[1], np.r_[0, abs(values).sum(axis=0).cumsum()]
+    slack = 3 * unit * len(values) ** 0.5 + 1e-12 * totals[-1]
+    if (values >= 0).all():
+        own = wholes[:, None]
+        own, starts = np.broadcast_arrays(own, np.arange(n) if n <= _MOST_TO_SEARCH else own + 1)
+        wanted = totals[starts] + np.diff(totals)[own]
         ends = totals.searchsorted(wanted - slack).clip(max=n)
-        fits = (totals[ends] <= wanted + slack) & (ends > starts + 1) & ((k < starts) | (k >= ends))
-        yield from ((k, starts[first : ends[first]]) for first in starts[fits])
+        fits = (totals[ends] <= wanted + slack) & (ends > starts + 1)
+        fits &= (own < starts) | (own >= ends)
+        yield from zip(own[fits], map(np.arange, starts[fits], ends[fits]), strict=True)
     if n < len(values):
         # Each comes after its parts: a sum is larger, and the mean of ratings has fractions.
         order = np.lexsort((np.diff(totals), (values % 1).any(axis=0)))

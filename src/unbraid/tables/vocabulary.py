@@ -50,7 +50,7 @@ TIME = re.compile("year|yr|month|week|day|date|hour|minute|time(point)?|t")
 OF_SAMPLES = (
     r"(?i)^(year|yr|month|week|day|date|time(.?point)?|age|sex|gender|bmi|weight|height|dose|depth|ph"
     r"|temp(erature)?|elevation|altitude|latitude|longitude|treatment|condition|status"
-    r"|(n|num|total).?reads|reads|lib(rary)?.?size)([ _.(].*)?$"
+    r"|(n|num|total).?(read|count|gene|feature)s?|reads|lib(rary)?.?size)([ _.(].*)?$"
 )
 """What is noted beside a sample's counts."""
 MEASURED = (
