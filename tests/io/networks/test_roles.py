@@ -28,6 +28,7 @@ ENDS = {"source": ["a", "b", "a"], "target": ["b", "c", "c"]}
         ("relation", "direct", "inverse"),
         ("is_negative", "False", "True"),
         ("isPositive", "1", "0"),
+        ("type", "co-occurrence", "co-exclusion"),
         ("inhibitory", "no", "yes"),
     ],
 )
@@ -39,6 +40,25 @@ def test_a_column_of_signs_is_applied(tmp_path, heading, plus, minus, weight):
     nx.write_graphml(graph, tmp_path / "edges.graphml")
     for source in (frame, graph, *tmp_path.iterdir()):
         assert sorted(read_pairs(source).weight) == [-0.8, 0.5, 0.9]
+
+
+def test_a_graphs_sign_belongs_to_its_weight_alone():
+    graph = nx.Graph([("a", "b", {"weight": 0.2, "sign": -1, "cor": 0.6})])
+    assert [read_pairs(graph, name).weight[0] for name in (None, "cor")] == [-0.2, 0.6]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [("Mode", ["Activation", "Repression", "Unknown"]), ("mor", [1, -1, 0]), ("sign", [1, 1, 0])],
+)
+def test_a_pair_of_neither_sign_does_not_turn_the_others_off(heading, cells):
+    with pytest.raises(InputError, match="the pair a, c has the weight"):
+        read_pairs(pl.DataFrame(ENDS | {"weight": [0.9, 0.8, 0.5], heading: cells}))
+
+
+def test_weights_may_all_be_one_in_size():
+    frame = pl.DataFrame(ENDS | {"weight": [1, -1, 0], "p": [0.01, 0.02, 0.9]})
+    assert read_pairs(frame).weight.tolist() == [1, -1, 0]
 
 
 def test_a_flag_of_signs_is_no_weight():
@@ -79,6 +99,7 @@ def test_a_sign_is_not_applied_twice_and_may_not_contradict():
         "q_bh",
         "FDR",
         "spearmanP",
+        "spearmanpval",
         "P2",
         "Pr(>|t|)",
         "evalue",

@@ -44,9 +44,9 @@ _INTERACTIONS = {form.format(kind) for form in ("{}", "({})") for kind in ("pp",
 _MOST_KINDS = 10
 _TRUTH = {"true": 1.0, "false": 0.0}
 _P_VALUE = re.compile(
-    r"(?i)(^|[\W_])([pq]|l?fdr|fwer|bh|bonf\w*|holm|sig|signif\w*|[pq]?adj[pq]?|p(adj|perm)\w+)"
-    r"($|[\W_\d])|(^|[\W_]|adj|adjusted|raw|perm)[pq][\W_]?val|(?-i:[a-z][PQ]($|[Vv]al))"
-    r"|^pr\W+[tzf]|^e[\W_]?val"
+    r"(?i)(^|[\W_])([pq]|l?fdrq?|fwer|bh|bonf\w*|holm|sig|signif\w*|[pq]?adj[pq]?|p(adj|perm)\w+)"
+    r"($|[\W_\d])|(^|[\W_]|adj|adjusted|raw|perm|pearson|spearman)[pq][\W_]?val"
+    r"|(?-i:[a-z][PQ]($|[Vv]al))|^pr\W+[tzf]|^e[\W_]?val"
 )
 _LOGARITHM = re.compile("(?i)log")
 _NOT_WEIGHTS = re.compile(r"id|suid|rank|n|nobs|df|se|stderr|(neg|minus|m)?log\d*[pq](val|value)?")
@@ -149,6 +149,7 @@ def read_edge_list(sheet: Sheet, weight: str | None) -> ListedPairs:
     signs = sign_columns(header, {k: _words(rows, k) for k in rest})
     flags = [k for k in signs if flagged_sign(header[k])]
     unused = signs if set(numeric) - set(signs) else flags
+    unused = [k for k in unused if folded(header[k]) not in _WEIGHTS]
     numeric, logical = ([k for k in own if k not in unused] for own in (numeric, logical))
     if has_header:
         column = choose_weight(sheet.name, header, numeric or logical, weight)

@@ -129,7 +129,9 @@ def _graph_pairs(
         frame = frame.with_columns(sign=as_signs(labels[sign], _cells(edges, keys[sign])))
     if chosen is not None:
         form = f"{form} (edge attribute {labels[chosen]})"
-        frame = signed(origin, frame.with_columns(weight=_numbers(origin, edges, keys[chosen])))
+        frame = frame.with_columns(weight=_numbers(origin, edges, keys[chosen]))
+        # Viewers want a positive weight, and a sign beside one says nothing of other attributes.
+        frame = frame if "weight" in {*labels} - {labels[chosen]} else signed(origin, frame)
     pairs = pairs_by_name(origin, form, frame, nodes, directed)
     if chosen is not None or any(may_be_weight(labels[k]) for k in strengths):
         return pairs

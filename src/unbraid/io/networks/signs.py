@@ -8,17 +8,17 @@ import polars as pl
 
 from unbraid.errors import InputError
 from unbraid.io.text.headings import folded
-from unbraid.io.text.numbers import MISSING
+from unbraid.io.text.numbers import MISSING, is_number
 from unbraid.runtime.arrays import Floats
 
 # CoNet writes copresence and mutualExclusion, and MENA pp and np.
 _POSITIVE = (
-    r"\+|\+?1([.,]0+)?|pos(itive\w*(.(cor|ass|int)\w*)?)?|up|activat\w+|stimulat\w+|co-?presence"
-    r"|\(?pp\)?|direct|correlat(ed|ion)"
+    r"\+(ve)?|\+?1([.,]0+)?|plus|pos(itive\w*(.(cor|ass|int)\w*)?)?|up(.?regulat\w+)?|activat\w+"
+    r"|stimulat\w+|co-?(presence|occurrence)|\(?pp\)?|direct|correlat(ed|ion)"
 )
 _NEGATIVE = (
-    r"[-−](1([.,]0+)?)?|neg(ative\w*(.(cor|ass|int)\w*)?)?|down|(inhibit|repress)\w+"
-    r"|mutual.?exclusion|\(?np\)?|inverse|anti.?correlat(ed|ion)"
+    r"[-−–](ve|1([.,]0+)?)?|minus|neg(ative\w*(.(cor|ass|int)\w*)?)?|down(.?regulat\w+)?"
+    r"|(inhibit|repress)\w+|(mutual|co).?exclusion|\(?np\)?|inverse|anti.?correlat(ed|ion)"
 )
 _HEADING = re.compile(r"(?i)(^|[\W_])(signs?|sgn|direction|polarity)($|[\W_])")
 _FLAG = re.compile(
@@ -51,6 +51,10 @@ def _holds_signs(heading: str, words: set[str]) -> bool:
     signs = {word for word in words if re.fullmatch(f"{_POSITIVE}|{_NEGATIVE}", word)}
     if heading.lower() == "sign" or (_HEADING.search(heading) and signs):
         return True
+    # Beside both signs there may be a word for neither, as "unknown" or 0.
+    has_both = all(any(re.fullmatch(kind, x) for x in signs) for kind in (_POSITIVE, _NEGATIVE))
+    if has_both and not any(map(is_number, words - signs - {"0", "0.0"})):
+        return True
     # Ones alone may count anything, and dashes alone may stand for nothing.
     return signs == words and bool(signs - {"1", "1.0"}) and signs != {"-"}
 
@@ -73,7 +77,8 @@ def signed(origin: str, frame: pl.DataFrame) -> pl.DataFrame:
     """Return an edge list with its column `sign` applied to its column `weight`."""
     words, weight = frame["sign"], frame["weight"]
     positive, negative = (words.str.contains(f"^({kind})$") for kind in (_POSITIVE, _NEGATIVE))
-    if not negative.any() and (positive.any() or (weight < 0).any()):
+    is_plain = positive.any() and "0" not in words
+    if not negative.any() and (is_plain or (weight < 0).any()):
         return frame
     wrong = (~(positive | negative) & (weight > 0)) | (positive & (weight < 0))
     if len(rows := frame.filter(wrong)):
