@@ -126,6 +126,11 @@ def test_sums_with_signs_or_gaps_or_among_thousands(load, reads, rng):
         assert load(table).names.to_list() == names
 
 
+def test_a_difference_does_not_cost_the_measurement(load, rng):
+    sleep = pd.DataFrame(rng.normal(7, 1, (30, 3)), columns=["before", "after", "naps"])
+    assert len(load(sleep.assign(gain=sleep["after"] - sleep["before"])).names) == 4
+
+
 def test_subtotals_are_no_samples(load, reads):
     north, south, both = (rows.sum().to_frame().T for rows in (reads[:20], reads[20:], reads))
     table = pd.concat([reads[:20], north, reads[20:], south, both])

@@ -20,6 +20,11 @@ def test_prices_and_laboratory_values_are_no_counts(load, cases, name):
     assert load(cases / "guesses" / name, samples="rows").transform == "none"
 
 
+def test_males_and_sales_are_no_orders_of_bacteria(load, reads):
+    totals = (reads.iloc[:, :4] * 1.1).set_axis(["Males", "Females", "Sales", "Sodium"], axis=1)
+    assert load(totals).transform == "none"
+
+
 def test_prices_in_cents_are_no_counts(load, cases):
     assert load((100 * pd.read_csv(cases / "guesses/prices.csv")).round()).transform == "none"
 

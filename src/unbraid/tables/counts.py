@@ -20,7 +20,7 @@ _PANEL, _MANY, _VERY_MANY, _GENOME_WIDE = 6, 20, 100, 500
 _MOST_STRAYS = 12
 _OTHER_READS = "(?i)other|unclassified|unassigned|unknown|ercc"
 # GP1, GP2 are the peaks of a glycan profile, which are parts of a whole as reads are.
-_PARTS = r"^(g|GP)[ _.-]?\d+$"
+_PARTS = r"^(g|GP|(?i:sp|species|taxa))[ _.-]?\d+$"
 # Cytokines and surface markers bear the symbols of genes, but are measured as proteins.
 _MARKERS = "^(IL|CD|CC[LR]|CXC|IFN|TNF|MMP|MCP|MIP)"
 _LONG_TAIL, _BEYOND_READS = 150, 1e5

@@ -65,26 +65,27 @@ def by_values(headings: Sequence[str], numbers: Floats) -> tuple[Mask, Mask]:
     is_inner = np.arange(width) % max(width - 1, 1) > 0
     found = np.flatnonzero(are_distinct(numbers) & (n >= _FEWEST_ROWS)).tolist()
     levels = np.log1p(numbers[:, found]).mean(axis=0)
-    are_numbered = np.array([any(map(str.isdigit, headings[k])) for k in found])
-    for k, level, is_numbered in zip(found, levels, are_numbered, strict=True):
+    are_numbered = np.array([any(map(str.isdigit, headings[k])) for k in range(width)], bool)
+    for k, level in zip(found, levels, strict=True):
         own = numbers[:, k]
         # A measurement of many digits is rounded.
         if words.is_measured(headings[k]) or np.mean(own % 10 == 0) > 0.5:
             continue
         steps = np.diff(np.sort(own))
         is_dense[k] = steps.mean() < 1.2 or n > (30 if is_inner[k] else 15) * np.median(steps)
-        are_alike = (abs(levels - level) < np.log(100)) & (are_numbered == is_numbered)
+        are_alike = (abs(levels - level) < np.log(100)) & (are_numbered[found] == are_numbered[k])
         if are_alike.sum() - 1 <= (0 if is_inner[k] else min(width / 3, _MANY_ALIKE)):
             # The log odds of an even spread, against a normal or log-normal curve.
             spread = min(own.std(), np.log1p(own).std() * np.exp(level))
             odds = n * np.log(4.13 * spread / np.ptp(own))
-            is_even[k] = odds > (8 if k else 0) and not is_numbered
+            is_even[k] = odds > (8 if k else 0)
             has_one_length = len(set(np.log10(own + 0.5) // 1)) == 1
             is_long[k] = has_one_length and (own[0] >= 1e6 or (np.diff(own) > 0).all())
             is_long[k] &= odds > 0 or not is_inner[k]
     # Several dense columns are ranks.
     is_dense &= is_dense.sum() <= np.where(is_inner, 1, max(1, width / 3))
-    return (is_dense | is_long) & (~is_inner | (n >= 2 * _FEWEST_ROWS)), is_even
+    is_excused = is_inner & (are_numbered | (n < 2 * _FEWEST_ROWS))
+    return (is_dense | is_long) & ~is_excused, is_even & ~are_numbered
 
 
 def are_distinct(numbers: Floats) -> Mask:

@@ -14,8 +14,8 @@ from unbraid.tables.keys import n_found
 _ROWS_TO_INSPECT = 300
 _FEW_ROWS, _MANY_COLUMNS = 10, 50
 _MOST_RATINGS, _FULL_MARKS = 12, 100
-_WEIGHT_OF_VALUES = {1: 4, 0: 0, -1: -2}
-_TURNS = -4
+# Levels in the columns outweigh any one style of names. Levels in the rows may be a shared factor.
+_WEIGHT_OF_VALUES, _TURNS = {1: 4, 0: 0, -1: -2}, -4
 
 
 def side_by_names(
@@ -75,8 +75,9 @@ def side_by_hints(rows: pl.Series | None, columns: pl.Series, values: Floats) ->
     if rows is None:
         # Without names for its rows, a table is of little use as one of variables.
         return "rows" if hint >= 0 or (are_s1 and not is_wide) else None
-    weight = _WEIGHT_OF_VALUES[hint] + _style(rows) - _style(columns) * (1 + (are_s1 and is_wide))
-    weight += (folded(rows.name) == "sample") * (3 if hint >= 0 else 0)
+    of_columns = _style(columns) or -words.mostly(columns, "^[A-Z]{2,6}$")
+    weight = _WEIGHT_OF_VALUES[hint] + _style(rows) - of_columns * (1 + (are_s1 and is_wide))
+    weight += 3 * (folded(rows.name) == "sample" and hint >= 0)
     return "rows" if weight > 0 else "columns" if weight <= _TURNS else None
 
 

@@ -65,23 +65,14 @@ class Roles:
 def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()) -> Roles:
     """Return the roles. `keys` are the columns of the sample sheets, which may name the rows."""
     header, known = head.header, head.format
-    if known.remedy:
-        raise InputError(f"{head.source}: is {known.name}; {known.remedy}")
-    if unknown := [name for name in options.annotations if name not in (*header, "none")]:
-        raise InputError(f"{head.source}: no column is named {unknown[0]!r}; correct --annotations")
     headings = pl.Series(values=header, dtype=pl.String)
     headed = partial(words.headed, headings)
-    refuse_same_names(
-        head.source, headings, map(head.column, np.flatnonzero(head.is_text[:2]).tolist())
-    )
+    _refuse_other_tables(head, headings, options)
+    if unknown := [name for name in options.annotations if name not in (*header, "none")]:
+        raise InputError(f"{head.source}: no column is named {unknown[0]!r}; correct --annotations")
     is_code = _coded_values(head)
     is_label = (head.is_text & ~is_code) | headings.is_in(list(options.annotations)).to_numpy()
     is_label |= headed(known.annotations) | headed(known.names)
-    if not options.samples and _is_long(head, [headed(pattern) for pattern in words.LONG_TABLE]):
-        raise InputError(
-            f"{head.source}: has a row for each sample and variable; pivot it to one column for "
-            "each variable, or add --samples rows if each row is a sample"
-        )
     if known.data:
         headings = _sample_names(header, known.data, is_label)
         is_label |= headings.is_null().to_numpy()
@@ -104,8 +95,7 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
         if not side and not is_label.all():
             is_value = ~is_label & ~(is_about & (2 * is_about[~is_label].mean() < 1))
             side = side_by_hints(own, headings.filter(is_value), head.some_numbers(is_value)[1])
-            side = None if is_mute and side == "rows" else side
-            if side:
+            if side := None if is_mute and side == "rows" else side:
                 journal.note(f"{head.source}: no name settles it, but the table fits {side}")
     if side == "columns":
         is_label |= is_about | _are_other_quantities(headings, is_label | is_about)
@@ -124,12 +114,19 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
     return Roles(header, labels, values, bool(is_code.any()), empty)
 
 
-def _is_long(head: Head, headed: Sequence[Mask]) -> bool:
-    """Say whether one column holds the values, and two others the sample and the variable."""
-    samples, variables, values = headed
-    if not (samples.any() and (variables := variables & head.is_text).any() and values.any()):
-        return False
-    return bool(head.column(int(samples.argmax())).is_duplicated().any())
+def _refuse_other_tables(head: Head, headings: pl.Series, options: TableOptions) -> None:
+    """Refuse what is no table of samples by variables, before its cells are found at fault."""
+    if head.format.remedy:
+        raise InputError(f"{head.source}: is {head.format.name}; {head.format.remedy}")
+    labels = (head.column(k) for k in np.flatnonzero(head.is_text[:2]).tolist())
+    refuse_same_names(head.source, headings, labels)
+    is_sample, is_variable, is_value = (words.headed(headings, x) for x in words.LONG_TABLE)
+    is_long = is_sample.any() and (is_variable & head.is_text).any() and is_value.any()
+    if is_long and not (options.samples or head.column(int(is_sample.argmax())).is_unique().all()):
+        raise InputError(
+            f"{head.source}: has a row for each sample and variable; pivot it to one column for "
+            "each variable, or add --samples rows if each row is a sample"
+        )
 
 
 def _are_other_quantities(headings: pl.Series, is_label: Mask) -> Mask:

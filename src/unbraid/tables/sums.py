@@ -98,6 +98,8 @@ def _sums(values: Floats, with_copies: bool) -> Mask:
         total = values[:, parts].sum(axis=1)
         error = min(abs(total / count - values[:, k]).max() for count in (1, max(len(parts), 1)))
         is_close = error <= unit * (len(parts) + 1) + 1e-12 * abs(values[:, k]).max()
+        # Where a part alone has signs, that part is a difference, and the "sum" was measured.
+        is_close &= values[:, k].min() < 0 or (values[:, parts] >= 0).all()
         found[k] |= is_close and np.count_nonzero(values[:, parts].any(axis=0)) > 1
     if with_copies and not found.any():
         found[:-1] = (values[:, :-1] == values[:, 1:]).all(axis=0) & is_telling[:-1]

@@ -20,7 +20,7 @@ COUNTED = re.compile(
 """The heading of things whose abundance is measured by sequencing."""
 VARIABLE = re.compile(
     f"{COUNTED.pattern}|(probe|probeset|feature|variable|protein|peptide|metabolite|compound)"
-    f"{_SUFFIX}|idref|x?(pathway|genefamily)|function|genome"
+    f"{_SUFFIX}|idref|x?(pathway|genefamily)|function"
 )
 UNNAMED = re.compile("|unnamed0|indexlevel0")
 LABEL = re.compile(
@@ -67,7 +67,7 @@ _ID = re.compile(
 )
 
 COUNTED_NAME = (
-    r"^((?i)(z?otu|asv|sv|gene|taxon|taxa|sp|species|transcript|contig|bin)[ _.-]?\d+$"
+    r"^((?i)(z?otu|asv|sv|gene|taxon|transcript|contig|bin)[ _.-]?\d+$"
     r"|ENS[A-Z]*[GT]\d{6}|FBgn\d|WBGene\d|AT[1-5CM]G\d{5}"
     r"|(?-i)[NX][MR]_\d|Y[A-P][LR]\d{3}[WC]|[dkpcofgs]__|(\w{3}-)?(miR|let)-\d"
     r"|(Bacteria|Archaea|Eukaryota|Fungi)(\(\d+\))?[;|]|[ACGT]{60}|[\da-f]{32}$)"
@@ -87,11 +87,12 @@ NUMBERED_SAMPLE = (
 PLAIN_WORD = rf"^[a-z][a-z _.]{{2,}}$|({ITEM_NAME})|{MEASURED}"
 """Names that genes and taxa seldom have."""
 LIKELY_VARIABLE_NAME = (
-    rf"^[a-z _.]+$|^[A-Z]{{2,6}}$|^[KOPQ]\d[A-Z\d]{{3}}\d$|{VARIABLE_NAME}"
-    r"|(?i)^([fgmvxy]|var(iable)?|feat(ure)?|col|pc|dim|peak|met(abolite)?|prot(ein)?)[ _.-]?\d+$"
+    rf"^[a-z _.]+$|^[KOPQ]\d[A-Z\d]{{3}}\d$|{VARIABLE_NAME}"
+    r"|(?i)^([fgmvxy]|var(iable)?|feat(ure)?|col|pc|dim|sp|peak|met(abolite)?|prot(ein)?)"
+    r"[ _.-]?\d+$"
 )
 _LATIN = (
-    r"^([A-Za-z]+(aceae|ales|bacter|[dr]ium|coccus|llus|monas|myces|spira|oides|ella|phil(a|us))"
+    r"^([A-Za-z]{4,}(aceae|ales|bacter|[dr]ium|coccus|llus|monas|myces|spira|oides|ella|phil(a|us))"
     r"|Akkermansia|Alistipes|Blautia|Dialister|Dorea|Escherichia|Neisseria|Roseburia|Rothia)(\b|_)"
 )
 _SYMBOL = r"^[A-Z][A-Za-z-]{2,6}\d{1,2}([A-Za-z]{1,3}\d{0,2})?$"
