@@ -53,6 +53,11 @@ def test_a_bare_lower_triangle(load, saved, named):
     assert_allclose(np.corrcoef(table.values.T), R, atol=1e-12)
 
 
+def test_a_numbered_triangle_without_its_first_row_holds_no_variances(load, saved):
+    table = load(saved(",1,2,3\n2. mood,.45\n3. sleep,-.2,.3\n4. pain,.1,0,.25\n"), n=200)
+    assert_allclose(np.corrcoef(table.values.T), R, atol=1e-12)
+
+
 def test_matrices_in_memory_and_what_cannot_go_with_one(load, reads):
     for matrix in (R, pd.DataFrame(R), pd.DataFrame(R, NAMES, NAMES)):
         with pytest.raises(InputError, match="--n"):

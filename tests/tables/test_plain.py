@@ -229,6 +229,7 @@ def test_a_test_statistic_among_logged_samples_is_no_sample(load, rng, reads):
     genes = np.log2(reads.T + 1).rename_axis("gene")
     table = load(genes.assign(t=rng.normal(size=30), start_position=range(30), PValue=0.5))
     np.testing.assert_allclose(table.values, genes.T)
+    assert "odd" in load(genes.assign(odd=rng.normal(size=30)).T).sample_names
 
 
 def test_a_flag_among_genera_is_left_out(load, rng, reads):

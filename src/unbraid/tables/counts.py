@@ -23,6 +23,8 @@ _OTHER_READS = "(?i)other|unclassified|unassigned|unknown|ercc"
 _PARTS = r"^(g|GP|(?i:sp|species|taxa))[ _.-]?\d+$"
 # Cytokines and surface markers bear the symbols of genes, but are measured as proteins.
 _MARKERS = "^(IL|CD|CC[LR]|CXC|IFN|TNF|MMP|MCP|MIP)"
+_STYLES = r"^[^a-z]*$|\d", r"^[A-Z]|\d"
+"""How genes are named, and taxa."""
 _LONG_TAIL, _BEYOND_READS = 150, 1e5
 _LINES_TO_INSPECT = 1000
 
@@ -183,9 +185,7 @@ def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
         return np.asarray(noted)
     largest = np.argsort(-values.sum(axis=0) * ~(noted | is_odd))[:_LINES_TO_INSPECT]
     depth = np.log1p(abs(values[:, largest]))[:, ~(noted | is_odd)[largest]].mean(axis=1)
-    styles = (
-        names.str.contains(x).to_numpy() & ~is_headed for x in (r"^[^a-z]*$|\d", r"^[A-Z]|\d")
-    )
+    styles = (names.str.contains(style).to_numpy() & ~is_headed for style in _STYLES)
     for is_usual in (is_alike, *styles):
         if np.count_nonzero(~(is_usual | noted | is_odd)) <= most:
             slopes, errors = _slopes(values[:, (unlike := tested & ~is_usual)], depth)
@@ -197,7 +197,7 @@ def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
 
 def without_annotations(table: SampleTable) -> SampleTable:
     """Drop a few unnumbered "samples" that are never 0 and rank the variables as no other does."""
-    if table.is_sparse or len(table.names) < _MANY:
+    if table.is_sparse or not table.is_turned or len(table.names) < _MANY:
         return table
     values = table.values[:, :: len(table.names) // _LINES_TO_INSPECT + 1]
     marked = ~table.sample_names.str.contains(r"\d").to_numpy() & values.all(axis=1)

@@ -73,23 +73,19 @@ def _symmetric(values: Floats) -> Floats | None:
 
 def read_matrix(data: Any, options: TableOptions) -> tuple[str, pl.Series, Floats]:
     """Return the source's name, the variables' names and their covariances."""
-    sheet = _ragged(data, options)
-    sheet = sheet or open_sheet(data, "matrix", options.encoding, options.sheet).headed(
-        options.header
-    )
+    if not (sheet := _ragged(data, options)):
+        sheet = open_sheet(data, "matrix", options.encoding, options.sheet).headed(options.header)
     cells = [column.str.replace(_MARKS, "") for column in sheet.columns]
     labels = [c for c in cells if not c.name or text_columns(c, 1)[0] or words.heads_ids(c.name)]
     cells = [column for column in cells if all(column is not label for label in labels)]
     is_row = ~sheet.columns[0].str.contains(_NOTE).fill_null(False)
-    is_column = pl.Series([True] * len(cells), dtype=pl.Boolean)
     headings = strings(map(heading_of, cells))
     # Means and the like stand on one side only, whereas a variable called N is on both.
     for column in labels:
         is_own = column.is_in(headings.implode())
         is_row &= ~(column.str.contains(_BESIDE) & ~is_own).fill_null(False)
     labels = [column.filter(is_row) for column in labels]
-    if len(cells) != is_row.sum():
-        is_column = ~headings.str.contains(_BESIDE)
+    is_column = ~headings.str.contains(_BESIDE) | (len(cells) == is_row.sum())
     headings, cells = headings.filter(is_column), list(compress(cells, is_column))
     names = next((c for c in labels if not ids.is_index(c) and c.is_unique().all()), headings)
     numbers = [column_numbers(sheet.source, c.filter(is_row), sheet.decimal_mark) for c in cells]
@@ -113,9 +109,9 @@ def read_matrix(data: Any, options: TableOptions) -> tuple[str, pl.Series, Float
 
 def _aligned(rows: pl.Series, columns: pl.Series, values: Floats) -> tuple[pl.Series, Floats]:
     """Order the columns as the rows, and add the row that a triangle without a diagonal lacks."""
-    is_lower, is_upper = (
-        list(a[:-1]) == list(b[1:]) for a, b in ((rows, columns), (columns, rows))
-    )
+    by_number = dict(zip(rows.str.extract(_NUMBERED), rows, strict=True))
+    columns = strings(by_number.get(heading.strip("(.)"), heading) for heading in columns)
+    is_lower, is_upper = list(rows[:-1]) == list(columns[1:]), list(rows[1:]) == list(columns[:-1])
     names = pl.concat([columns, rows] if is_lower else [rows, columns]).unique(maintain_order=True)
     is_square = values.shape == (len(rows), len(rows)) and columns.is_unique().all()
     if not is_square or len(names) > len(rows) + (is_lower or is_upper):

@@ -110,6 +110,7 @@ def _turned(source: str, grid: Grid) -> SampleTable:
         [column for column in labels if not words.mostly(column, r"^column_\d+$")],
         np.ones(n_samples, bool),
         grid.format,
+        is_turned=in_columns,
     )
 
 

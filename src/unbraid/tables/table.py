@@ -43,6 +43,8 @@ class SampleTable:
     kept_samples: Mask
     format: Format = PLAIN
     is_file: bool = False
+    is_turned: bool = False
+    """Whether the samples were columns, among which annotations may stand."""
     design: Mapping[str, pl.Series | pl.DataFrame] = field(default_factory=dict)
     """What the sheets say of the samples that are left: their weights, times and groups."""
 
