@@ -35,6 +35,14 @@ def test_a_few_counts_of_unlike_levels_are_counts(load, rng):
     assert load(rng.poisson(means * np.exp(rng.normal(0, 0.4, (60, 8))))).transform == "logcpm"
 
 
+def test_nameless_counts_show_the_noise_of_counting_and_rounded_amounts_do_not(load, rng):
+    means = np.geomspace(4, 2000, 40) * np.exp(rng.normal(0, 0.6, (80, 1)))
+    amounts = means * np.exp(rng.normal(0, 0.5, means.shape))
+    assert load(rng.poisson(amounts)).transform == "logcpm"
+    with pytest.raises(InputError, match="--transform"):
+        load(amounts.round())
+
+
 @pytest.mark.parametrize("shape", [(200, 25), (30, 120)])
 @pytest.mark.parametrize(("level", "scatter"), [(1.6, 0.5), (6.2, 0.2)], ids=["symptoms", "times"])
 @pytest.mark.parametrize("stem", [None, "q", "V"])

@@ -88,9 +88,6 @@ def _show_counting(part: Floats) -> bool:
     expected = part.sum(axis=1, keepdims=True) * (shares := means / means.sum())
     squares = (np.square(part - expected) / expected).sum(axis=0)
     dispersions = squares / (max(n - 1, 1) * (1 - shares).clip(1e-9))
-    lowest = np.where(means >= 1, dispersions, part.var(axis=0) / means)
-    if np.mean(lowest < 0.8 * np.exp(-3 * np.sqrt(2 / n))) > 0.02:
-        return False
     if width < _MANY and _lag_behind(part, np.log1p(part).mean(axis=1), 2).any():
         return False
     # However reads scatter, they give at least as many zeros as counting alone would.
@@ -102,12 +99,16 @@ def _show_counting(part: Floats) -> bool:
     if is_pure or np.log(means).std() < 0.8:
         return bool(is_pure or (width >= _MANY and ones > 0.05 and part.max() > _LONG_TAIL))
     # Where φ is large, all that shows is that the rarest are often single reads or none.
-    if ones > 0.01 and np.mean(part[:, rare[: max(2, width // 10)]] < 1.5) > 0.25:
+    if ones > 0.03 and np.mean(part[:, rare[: max(2, width // 10)]] < 1.5) > 0.25:
         return True
-    phi, rare = np.median(((dispersions - 1) / means)[: width // 2]), rare[: max(5, width // 10)]
-    excess = dispersions[rare] - phi * means[rare]
-    least = max(0.5, 4 * excess.std() / np.sqrt(len(rare)))
-    return bool(width >= 10 and least < excess.mean() < 2)
+    if np.count_nonzero(is_common := means >= 2) < 10:
+        return False
+    # On the log scale, the variance of reads is a constant + 1 / mean.
+    variances = np.log((part + 0.5) / (expected + 0.5)).var(axis=0)[is_common]
+    inverses = (1 / (expected + 1)).mean(axis=0)[is_common]
+    weights = 1 / (np.median(variances) + inverses)
+    (slope, _), errors = np.polyfit(inverses, variances, 1, w=weights, cov=True)
+    return bool(max(0.4, 3.5 * np.sqrt(errors[0, 0])) < slope < 3)
 
 
 def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Verdict]:
