@@ -38,7 +38,7 @@ from validation.trait_network_redraws import LEAST_POWER, redrawn
 from validation.trait_network_scores import Truth, accuracy, discoveries, estimate
 
 N_SNPS = 88_000
-FIRST_SEED = 52_000_003
+FIRST_SEED = 67_000_019
 MOST_FDR = 0.07
 MOST_WRONG_SIGNS, MOST_MISLABELLED, LEAST_FACTORS_FOUND = 0.01, 0.05, 0.8
 COVERAGE = (0.92, 0.98)
@@ -102,7 +102,7 @@ SETTINGS = {
     "cliques": Setting("cliques", 24, 0.9, 40_000, 30, 0.664),
     "small-world": Setting("small-world", 30, 0.9, 40_000, 30, 0.747),
     "tree-200": Setting("tree", 200, 0.6, 40_000, 5, 0.889),
-    "hubs-small-n": Setting("hubs", 30, 0.8, 20_000, 40, 0.047),
+    "hubs-small-n": Setting("hubs", 30, 0.8, 20_000, 100, 0.047),
     "twin-hubs-small-n": Setting("twin hubs", 20, 0.9, 20_000, 150, 0.443),
     "chain-0.9": Setting("chain", 12, 0.9, 30_000, 150, 0.33),
     "dense-6": Setting("dense", 6, 0.85, 80_000, 200, 0.8, least_explained=0.1),
@@ -124,6 +124,9 @@ SETTINGS = {
     "two-factors-edges-30k": Setting("factors and edges", 11, 0, 30_000, 100, 0.65, (5, 4)),
     "two-factors-edges-15k": Setting("factors and edges", 11, 0, 15_000, 100, 0.4, (5, 4)),
     "two-weak-factors": Setting("factors", 11, 0, 80_000, 100, 0.9, (5, 4), (0.4, 0.65)),
+    "two-tight-factors": Setting("factors and edges", 11, 0, 60_000, 100, 0.5, (5, 4), (0.8, 0.95)),
+    "four-factors": Setting("factors and edges", 24, 0, 40_000, 50, 0.7, (6, 6, 5, 5)),
+    "one-hub": Setting("hubs", 6, 0.7, 30_000, 100, 0.85),
 }
 
 

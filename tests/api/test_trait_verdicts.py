@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 import pytest
+from scipy.linalg import block_diag
 
 import unbraid
 from unbraid.gwas.covariance_files import read_covariances
@@ -269,3 +270,39 @@ def test_via_names_one_of_two_parallel_paths_and_no_bystander():
     s = pl.DataFrame(np.linalg.inv(np.eye(5) - ring - ring.T), list("abcde"))
     result = unbraid.genetic_correlation(covariance={"S": s, "V": 1e-4 * np.eye(15)}, given="b,d,e")
     assert result.indirect.filter(source="a", target="c")["via"].item() == "d"
+
+
+def with_loadings(*groups):
+    """Return the rg of unrelated groups, each with one factor."""
+    rg = block_diag(*(np.outer(loadings, loadings) for loadings in groups))
+    np.fill_diagonal(rg, 1)
+    return rg
+
+
+HUB, FACTOR, EITHER = [1, *[0.6] * 4], [0.7] * 5, [0.9, *[0.65] * 4]
+
+
+def test_a_trait_that_may_be_the_factor_is_named_and_its_pairs_are_undecided():
+    result = from_matrix(with_loadings(EITHER), 0.06)
+    assert result.factors["may_be"].to_list() == ["t00"] * 5 and result.edges.is_empty()
+    assert numbered(result.undecided) == {(0, k) for k in range(1, 5)}
+    assert set(result.rg.filter(pl.col("trait1") != "t00")["verdict"]) == {"factor"}
+    precise = from_matrix(with_loadings(EITHER), 0.005)
+    assert precise.factors["may_be"].is_null().all() and set(precise.rg["verdict"]) == {"factor"}
+
+
+def test_the_other_groups_of_a_run_tip_a_doubtful_one():
+    among_hubs = from_matrix(with_loadings(EITHER, *[HUB] * 4), 0.06)
+    assert among_hubs.factors.is_empty() and among_hubs.n_edges == 20
+    among_factors = from_matrix(with_loadings(EITHER, *[FACTOR] * 4), 0.06)
+    assert len(members(among_factors)) == 5 and among_factors.edges.is_empty()
+    assert among_factors.undecided.is_empty()
+
+
+def test_four_members_with_an_edge_get_their_true_partial_correlations():
+    rg = with_loadings([0.7] * 4)
+    rg[0, 1] = rg[1, 0] = 0.7
+    result, expected = from_matrix(rg, 0.005), true_partial_correlations(rg)
+    assert result.factors.is_empty() and result.n_edges == 6
+    for source, target, pcor in result.edges["source", "target", "pcor"].rows():
+        assert pcor == pytest.approx(expected[int(source[1:]), int(target[1:])])

@@ -74,7 +74,7 @@ class Slow:
         untried = set(range(N_TRAITS)) - {i, j, *a[:size], *b[:size]}
         share, between = max((r[i, k] * r[k, j] / r[i, j], k) for k in untried)
         tests = [max((self.z(i, j, k), k) for k in (whole[:size], whole)) for whole in (a, b)]
-        if share > 0.5:
+        if share > 0.6:
             tests.append((self.z(i, j, [between]), [between]))
         z, given = min(tests := [*tests, (self.rg_z[i, j], [])])
         return z * (len({self.pcor(i, j, k)[0] > 0 for _, k in tests}) == 1), given
@@ -127,7 +127,9 @@ def test_given_traits_and_the_change_match_the_loops(estimates):
 
 def test_the_inverse_matches_the_loops_and_declines_noisy_estimates(estimates):
     slow, covariances = Slow(estimates), GeneticCovariances.of_pairs(estimates)
-    for pair, given, _, pcor, error in rows(given_all_others(covariances, np.arange(3))):
+    for pair, given, z, pcor, error in rows(given_all_others(covariances, np.arange(3))):
+        slopes = [slow.left(*pair, given) / slow.left(end, end, given) for end in pair]
+        assert z**-2 == pytest.approx(np.mean([(slow.se(b) / b[0]) ** 2 for b in slopes]), rel=1e-3)
         assert given == list({0, 1, 2} - {*pair})
         assert pcor == pytest.approx(slow.pcor(*pair, given)[0])
         assert error == pytest.approx(slow.se(slow.pcor(*pair, given)), rel=1e-3)
@@ -176,6 +178,16 @@ def test_a_hub_lends_no_edges_to_a_trait_that_looks_like_its_copy_by_chance():
     assert edges == [(0, leaf) for leaf in range(1, N_TRAITS)]
 
 
+def test_a_pair_that_only_many_traits_together_separate_is_no_edge():
+    # Traits 0 and 1 each sum the same 18 unrelated traits.
+    paths = np.eye(20)
+    paths[:2, 2:], paths[:2, :2] = 0.21, np.sqrt(1 - 18 * 0.21**2) * np.eye(2)
+    estimates = GeneticCovariances.of_sampling_covariance(paths @ paths.T, 1e-5 * np.eye(210))
+    tests = TraitNetwork(estimates, np.arange(20), Pool()).test_selected()
+    edges = {pair for pair, _, z, *_ in rows(tests) if z > 3 and pair[0] < 2}
+    assert edges == {(end, k) for end in (0, 1) for k in range(2, 20)}
+
+
 def test_p_values_are_students(estimates):
     z = np.linspace(0, 10, 21)
     p = GeneticCovariances.of_pairs(estimates).p_values(z)
@@ -185,7 +197,7 @@ def test_p_values_are_students(estimates):
 def test_threads_and_piece_sizes_change_nothing(estimates, monkeypatch):
     expected = list(rows(network(estimates).test_selected()))
     monkeypatch.setattr(selection, "_TRAITS_PER_PIECE", 2)
-    monkeypatch.setattr(selection, "_PAIRS_PER_PIECE", 2)
+    monkeypatch.setattr(selection, "_CELLS_PER_PIECE", 10_000)
     monkeypatch.setattr(trait_network_sets, "_FIRST_BATCH", 1)
     with open_pool(3) as pool:
         found = list(rows(network(estimates, pool).test_selected()))

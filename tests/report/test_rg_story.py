@@ -39,6 +39,13 @@ def test_the_counts_add_up_when_a_trait_is_weak():
     assert "factors" in [chart.name for chart in story.charts]
 
 
+def test_the_headline_names_a_trait_that_may_be_the_factor():
+    loadings = [0.9, 0.65, 0.65, 0.65, 0.65]
+    s = pl.DataFrame(np.where(np.eye(5), 1, np.outer(loadings, loadings)), list("abcde"))
+    result = unbraid.genetic_correlation(covariance={"S": s, "V": 0.06**2 * np.eye(15)})
+    assert "too small to tell it from a, whose pairs in it are undecided" in story_of(result)[1]
+
+
 def test_with_given_the_changes_come_first():
     story, answer, methods = story_of(analysed(given="c, adjusted"))
     assert answer.startswith("Holding c, adjusted fixed changes 6 of 6 pairs")

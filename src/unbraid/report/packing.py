@@ -11,7 +11,7 @@ from isal import isal_zlib
 from unbraid.io.text.frames import columns_by_name
 from unbraid.network.edges import split_names
 
-NAME_LISTS = ("via", "given", "near_duplicates")
+NAME_LISTS = ("via", "given", "may_be", "near_duplicates")
 
 _ENDS = ("source", "target", "trait1", "trait2")
 _ROWS_FOR_EACH_NAME = 3

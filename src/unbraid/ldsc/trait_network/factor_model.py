@@ -17,6 +17,8 @@ from unbraid.stats.jackknife import standard_error
 FEWEST_MEMBERS = 4
 """One factor always fits three traits."""
 LEAST_FIT_P = 0.005
+MEMBER_SHARE = 0.7
+"""Of the typical loading. A trait that loads less may only hang on a member."""
 _FREEING_P = 0.25
 _SALIENT_LOADING = 0.3
 _MOST_FREE_PAIRS = 6
@@ -29,6 +31,7 @@ class Factor:
 
     `chi2` is NaN for a group with too many pairs for the blocks; `p` is then that of the largest
     residual. `correlations` and their `change` by block are the loadings for the members.
+    `may_be` are the traits that are more likely than not the factor itself, but not surely.
     """
 
     network: TraitNetwork
@@ -36,6 +39,7 @@ class Factor:
     fit: FactorFit
     chi2: float
     p: float
+    may_be: tuple[int, ...] = ()
 
     @cached_property
     def _ties(self) -> tuple[Floats, Floats]:
@@ -61,10 +65,13 @@ def factor_of(network: TraitNetwork, members: Integers) -> Factor | None:
     """Return the factor of these traits, less those that hardly load on it, if it fits."""
     if not (fit := _fit_group(network, members)):
         return None
-    weak = np.flatnonzero(np.abs(fit.loadings) < _SALIENT_LOADING)
-    unfit = [*_hangers_on(fit), *weak]
-    if unfit and ((smaller := factor_of(network, np.delete(members, unfit))) or len(weak)):
+    size = np.abs(fit.loadings)
+    loose = np.flatnonzero(size < max(_SALIENT_LOADING, MEMBER_SHARE * np.median(size)))
+    unfit = [*_hangers_on(fit), *loose]
+    if unfit and (smaller := factor_of(network, np.delete(members, unfit))):
         return smaller
+    if size.min() < _SALIENT_LOADING:
+        return None
     chi2, p = _goodness_of_fit(fit, network.estimates.df)
     if p < LEAST_FIT_P:
         return None
@@ -104,7 +111,7 @@ def _may_fit(rg: Floats, error: Floats, most_free: int) -> bool:
     """Screen a group by its principal axis, which needs no delete values."""
     pairs = np.triu_indices(len(rg), 1)
     z = z_score(rg[pairs], error[pairs])
-    if np.isnan(z).any() or np.count_nonzero(z <= CLEAR_Z) > most_free:
+    if np.isnan(z).any() or np.count_nonzero(z <= CLEAR_Z) > most_free + 1:
         return False
     loadings = np.ones(len(rg)) * np.copysign(np.sqrt(np.abs(rg[pairs]).mean()), rg[0] + 1e-9)
     for _ in range(10):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from unbraid.ldsc.trait_network.factor_fit import FactorFit, fit_factor
 from unbraid.ldsc.trait_network.factor_model import Factor
 from unbraid.ldsc.trait_network.pair_tests import PairTests
 from unbraid.ldsc.trait_network.partial import LEAST_SHARE_LEFT, z_score
@@ -28,7 +29,8 @@ def shared_factor(tests: PairTests, factors: Sequence[Factor], n_traits: int) ->
 def given_factors(network: TraitNetwork, tests: PairTests, factors: Sequence[Factor]) -> PairTests:
     """Put the test given a factor in place of the members' own, and of any larger z.
 
-    Of the members' pairs, only those that the fit had to leave free can be edges.
+    Of the members' pairs, only those that the fit had to leave free can be edges. Where the
+    factor may be a measured trait, they must be edges without it too.
     """
     n_traits = len(network.traits)
     shared = shared_factor(tests, factors, n_traits)
@@ -36,18 +38,36 @@ def given_factors(network: TraitNetwork, tests: PairTests, factors: Sequence[Fac
     rows, parts = [], []
     for number, factor in enumerate(factors):
         own = np.flatnonzero(chosen == number)
-        is_modelled = np.zeros((n_traits, n_traits), bool)
-        is_modelled[np.ix_(factor.members, factor.members)] = factor.fit.modelled
+        most_z = np.full((n_traits, n_traits), np.inf, np.float32)
+        most_z[np.ix_(factor.members, factor.members)] = _z_beside_rivals(factor.fit)
         for band in bands(len(own), _PAIRS_AT_ONCE):
             at = own[band]
             ends = tests.first[at], tests.second[at]
             z, pcor, error = given_factor(network, factor, *ends)
-            z[is_modelled[ends]] = 0
+            z = np.minimum(z, most_z[ends])
             given = np.full((len(at), 1), n_traits + number, np.int32)
-            counts = (shared[at] == number) | (z < tests.z[at])
+            counts = ((shared[at] == number) & (not factor.may_be)) | (z <= tests.z[at])
             rows.append(at[counts])
             parts.append(PairTests(*ends, z, pcor, error, given).take(counts))
     return tests.with_rows(np.concatenate(rows), PairTests.joined(parts))
+
+
+def _z_beside_rivals(fit: FactorFit) -> Floats:
+    """Return each free pair's z when the pair that could best take its place is free too.
+
+    An edge distorts the loadings, and so can show as much in another pair as in its own.
+    """
+
+    def switched(a: int, b: int) -> FactorFit:
+        modelled = fit.modelled.copy()
+        modelled[a, b] = modelled[b, a] = not modelled[a, b]
+        return fit_factor(fit.rg, fit.change, modelled) or fit
+
+    z = np.zeros(fit.rg.shape)
+    for a, b in np.argwhere(np.triu(~fit.modelled, 1)):
+        rival = divmod(int((switched(a, b).misfit_z * fit.modelled).argmax()), len(z))
+        z[a, b] = z[b, a] = switched(*rival).residual_z[a, b]
+    return z
 
 
 def _go_betweens(network: TraitNetwork, tests: PairTests, factors: Sequence[Factor]) -> Integers:

@@ -1,18 +1,22 @@
 """The search for groups of traits whose correlations one unmeasured factor accounts for."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from unbraid.ldsc.trait_network.clusters import average_linkage
-from unbraid.ldsc.trait_network.factor_model import FEWEST_MEMBERS, Factor, factor_of
-from unbraid.ldsc.trait_network.factor_rivals import is_measured, is_outvoted
+from unbraid.ldsc.trait_network.factor_hubs import Hub, chances_of_hubs, hub_among_members, hub_of
+from unbraid.ldsc.trait_network.factor_model import FEWEST_MEMBERS, MEMBER_SHARE, Factor, factor_of
+from unbraid.ldsc.trait_network.factor_votes import is_outvoted
 from unbraid.ldsc.trait_network.pair_tests import PairTests
 from unbraid.ldsc.trait_network.selection import TraitNetwork
 from unbraid.runtime.arrays import Integers
 
 _LEAST_MEAN_RG = 0.15
-_JOINING_SHARE = 0.7
-"""Of the members' mean loading."""
 _MOST_TRIES = 3
+_SURE_HUB = 4
+"""A log Bayes factor that needs no help from the other groups."""
+_LEAST_HUB_CHANCE = 0.85
 
 
 def find_factors(network: TraitNetwork, tests: PairTests) -> list[Factor]:
@@ -20,8 +24,13 @@ def find_factors(network: TraitNetwork, tests: PairTests) -> list[Factor]:
     search = _Search(network, tests)
     while search.finds_more():
         pass
-    # Only now, or a factor would take members from another that it correlates with.
-    factors = [search.claimed(search.grown(factor)) for factor in search.factors]
+    chances = chances_of_hubs(np.array([hub.evidence for hub in search.hubs]), search.n_refuted())
+    factors = []
+    for factor, hub, chance in zip(search.factors, search.hubs, chances, strict=True):
+        if chance < _LEAST_HUB_CHANCE:
+            # Only now, or a factor would take members from another that it correlates with.
+            whole = search.claimed(search.grown(factor))
+            factors.append(replace(whole, may_be=tuple(hub.traits)) if chance > 0.5 else whole)
     return sorted(factors, key=lambda factor: (-len(factor.members), factor.members[0]))
 
 
@@ -29,6 +38,8 @@ class _Search:
     def __init__(self, network: TraitNetwork, tests: PairTests) -> None:
         self.network, self.tests = network, tests
         self.factors: list[Factor] = []
+        self.hubs: list[Hub] = []
+        self._fitted: list[Integers] = []
         self._is_free = np.ones(len(network.traits), bool)
         self._tried: dict[bytes, bool] = {}
 
@@ -57,17 +68,27 @@ class _Search:
     def _try(self, traits: Integers) -> bool:
         if not (factor := factor_of(self.network, traits)):
             return False
-        if is_measured(self.network, factor):
+        self._fitted.append(factor.members)
+        if hub_among_members(factor).evidence > _SURE_HUB:
             return True
         # No group passes by leaving out a hub, or fails for a member that clustering left out.
         larger = self.grown(factor)
-        if is_measured(self.network, larger):
+        if (hub := hub_of(larger)).evidence > _SURE_HUB:
             return False
         for candidate in [factor] if larger is factor else [factor, larger]:
             if not is_outvoted(self.network, self.tests, candidate):
                 self.factors.append(self.claimed(candidate))
+                self.hubs.append(hub)
                 return True
         return False
+
+    def n_refuted(self) -> int:
+        """Count separate groups that fitted a factor, but of which no member is in one."""
+        is_free, count = self._is_free.copy(), 0
+        for members in sorted(self._fitted, key=len):
+            if is_free[members].all():
+                is_free[members], count = False, count + 1
+        return count
 
     def claimed(self, factor: Factor) -> Factor:
         self._is_free[factor.members] = False
@@ -76,7 +97,9 @@ class _Search:
     def grown(self, factor: Factor) -> Factor:
         """Add, while the model holds, the traits of no factor that load as the members do."""
         size = np.abs(factor.correlations) * self._is_free
-        bar, n_refused = _JOINING_SHARE * np.abs(factor.fit.loadings).mean(), 0
+        bar, n_refused = MEMBER_SHARE * np.median(np.abs(factor.fit.loadings)), 0
+        for other in self.factors:  # A trait belongs with the factor that it is closest to.
+            size[size < np.abs(other.correlations)] = 0
         size[factor.members] = 0
         for trait in np.argsort(-size, kind="stable")[: np.count_nonzero(size >= bar)]:
             larger = factor_of(self.network, np.sort(np.r_[factor.members, trait]))

@@ -24,7 +24,8 @@ def given_all_others(estimates: GeneticCovariances, traits: Integers) -> PairTes
     if not np.isfinite(change).all() or np.linalg.eigvalsh(rg)[0] < LEAST_EIGENVALUE:
         return None
     inverse = np.asarray(np.linalg.inv(rg), np.float64)
-    scaled, scaled_change = correlations(inverse, -inverse @ change @ inverse)
+    inverse_change = -inverse @ change @ inverse
+    scaled, scaled_change = correlations(inverse, inverse_change)
     first, second = np.triu_indices(n, 1)
     pcor, error = -scaled[first, second], standard_error(scaled_change[:, first, second])
     if error.max() * np.sqrt(n) > _LARGEST_ERROR:
@@ -32,4 +33,7 @@ def given_all_others(estimates: GeneticCovariances, traits: Integers) -> PairTes
     everyone = np.arange(n, dtype=np.int32)
     is_other = (everyone != first[:, None]) & (everyone != second[:, None])
     others = np.broadcast_to(everyone, is_other.shape)[is_other].reshape(len(first), n - 2)
-    return PairTests(first, second, z_score(pcor, error), pcor, error, others)
+    # The error of pcor shrinks as chance raises pcor. That of a regression's slope does not.
+    stretch = inverse_change.diagonal(axis1=1, axis2=2) / inverse.diagonal()
+    slope_error = np.hypot(error, pcor * standard_error(stretch[:, first] - stretch[:, second]) / 2)
+    return PairTests(first, second, z_score(pcor, slope_error), pcor, error, others)

@@ -15,6 +15,7 @@ from unbraid.ldsc.trait_network.sets import (
     Bars,
     go_betweens,
     joint_sets,
+    padded,
     pair_sets,
     select_neighbours,
     without,
@@ -25,12 +26,12 @@ from unbraid.stats.jackknife import standard_error
 from unbraid.stats.tiles import bands
 
 DUPLICATE_RG = 0.95
-_CLOSE_RG = 0.9
+CLOSE_RG = 0.9
 CLEAR_Z = 2
 _JOINT_PENALTY = 4
 _LARGEST_JOINT_ERROR = 0.15
 _TRAITS_PER_PIECE = 16
-_PAIRS_PER_PIECE = 128
+_CELLS_PER_PIECE = 1 << 21
 
 Answer = TypeVar("Answer")
 Piece = TypeVar("Piece")
@@ -56,7 +57,7 @@ class TraitNetwork:
     def duplicates(self) -> Mask:
         """The pairs that are nearly one trait, and not just so noisy as to look it."""
         size = np.abs(self.known_rg)
-        return np.asarray((size > DUPLICATE_RG) & (size - 2 * self.rg_se > _CLOSE_RG))
+        return np.asarray((size > DUPLICATE_RG) & (size - 2 * self.rg_se > CLOSE_RG))
 
     @cached_property
     def possible_duplicates(self) -> Mask:
@@ -67,7 +68,7 @@ class TraitNetwork:
     def borderline(self) -> Mask:
         """The pairs that count as distinct, though their rg may have fallen short by chance."""
         size = np.abs(self.known_rg)
-        is_close = (size > _CLOSE_RG) & (size + 2 * self.rg_se > DUPLICATE_RG)
+        is_close = (size > CLOSE_RG) & (size + 2 * self.rg_se > DUPLICATE_RG)
         return np.asarray(is_close & (size <= DUPLICATE_RG))
 
     @cached_property
@@ -80,7 +81,7 @@ class TraitNetwork:
         # No pair is conditioned on a copy of either end, or on a trait that either cannot meet.
         barred = self.duplicates | np.isnan(self.rg) | np.eye(len(self.traits), dtype=bool)
         bars = Bars(barred, self.possible_duplicates, np.abs(self.rg) - self.rg_se)
-        neighbours = np.array(self._each(select_neighbours, [barred], "Finding neighbours"), int)
+        neighbours = padded(self._each(select_neighbours, [barred], "Finding neighbours"))
         arrays = [self.known_rg, neighbours, bars.always, bars.rival, bars.strength]
         each_set = self._each(_test_selected, arrays, "Testing pairs")
         tests = _least_of_each_pair(PairTests.joined([self._alone(), *each_set]))
@@ -106,10 +107,11 @@ class TraitNetwork:
         first, second = tests.first[rows], tests.second[rows]
         sets = joint_sets(neighbours, bars, first, second, tests.given[rows])
         sizes = (sets != NOBODY).sum(axis=1)
+        cells = len(self.estimates.delete.get()) * (sizes + 2) ** 2
         groups = [
             alike[band]
             for alike in (np.flatnonzero(sizes == size) for size in np.unique(sizes))
-            for band in bands(len(alike), _PAIRS_PER_PIECE)
+            for band in bands(len(alike), max(1, _CELLS_PER_PIECE // cells[alike[0]]))
         ]
         if not groups:
             return tests

@@ -1,5 +1,6 @@
 """Which traits each pair is conditioned on. A set is a row of traits, padded with NOBODY."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -9,14 +10,13 @@ from unbraid.ldsc.trait_network.partial import Covariances, Partial
 from unbraid.runtime.arrays import Floats, Integers, Mask
 
 NOBODY = -1
-MOST_NEIGHBOURS = 12
 
 # A trait with a smaller share of its h² left adds only noise to a set.
 _LEAST_NEW_SHARE = 0.05
 _FIRST_BATCH = 32
 _LOWEST_Z = 2
 _CHANCE_NEIGHBOURS = 0.5
-_LEAST_PATH_SHARE = 0.5
+_LEAST_PATH_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,19 @@ def select_neighbours(source: Covariances, barred: Mask, trait: int) -> Integers
     The bar rises with the number of traits, so that about half a neighbour is there by chance.
     """
     lowest_z = max(_LOWEST_Z, -NormalDist().inv_cdf(_CHANCE_NEIGHBOURS / 2 / len(barred)))
-    chosen = np.full(MOST_NEIGHBOURS, NOBODY)
-    candidates = np.flatnonzero(~barred[trait])
-    for count in range(MOST_NEIGHBOURS):
-        best = _best_addition(Partial(source, trait, candidates, chosen[:count, None]), lowest_z)
+    chosen, candidates = np.empty(0, int), np.flatnonzero(~barred[trait])
+    while True:
+        best = _best_addition(Partial(source, trait, candidates, chosen[:, None]), lowest_z)
         if best == NOBODY:
-            break
-        chosen[count], candidates = best, candidates[~barred[best, candidates]]
-    return chosen
+            return chosen
+        chosen, candidates = np.append(chosen, best), candidates[~barred[best, candidates]]
+
+
+def padded(lists: Sequence[Integers]) -> Integers:
+    sets = np.full((len(lists), max([1, *map(len, lists)])), NOBODY)
+    for row, members in zip(sets, lists, strict=True):
+        row[: len(members)] = members
+    return sets
 
 
 def _best_addition(pairs: Partial, lowest_z: float) -> int:
@@ -80,7 +85,7 @@ def pair_sets(
     own = without(neighbours[trait], bars.forbid(trait, others[:, None], neighbours[trait]))
     theirs = without(neighbours[others], bars.forbid(trait, others[:, None], neighbours[others]))
     size = np.minimum((own != NOBODY).sum(axis=1), (theirs != NOBODY).sum(axis=1)).clip(1)
-    beyond = np.arange(MOST_NEIGHBOURS) >= size[:, None]
+    beyond = np.arange(neighbours.shape[1]) >= size[:, None]
     return own, np.where(beyond, NOBODY, own), np.where(beyond, NOBODY, theirs)
 
 

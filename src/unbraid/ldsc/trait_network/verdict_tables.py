@@ -21,6 +21,7 @@ _FACTOR_COLUMNS = {
     **dict.fromkeys(["loading", "loading_se", "chi2"], pl.Float64()),
     "df": pl.Int64(),
     "p": pl.Float64(),
+    "may_be": pl.String(),
 }
 
 
@@ -73,6 +74,7 @@ class VerdictTables:
                 factor.chi2,
                 fit.df,
                 factor.p,
+                join_names(self.names.gather(sorted(factor.may_be))) if factor.may_be else None,
             )
             for name, factor in zip(self._factor_names, self.verdicts.factors, strict=True)
             for fit in [factor.fit]

@@ -60,6 +60,11 @@ def judge_pairs(network: TraitNetwork, is_correlated: Mask, fdr: float) -> Trait
     rows = np.flatnonzero(is_doubtful & (tests.given[:, 0] >= len(network.traits)))
     rows = rows[np.isin(tests.first[rows], members) & np.isin(tests.second[rows], members)]
     found.verdict[rows], found.via[rows, 0] = FACTOR, tests.given[rows, 0]
+    # A trait that may be the factor itself may have an edge wherever the factor has a loading.
+    for number, factor in enumerate(factors, len(network.traits)):
+        is_open = np.isin(tests.first, factor.may_be) | np.isin(tests.second, factor.may_be)
+        rows = np.flatnonzero(is_open & (found.verdict == FACTOR) & (found.via[:, 0] == number))
+        found.verdict[rows], found.via[rows] = UNDECIDED, NOBODY
     return found
 
 

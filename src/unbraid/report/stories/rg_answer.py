@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from unbraid.network.edges import split_names
 from unbraid.report.stories import networks
 from unbraid.report.story import Findings
 from unbraid.report.trait_matrix import with_verdicts
@@ -122,10 +123,17 @@ def _factors(findings: Findings) -> list[str]:
         return [f"{len(groups):,} groups of traits each share a factor."]
     return [
         f"{in_words(map(findings.label, group['trait']), 6)} share one factor, with loadings of "
-        f"{number(size[0])} to {number(size[-1])} in size."
+        f"{number(size[0])} to {number(size[-1])} in size.{_doubt(findings, group)}"
         for group in groups
         for size in [group["loading"].abs().sort()]
     ]
+
+
+def _doubt(findings: Findings, group: pl.DataFrame) -> str:
+    if not (may_be := group["may_be"][0]):
+        return ""
+    traits = in_words(map(findings.label, split_names(may_be)))
+    return f" These GWAS are too small to tell it from {traits}, whose pairs in it are undecided."
 
 
 def _differences(findings: Findings) -> list[str]:

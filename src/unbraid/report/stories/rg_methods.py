@@ -99,8 +99,9 @@ def _verdicts(findings: Findings) -> list[str]:
 def _factors(findings: Findings) -> str:
     search = (
         "One factor was fitted to each cluster of four or more correlated traits by diagonally "
-        "weighted least squares, and kept if it fitted (p ≥ 0.005; Browne 1984), no one or two "
-        "traits accounted for it, and the other traits' correlations did not speak against it"
+        "weighted least squares, and kept if it fitted (p ≥ 0.005; Browne 1984), the posterior "
+        "probability that it was one or two of the traits was under 0.85, and the other traits' "
+        "correlations did not speak against it"
     )
     if not findings.has_rows("factors"):
         return f"{search}; none was kept."
