@@ -39,3 +39,50 @@ def test_the_best_tree_of_a_chain_fits_exactly():
     places = np.array([3, 0, 4, 1, 2])
     correlations = 0.7 ** np.abs(places[:, None] - places)
     assert _best_tree(correlations[None])[0] == pytest.approx(np.linalg.slogdet(correlations)[1])
+
+
+def leaves_of_missing_hubs(n, rng, loadings=(0.7, 0.9), between_hubs=0.0, inner_link=0.0):
+    """Return nine leaves for each of eight hubs. The first two of each may have their own link."""
+    hubs = np.sqrt(1 - between_hubs) * rng.standard_normal((n, 8))
+    hubs += np.sqrt(between_hubs) * rng.standard_normal((n, 1))
+    noise, loadings = rng.standard_normal((n, 72)), rng.uniform(*loadings, 72)
+    noise[:, 1::9] = inner_link * noise[:, ::9] + np.sqrt(1 - inner_link**2) * noise[:, 1::9]
+    return hubs.repeat(9, axis=1) * loadings + np.sqrt(1 - loadings**2) * noise
+
+
+def edges_and_groups(values):
+    test = neighbourhood_test(Observations(values), Pool())
+    edges = test.passing(0.05)
+    groups = sorted(sorted(group.members.tolist()) for group in test.groups)
+    return set(zip(edges.first.tolist(), edges.second.tolist(), strict=True)), groups
+
+
+NINES = np.arange(72).reshape(8, 9).tolist()
+
+
+@pytest.mark.parametrize("n", [400, 2000])
+@pytest.mark.parametrize("between_hubs", [0, 0.3, 0.6])
+def test_the_leaves_of_related_missing_hubs_are_groups_and_keep_their_other_links(n, between_hubs):
+    rng = np.random.default_rng(1)
+    leaves = leaves_of_missing_hubs(n, rng, between_hubs=between_hubs)
+    children = 0.5 * leaves[:, ::9] + 0.87 * rng.standard_normal((n, 8))
+    edges, groups = edges_and_groups(np.hstack([leaves, children]))
+    links = {(9 * k, 72 + k) for k in range(8)}
+    assert [[member for member in group if member < 72] for group in groups] == NINES
+    assert len(edges - links) <= 1
+    assert len(edges & links) >= 7
+
+
+def test_a_link_between_two_leaves_is_an_edge_and_does_not_hide_their_group():
+    leaves = leaves_of_missing_hubs(2000, np.random.default_rng(2), (0.7, 0.8), inner_link=0.4)
+    edges, groups = edges_and_groups(leaves)
+    assert edges == {(9 * k, 9 * k + 1) for k in range(8)}
+    assert len(groups) == 8
+
+
+def test_a_hub_that_is_measured_with_noise_keeps_its_edges():
+    leaves = leaves_of_missing_hubs(
+        2000, np.random.default_rng(3), (np.tile([0.94] + [0.7] * 8, 8),) * 2
+    )
+    edges, _ = edges_and_groups(leaves)
+    assert edges == {(hub, leaf) for hub, *rest in NINES for leaf in rest}

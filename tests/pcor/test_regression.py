@@ -37,7 +37,7 @@ def variances_in_turn(y, design, i, chosen):
     return np.linalg.cholesky(gram).diagonal() ** 2
 
 
-def slow_partial(y, design, i, j, chosen, in_factors, shares=1.0):
+def slow_precision(y, design, i, j, chosen, in_factors, shares=1.0):
     others = np.delete(y, [i, j], axis=1)
     weights = design.factors.weights.copy()
     weights[[i] if in_factors else [i, j]] = 0
@@ -46,8 +46,21 @@ def slow_partial(y, design, i, j, chosen, in_factors, shares=1.0):
     columns = y[:, [i, j, *chosen]]
     gram = columns.T @ np.linalg.solve(covariance, columns)
     gram[2:, 2:] += np.diag((1 / np.array(shares) - 1) * variances_in_turn(y, design, i, chosen))
-    precision = np.linalg.inv(gram)
+    return np.linalg.inv(gram)
+
+
+def slow_partial(*model):
+    precision = slow_precision(*model)
     return -precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1])
+
+
+def slow_side(y, design, i, j, chosen, shares):
+    """Return r, less what is set against it of the link that the factors make."""
+    whole, beyond = (slow_precision(y, design, i, j, chosen, x, shares) for x in (False, True))
+    ratio = (beyond[0, 1] / beyond[0, 0]) / (whole[0, 1] / whole[0, 0])
+    r = slow_partial(y, design, i, j, chosen, False, shares)
+    slope = r / np.sqrt(1 - r**2) * np.clip(1 + P / design.df * (ratio - 1), 0, 1)
+    return slope / np.sqrt(1 + slope**2)
 
 
 def slow_neighbours(y, design, i, j):
@@ -71,7 +84,7 @@ def test_each_side_equals_generalised_least_squares(n_factors, most_ridge):
         chosen, shares = slow_neighbours(y, design, i, j)
         shares = list(map(min, shares, slow_neighbours(y, design, i, None)[1]))
         n_chosen += len(shares)
-        expected = slow_partial(y, design, i, j, chosen[: len(shares)], False, shares)
+        expected = slow_side(y, design, i, j, chosen[: len(shares)], shares)
         assert sides.r[i, place] == pytest.approx(expected, abs=1e-8)
     assert n_chosen > 10
 

@@ -15,6 +15,9 @@ from validation.pcor_settings import Setting
         (Setting("star", 200, 500), 1, 0.8),
         (Setting("geometric", 200, 500), 1, 0.5),
         (Setting("random", 200, 500, spoilers.factors(3)), 1, 0.6),
+        (Setting("scale_free", 100, 100, spoilers.factors(3)), 10, 0.45),
+        (Setting("star", 100, 100, spoilers.ratings), 10, 0.03),
+        (Setting("hub", 400, 20, spoilers.log_ratios), 10, 0.7),
         (Setting("scale_free", 400, 10, spoilers.log_ratios), 40, 0.2),
         (Setting("scale_free", 400, 20, spoilers.log_ratios), 20, 0.7),
         (Setting("hub", 400, 30, spoilers.log_ratios), 12, 0.8),
@@ -40,6 +43,11 @@ def test_the_rate_holds_with_power(setting, runs, least_power):
 @pytest.mark.parametrize("share", [0.5, 0.8, 0.95])
 def test_null_tables_of_mostly_zeros_seldom_give_an_edge(share):
     outcome = measure(Setting("null", 100, 160, spoilers.zeros(share)), seed=2, runs=25)
+    assert outcome.fdr <= pcor.MOST_NULL_RUNS
+
+
+def test_null_series_of_unequal_memory_seldom_give_an_edge():
+    outcome = measure(Setting("null", 100, 200, spoilers.serial(None)), seed=2, runs=50)
     assert outcome.fdr <= pcor.MOST_NULL_RUNS
 
 

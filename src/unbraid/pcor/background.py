@@ -72,7 +72,7 @@ def refitted(design: Design, fits: Fits, pool: Pool) -> Factors:
     That is right since the precision matrix is a sparse one less WWᵀ.
     """
     # Selection finds few of a hub's leaves, and would let the factors stand in for the rest.
-    fits = design.regress_on(mutual_neighbours(fits, design.df // 2), pool)
+    fits = design.regress_on(mutual_neighbours(fits, design.df), pool)
     least = np.where(design.factors.is_hidden, 0.01, LEAST_NOISE)
     weights = fits.factor_coefficients / np.maximum(fits.residual_variance[:, None], least)
     weights /= np.linalg.norm(weights.T @ design.rows.get(), axis=1) + 1e-12
@@ -107,7 +107,7 @@ def residuals(rows: Floats, weights: Floats, fits: Fits) -> Singles:
     return left
 
 
-def mutual_neighbours(fits: Fits, most: int) -> Integers:
+def mutual_neighbours(fits: Fits, df: int) -> Integers:
     """List for each variable those that it chose, then those that chose it; padded with itself."""
     p = len(fits.neighbours)
     chooser, place = np.nonzero(fits.coefficients)
@@ -117,7 +117,7 @@ def mutual_neighbours(fits: Fits, most: int) -> Integers:
     place = np.arange(len(owner)) - np.searchsorted(owner, owner)
     lists = np.arange(p)[:, None].repeat(place.max(initial=0) + 1, axis=1)
     lists[owner, place] = other
-    return lists[:, :most]
+    return lists[:, : df // 4 + 1]
 
 
 def estimate_ridges(design: Design, fits: Fits, pool: Pool) -> Floats:
@@ -130,7 +130,9 @@ def estimate_ridges(design: Design, fits: Fits, pool: Pool) -> Floats:
     design = design.without_hidden_factors()
     ridges, own = RIDGES * design.df / p, design.copies[:, :1]
     # Near copies are held fixed here, or they would pass for a strong background.
-    given = padding_last(np.hstack([design.copies[:, 1:], fits.neighbours]))[:, : design.df // 2]
+    given = padding_last(np.hstack([design.copies[:, 1:], fits.neighbours]))[
+        :, : design.df // 4 + 1
+    ]
     members, counts = with_themselves(given), np.count_nonzero(given != own, axis=1)
     pieces = [
         alike[band, : count + 1]

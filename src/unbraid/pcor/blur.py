@@ -78,7 +78,7 @@ def count_noise(amounts: Floats) -> CountNoise | None:
     means, scatter, noise = np.maximum(sums, 1e-9)
     spreads = np.log(np.maximum(scatter / means**2, 1.0001))
     # Rare variables say little about their own spread, so they lean on that of the common ones.
-    typical = np.median(spreads[means >= np.quantile(means, 0.75)])
+    typical = np.average(spreads, weights=(means / (1 + means)) ** 2)
     trust = 1 / (1 + 8 / (n * (means * np.maximum(spreads, typical)) ** 2))
     spreads = trust * spreads + (1 - trust) * typical
     return CountNoise(spreads / (spreads + noise), (spreads + 1 / means) ** -0.5)

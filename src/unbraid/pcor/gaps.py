@@ -17,7 +17,8 @@ from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.runtime.pool import Pool
 from unbraid.stats.standardise import normal_scores
 
-ROUNDS, SWEEPS = 4, 3
+ROUNDS = 4
+"""How often the neighbours are chosen, and how often the gaps are drawn after each choice."""
 
 
 def completed(table: Observations, pool: Pool) -> Floats:
@@ -37,7 +38,7 @@ def completed(table: Observations, pool: Pool) -> Floats:
     rng = np.random.default_rng(0)
     for _ in range(ROUNDS):
         neighbours, weights = _predictors(Observations(z.T, given), pool)
-        for _ in range(SWEEPS):
+        for _ in range(ROUNDS):
             redraw(z, gaps, gappy, neighbours, weights, given, rng)
     for row in gappy:
         seen = ~gaps[row]
@@ -51,7 +52,7 @@ def _predictors(table: Observations, pool: Pool) -> tuple[Integers, Floats]:
     """Return each variable's neighbours, padded with itself, and its weights in the factors."""
     scores = prepare_scores(table)
     model, back = fit_model(scores, pool), np.argsort(scores.variables)
-    neighbours = mutual_neighbours(model.fits, 1 + scores.df // 4)
+    neighbours = mutual_neighbours(model.fits, scores.df)
     return scores.variables[neighbours[back]], model.design.factors.weights[back]
 
 

@@ -10,14 +10,13 @@ import numpy as np
 from scipy.special import chdtri
 
 from unbraid.pcor.model import NEAR_COPY
-from unbraid.pcor.null import clear_bar, deviance, entry_bar
-from unbraid.pcor.regression import with_themselves
+from unbraid.pcor.null import RANK_ERROR, clear_bar, deviance, entry_bar
+from unbraid.pcor.regression import SHORTLIST, most_given, with_themselves
 from unbraid.pcor.scores import Scores
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.stats.tiles import Pairs, bands, listed_products, pair_products
 
 SMALLEST = 6
-MISFIT_LEVEL = 0.01
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -33,29 +32,31 @@ def find_groups(
 ) -> list[Group]:
     """Return the groups that one source explains, and better than any tree of links.
 
-    Two variables that are each other's closest start one, with their clear partners. Its members
-    are then those that follow its source more closely than they follow any variable. No two groups
-    share a member, with each other or with those `taken`.
+    Two variables that are each other's closest start one, with their next partners. It is judged
+    on its core: those that follow its source more closely than they follow any variable. No two
+    groups share a member, with each other or with those `taken`.
     """
     p, partner, df = len(rows), shortlists[:, 0], scores.df / scores.inflation
-    r, own = listed_products(rows, shortlists), np.arange(p)
-    is_member = np.column_stack([np.ones(p, bool), deviance(r**2, df - 1) > clear_bar(p)])
-    seeds = (partner[partner] == own) & (is_member.sum(axis=1) >= SMALLEST)
-    seeds &= (own < partner) | ~seeds[partner]
-    lists, is_member = with_themselves(shortlists)[seeds], is_member[seeds]
-    loadings, gain, _ = _fit(rows, lists, is_member)
+    if p < SMALLEST:
+        return []
+    lists, own = with_themselves(shortlists)[:, :SMALLEST], np.arange(p)
+    r = listed_products(rows, lists[:, 1:])
+    seeds = (partner[partner] == own) & np.all(deviance(r**2, df - 1) > clear_bar(p), axis=1)
+    lists = lists[seeds & ((own < partner) | ~seeds[partner])]
+    loadings, gain, _ = _fit(rows, lists, np.ones(lists.shape, bool))
     if not np.any(gain > 0):
         return []
-    lists, is_member = _followers(rows, lists[gain > 0], loadings[gain > 0], np.abs(r[:, 0]), df)
-    loadings, gain, misfit = _fit(rows, lists, is_member)
-    m, groups = is_member.sum(axis=1), []
-    used = {member for group in taken for member in group.members}
-    kept = np.flatnonzero((m >= SMALLEST) & (df * gain > entry_bar(p * p)))
+    lists, loadings = _followers(rows, lists[gain > 0], loadings[gain > 0], df)
+    is_core = np.abs(loadings) > np.abs(r[lists, 0])
+    is_core, is_source, loadings, misfit = _fit_unlinked(rows, lists, is_core, df)
+    m, groups = is_core.sum(axis=1), []
+    used = [member for group in taken for member in group.members]
+    kept = np.flatnonzero(is_source & (m >= SMALLEST))
     for k in kept[np.argsort(-m[kept], kind="stable")]:
-        members, values = lists[k, is_member[k]], loadings[k, is_member[k]]
-        if used.isdisjoint(members) and _fits(misfit[k], members, values, scores):
-            used.update(members)
-            groups.append(Group(members, np.sign(values.sum()) * values))
+        core, values = lists[k, is_core[k]], loadings[k, is_core[k]]
+        if not np.isin(core, used).any() and _fits(misfit[k], core, values, scores):
+            groups.append(_whole_group(rows, Group(core, values), used, df))
+            used.extend(groups[-1].members)
     return groups
 
 
@@ -64,15 +65,17 @@ def beyond_sources(
 ) -> Floats:
     """Return the tested correlations, cut within each group to what its source leaves.
 
-    A member keeps its pairs if, but for the blur of its `slopes`, it alone is a near copy of the
-    source: it is the hub. So do its own `copies`, unless they are enough to be a group themselves.
+    A member keeps its pairs if, but for the blur of its `slopes`, it is a near copy of the source
+    and no other comes near it: it is the hub. So do its own `copies`, unless they are enough to be
+    a group themselves.
     """
     labels, loadings = np.full(len(rows), -1), np.zeros(len(rows))
     for label, (members, values) in enumerate(groups):
         labels[members], loadings[members] = label, values
         sharp = np.abs(values) / slopes[members]
         is_hub = np.isin(members, copies[members[sharp.argmax()]])
-        if is_hub.sum() < SMALLEST and sharp.max() > NEAR_COPY > np.abs(values[~is_hub]).max():
+        top, next_best = min(sharp.max(), 1), np.abs(values[~is_hub]).max(initial=0)
+        if is_hub.sum() < SMALLEST and top > NEAR_COPY and next_best < NEAR_COPY * top:
             labels[members[is_hub]] = -1
     within = (labels[tested.first] == labels[tested.second]) & (labels[tested.first] >= 0)
     first, second, r = tested.take(within)
@@ -84,48 +87,81 @@ def beyond_sources(
 
 
 def _followers(
-    rows: Floats, lists: Integers, loadings: Floats, closest: Floats, df: float
-) -> tuple[Integers, Mask]:
-    """List the variables nearest to each source, and mark those that are closer to nothing else."""
-    weights, found = loadings / (1 - loadings**2), []
-    for band in bands(len(lists), max(1, _CELLS_AT_ONCE // len(rows))):
+    rows: Floats, lists: Integers, loadings: Floats, df: float
+) -> tuple[Integers, Floats]:
+    """List the variables nearest to each source, with their loadings; 0 where one is not clear."""
+    weights, found, p = loadings / (1 - loadings**2), [], len(rows)
+    for band in bands(len(lists), max(1, _CELLS_AT_ONCE // p)):
         scores = np.array([weights[k] @ rows[lists[k]] for k in band])
-        own, signal = np.zeros((2, len(band), len(rows)))
+        own, signal = np.zeros((2, len(band), p))
         np.put_along_axis(own, lists[band], weights[band], axis=1)
         np.put_along_axis(signal, lists[band], weights[band] * loadings[band], axis=1)
         # Each variable is compared with the score of the others.
         products = scores @ rows.T - own
         squares = np.vecdot(scores, scores)[:, None] - own * (2 * products + own)
-        follows = np.abs(products) > closest * (signal.sum(axis=1, keepdims=True) - signal)
-        follows &= df * products**2 > entry_bar(len(rows)) * squares
-        width = min(2 * lists.shape[1], len(rows))
-        best = np.argpartition(-np.abs(products) * follows, width - 1, axis=1)[:, :width]
-        found.append((best, np.take_along_axis(follows, best, axis=1)))
-    members, is_member = map(np.vstack, zip(*found, strict=True))
-    return members, is_member
+        values = products / (signal.sum(axis=1, keepdims=True) - signal + 1e-12)
+        values *= df * products**2 > entry_bar(p) * squares
+        width = min(2 * SHORTLIST, p)
+        best = np.argpartition(-np.abs(values), width - 1, axis=1)[:, :width]
+        found.append((best, np.take_along_axis(values, best, axis=1)))
+    members, values = map(np.vstack, zip(*found, strict=True))
+    return members, values.clip(-0.999, 0.999)
+
+
+def _whole_group(rows: Floats, core: Group, used: list[int], df: float) -> Group:
+    """Add those that follow the source as closely as the core does, but have a closer partner.
+
+    Those of a related source do not join: they follow it less than its members follow each other.
+    """
+    (members,), (loadings,) = _followers(rows, core.members[None], core.loadings[None], df)
+    least = max(np.abs(core.loadings).min(), np.mean(core.loadings**2))
+    is_in = np.isin(members, core.members) | (np.abs(loadings) > least) & ~np.isin(members, used)
+    return Group(members[is_in], np.sign(loadings[is_in].sum()) * loadings[is_in])
+
+
+def _fit_unlinked(
+    rows: Floats, lists: Integers, is_member: Mask, df: float
+) -> tuple[Mask, Mask, Floats, Floats]:
+    """Fit one source to the members, of which the weaker sits out where two have their own link.
+
+    Return who is left, whether the source clearly beats every tree, its loadings, and the sum of
+    the squared correlations that it leaves.
+    """
+    p, is_member = len(rows), is_member.copy()
+    loadings, gain, left = _fit(rows, lists, is_member)
+    fewest = [max(SMALLEST, m - most_given(m)) for m in is_member.sum(axis=1)]
+    while True:
+        worst, is_source = left.max(axis=(1, 2)), df * gain > entry_bar(p * p)
+        linked = is_source & (df * worst > entry_bar(p)) & (is_member.sum(axis=1) > fewest)
+        if not linked.any():
+            return is_member, is_source, loadings, left.sum(axis=(1, 2)) / 2
+        is_end = np.any(left[linked] == worst[linked, None, None], axis=2)
+        is_member[linked, np.where(is_end, np.abs(loadings[linked]), 1).argmin(axis=1)] = False
+        loadings[linked], gain[linked], left[linked] = _fit(rows, lists[linked], is_member[linked])
 
 
 def _fit(rows: Floats, lists: Integers, is_member: Mask) -> tuple[Floats, Floats, Floats]:
     """Fit one source to the members on each list.
 
     Return its loadings and, for one sample, the deviance that it gains over the best tree and the
-    sum of the squared correlations that it leaves.
+    squares of the correlations that it leaves.
     """
     m = lists.shape[1]
     grams = np.array([x @ x.T for x in map(rows.__getitem__, lists)]).reshape(-1, m, m)
     grams = np.where(np.eye(m), 1, grams * is_member[:, :, None] * is_member[:, None] / (1 + 1e-6))
     loadings, one_source = _one_source(grams)
     spreads = np.sqrt(1 - loadings**2)[:, :, None]
-    left = np.triu(grams - loadings[:, :, None] * loadings[:, None], 1) / (spreads * spreads.mT)
-    return loadings, _best_tree(grams) - one_source, np.sum(left**2, axis=(1, 2))
+    left = (grams - loadings[:, :, None] * loadings[:, None]) / (spreads * spreads.mT)
+    return loadings, _best_tree(grams) - one_source, left**2 * (1 - np.eye(m))
 
 
 def _fits(misfit: float, members: Integers, loadings: Floats, scores: Scores) -> bool:
-    """Test a misfit against the sandwich variance of the members' correlations."""
+    """Test a misfit against the sandwich variance of the correlations, and the error of scores."""
     squares, m = scores.normalised[members] ** 2, len(members)
     variances = squares @ squares.T / (1 + 2 * np.outer(loadings, loadings) ** 2)
     noise = variances[np.triu_indices(m, 1)].mean() * squares.shape[1] / scores.df
-    return bool(misfit < noise * chdtri(m * (m - 3) / 2, MISFIT_LEVEL))
+    noise += (RANK_ERROR / np.mean(1 - loadings**2)) ** 2
+    return bool(misfit < noise * chdtri(m * (m - 3) / 2, 0.05 / len(scores.normalised)))
 
 
 def _best_tree(correlations: Floats) -> Floats:

@@ -14,7 +14,6 @@ from unbraid.stats.nearest import nearest
 from unbraid.stats.tiles import Pairs, count_pairs, joined, strongest_pairs
 
 MOST_EXAMINED = 1000
-_MOST_GIVEN = 5
 _PARTNERS = 10
 
 
@@ -68,7 +67,7 @@ def _given_partners(grams: Floats, df: float) -> tuple[Floats, Floats]:
     """Condition, step by step, on the variable that is most closely tied to both of a pair."""
     each, observed = np.arange(len(grams)), grams[:, 0, 1].copy()
     remaining, dfs = observed, np.full(len(grams), df - 1.0)
-    for step in range(int(min(_MOST_GIVEN, df - 3))):
+    for step in range(int(min(_PARTNERS, df - 3))):
         spread = np.sqrt(np.maximum(grams.diagonal(axis1=1, axis2=2), 1e-10))
         ties = np.abs(grams[:, :2]) / spread[:, :2, None] / spread[:, None]
         # The pair itself, under any of its places, and what is used up cannot be chosen.
@@ -76,6 +75,8 @@ def _given_partners(grams: Floats, df: float) -> tuple[Floats, Floats]:
         pivot = ties.argmax(axis=1)
         going = ties[each, pivot] > critical_correlation(0.05, df - step - 1)
         going &= ~is_accounted_for(observed, remaining, _standard_error(remaining, dfs))
+        if not going.any():
+            break
         column = grams[each, pivot] * (going / spread[each, pivot])[:, None]
         grams -= column[:, :, None] * column[:, None]
         remaining = grams[:, 0, 1] / np.sqrt(np.maximum(grams[:, 0, 0] * grams[:, 1, 1], 1e-20))

@@ -31,6 +31,15 @@ class MixedModel:
     fits: Fits
     views: list[tuple[Floats, Integers]]
 
+    def views_of_amounts(self) -> list[tuple[Floats, Integers]]:
+        """Return the views, the first without the shift of log ratios, which is no source."""
+        shift = self.design.without_hidden_factors().factors.weights
+        if not shift.size:
+            return self.views
+        rows, lists = background.without_factors(self.design.rows.get(), shift), self.views[0][1]
+        order = np.argsort(-np.abs(listed_products(rows, lists)), axis=1, kind="stable")
+        return [(rows, np.take_along_axis(lists, order, axis=1)), *self.views[1:]]
+
 
 def fit_model(scores: Scores, pool: Pool) -> MixedModel:
     """Find the factors and near copies, and choose each variable's neighbours among its closest."""

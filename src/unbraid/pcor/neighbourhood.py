@@ -158,7 +158,7 @@ def _beyond_unseen_sources(
     evidence = EVIDENCE.index("blurred") * (r != pairs.value)
     groups: list[Group] = []
     slopes = scores.blur.slope if scores.blur else np.ones(len(rows))
-    for view in model.views:
+    for view in model.views_of_amounts():
         found = find_groups(*view, scores, groups)
         cut = beyond_sources(found, view[0], slopes, model.design.copies, pairs._replace(value=r))
         evidence[cut != r] = EVIDENCE.index("group")
@@ -177,8 +177,10 @@ def _p_values(
         df = df * pair_products(seen, first, second) / seen.shape[1]
     if not scores.is_invented:
         left = background.residuals(scores.normalised, model.design.factors.weights, model.fits)
+        # Series that drift together by chance take each other's memory out of their residuals.
+        series = left if table.times is None else scores.normalised
         times = scores.samples if table.times is None else table.times[scores.samples]
-        df = df / null.serial_inflation(left, np.argsort(times, kind="stable"), first, second)
+        df = df / null.serial_inflation(series, np.argsort(times, kind="stable"), first, second)
         chosen = model.fits.neighbours[:, model.fits.coefficients.any(axis=0)]
         is_given = [(chosen[a] == b[:, None]).any(axis=1) for a, b in (pairs[:2], pairs[1::-1])]
         inflation = null.variance_inflation(left, pairs, np.column_stack(is_given))

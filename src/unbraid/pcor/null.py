@@ -7,8 +7,6 @@ from unbraid.network.verdicts import Z_95
 from unbraid.runtime.arrays import Floats, Integers, Mask, Singles
 from unbraid.stats.tiles import Pairs, bands, pair_products
 
-SERIAL_Z = 4.0
-"""The evidence, over all variables, at which neighbouring samples count as dependent."""
 RANK_ERROR = 0.01
 """Normal scores are never quite linear in each other, which leaves an r of about this size."""
 _CELLS_AT_ONCE = 1 << 16
@@ -91,15 +89,16 @@ def variance_inflation(residuals: Singles, pairs: Pairs, is_given: Mask) -> Floa
 
 
 def serial_inflation(
-    residuals: Singles, order: Integers, first: Integers, second: Integers
+    rows: Floats | Singles, order: Integers, first: Integers, second: Integers
 ) -> Floats:
     """Return Bartlett's factor for pairs that persist from one sample to the next in `order`."""
-    p, n = residuals.shape
+    p, n = rows.shape
     memory = np.empty(p, np.float32)
     for band in bands(p, max(1, _CELLS_AT_ONCE // n)):
-        in_order = residuals[band.start : band.stop].take(order, axis=1)
+        in_order = rows[band.start : band.stop].take(order, axis=1)
         memory[band] = np.vecdot(in_order[:, 1:], in_order[:, :-1]) + 1 / n
-    if abs(memory.mean()) * np.sqrt(n * p) < SERIAL_Z:
+    # Squares, since whitening leaves some variables with too little memory and some with too much.
+    if n * memory @ memory < chdtri(p, 0.05 / p**2):
         return np.ones(len(first))
     shared = (memory[first] * memory[second]).clip(0, 1 - 2 / n)
     return np.asarray((1 + shared) / (1 - shared), np.float64)

@@ -98,8 +98,8 @@ class Design:
 
     @property
     def most_neighbours(self) -> int:
-        """The limit of forward selection, which leaves three quarters of the samples free."""
-        return max(1, min(SHORTLIST, (self.df - 1) // 4))
+        """The limit of forward selection."""
+        return most_given(self.df)
 
     def scores(self) -> Floats:
         """Return the factors' scores, one row for each."""
@@ -127,6 +127,11 @@ class Design:
     ) -> list[tuple[Any, ...]]:
         run = partial(_on_band, work, self, self.scores())
         return list(zip(*pool.map(run, bands(len(self.members), _BATCH), label), strict=True))
+
+
+def most_given(df: int) -> int:
+    """Return the most that can be held fixed, so that three quarters of `df` stay free."""
+    return max(1, min(SHORTLIST, (df - 1) // 4))
 
 
 def with_themselves(lists: Integers) -> Integers:
@@ -311,7 +316,11 @@ def _partials(batch: _Batch, owner: Integers, picks: _Picks, targets: Integers) 
     if (is_hidden := design.factors.is_hidden).any():
         weights, k = design.factors.weights[batch.members[at]] * is_hidden, places.shape[1]
         own_share = 1 - np.vecdot(weights, solved[:, k:].mT)
-        coefficient = coefficient * own_share + (weights @ solved[:, k:, :1])[:, :, 0]
+        whole = coefficient * own_share + (weights @ solved[:, k:, :1])[:, :, 0]
+        # A factor links its variables faintly, as its score is never exact. The fewer samples
+        # are left for the textbook test, the more of that link is set against the pair.
+        beyond = whole + min(1, len(design.ridge) / design.df) * (coefficient - whole)
+        coefficient = beyond.clip(np.minimum(whole, 0), np.maximum(whole, 0))
         uncertainty = uncertainty * own_share**2 + np.vecdot(weights @ inverse[:, k:, k:], weights)
     uncertainty = np.maximum(uncertainty - batch.ridges[at], 1e-14)
     closest = 1 / (1 + design.floor)
