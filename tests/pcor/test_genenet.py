@@ -119,10 +119,8 @@ def test_more_pairs_are_kept_when_many_pass(monkeypatch):
     assert len(test.passing(0.1)[0]) == (q < 0.1).sum() > 100
 
 
-def test_the_hull_has_the_slopes_of_isotonic_regression():
-    from scipy.optimize import isotonic_regression
-
-    x, y = np.sort(np.random.default_rng(0).random((2, 300)) ** [[2], [1]])
-    slopes = isotonic_regression(np.diff(y) / np.diff(x), weights=np.diff(x), increasing=False).x
+def test_the_hull_is_the_highest_chord_at_each_point():
+    x, y = np.sort(np.random.default_rng(0).random((2, 40)) ** [[2], [1]])
+    chords = [np.interp(x, x[[a, b]], y[[a, b]], 0, 0) for b in range(40) for a in range(b)]
     corners = _upper_hull(x, y)
-    close(np.diff(np.interp(x, x[corners], y[corners])) / np.diff(x), slopes, rtol=1e-6)
+    close(np.interp(x, x[corners], y[corners]), np.max(chords, axis=0), rtol=1e-9)

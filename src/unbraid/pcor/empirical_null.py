@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from scipy.special import betainc, betainccinv, betaln, erfc, ndtri
 
-from unbraid.runtime.arrays import Floats
+from unbraid.runtime.arrays import Floats, Integers
 
 SMALLEST_P = 2.0**-52
 
@@ -164,27 +164,20 @@ def _half_range(ordered: Floats) -> float:
 
 
 def _minimum(loss: Callable[[float], float], low: float, high: float) -> float:
-    """Search by golden sections on the log scale; scipy.optimize is too slow to import."""
-    for _ in range(60):
-        ratio = (high / low) ** 0.382
-        if loss(low * ratio) <= loss(high / ratio):
-            high /= ratio
-        else:
-            low *= ratio
-    return low
+    """Search on the log scale."""
+    from scipy.optimize import minimize_scalar  # slow to import, and the default test needs none
+
+    bounds, options = np.log([low, high]), {"xatol": 1e-10}
+    return float(
+        np.exp(minimize_scalar(lambda x: loss(np.exp(x)), None, bounds, options=options).x)
+    )
 
 
-def _upper_hull(x: Floats, y: Floats) -> list[int]:
+def _upper_hull(x: Floats, y: Floats) -> Integers:
     """Return the corners of the least concave function above points of rising x."""
-    corners, spans = [0], [np.arange(len(x))]
-    while spans:
-        span = spans.pop()
-        along, up = x[span] - x[span[0]], y[span] - y[span[0]]
-        above = up * along[-1] - along * up[-1]
-        if above.max() <= 0:
-            corners.append(int(span[-1]))
-            continue
-        peak = span[above.argmax()]
-        span = np.r_[span[0], span[above > 0], span[-1]]
-        spans += [span[span >= peak], span[span <= peak]]
-    return corners
+    from scipy.optimize import isotonic_regression
+
+    widths = np.diff(x)
+    return np.asarray(
+        isotonic_regression(np.diff(y) / widths, weights=widths, increasing=False).blocks
+    )
