@@ -19,20 +19,20 @@ from unbraid.stats.standardise import unit_columns
 N, P = 120, 20
 
 
-def make_design(n_factors, most_ridge):
+def make_design(n_factors, most_ridge, n=N):
     rng = np.random.default_rng(n_factors)
-    y = unit_columns(cluster(P, rng).sample(N, rng))
+    y = unit_columns(cluster(P, rng).sample(n, rng))
     rows, eigenvalues = background.principal_axes(y.T.copy())
     factors = Factors(rng.normal(0, 0.2, (P, n_factors)), rng.uniform(0.1, 1, (P, n_factors)))
     members, own = with_themselves(nearest(rows, 6, Pool())), np.arange(P)[:, None]
     ridge = rng.uniform(0, most_ridge, P)
-    return y, Design(SharedArray(rows), eigenvalues, factors, members, own, ridge, N - 1, 1.0, 0.0)
+    return y, Design(SharedArray(rows), eigenvalues, factors, members, own, ridge, n - 1, 1.0, 0.0)
 
 
 def variances_in_turn(y, design, i, chosen):
     others, weights = np.delete(y, i, axis=1), np.delete(design.factors.weights, i, axis=0)
     scores = others @ weights / np.sqrt(design.factors.precisions[i])
-    covariance = np.eye(N) + design.ridge[i] * others @ others.T + scores @ scores.T
+    covariance = np.eye(len(y)) + design.ridge[i] * others @ others.T + scores @ scores.T
     gram = y[:, chosen].T @ np.linalg.solve(covariance, y[:, chosen])
     return np.linalg.cholesky(gram).diagonal() ** 2
 
@@ -42,7 +42,7 @@ def slow_precision(y, design, i, j, chosen, in_factors, shares=1.0):
     weights = design.factors.weights.copy()
     weights[[i] if in_factors else [i, j]] = 0
     scores = y @ weights / np.sqrt(design.factors.precisions[i])
-    covariance = np.eye(N) + design.ridge[i] * others @ others.T + scores @ scores.T
+    covariance = np.eye(len(y)) + design.ridge[i] * others @ others.T + scores @ scores.T
     columns = y[:, [i, j, *chosen]]
     gram = columns.T @ np.linalg.solve(covariance, columns)
     gram[2:, 2:] += np.diag((1 / np.array(shares) - 1) * variances_in_turn(y, design, i, chosen))
@@ -59,7 +59,9 @@ def slow_side(y, design, i, j, chosen, shares):
     whole, beyond = (slow_precision(y, design, i, j, chosen, x, shares) for x in (False, True))
     ratio = (beyond[0, 1] / beyond[0, 0]) / (whole[0, 1] / whole[0, 0])
     r = slow_partial(y, design, i, j, chosen, False, shares)
-    slope = r / np.sqrt(1 - r**2) * np.clip(1 + P / design.df * (ratio - 1), 0, 1)
+    slope = (
+        r / np.sqrt(1 - r**2) * np.clip(1 + np.clip(2 - design.df / P, 0, 1) * (ratio - 1), 0, 1)
+    )
     return slope / np.sqrt(1 + slope**2)
 
 
@@ -87,6 +89,19 @@ def test_each_side_equals_generalised_least_squares(n_factors, most_ridge):
         expected = slow_side(y, design, i, j, chosen[: len(shares)], shares)
         assert sides.r[i, place] == pytest.approx(expected, abs=1e-8)
     assert n_chosen > 10
+
+
+def test_with_few_samples_the_link_that_factors_make_is_set_against_a_pair():
+    y, design = make_design(2, 2, n=30)
+    sides, n_cut = design.examine_sides(Pool()), 0
+    for (i, place), j in np.ndenumerate(design.members[:, 1:]):
+        chosen, shares = slow_neighbours(y, design, i, j)
+        shares = list(map(min, shares, slow_neighbours(y, design, i, None)[1]))
+        expected = slow_side(y, design, i, j, chosen[: len(shares)], shares)
+        whole = slow_partial(y, design, i, j, chosen[: len(shares)], False, shares)
+        n_cut += abs(expected) < abs(whole) - 1e-4
+        assert sides.r[i, place] == pytest.approx(expected, abs=1e-8)
+    assert n_cut > 10
 
 
 def test_the_likelihood_of_a_ridge_is_the_restricted_one():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unbraid.pcor import background
+from unbraid.pcor.blur import SHARP
 from unbraid.pcor.null import interval
 from unbraid.pcor.regression import SHORTLIST, Design, Factors, Fits, padding_last, with_themselves
 from unbraid.pcor.scores import Scores
@@ -13,8 +14,8 @@ from unbraid.runtime.pool import Pool
 from unbraid.stats.nearest import nearest
 from unbraid.stats.tiles import listed_products, pair_products
 
-NEAR_COPY = 0.9
-"""Two variables are near copies if the confidence interval of their correlation is above this."""
+NEAR_COPY = SHARP
+"""Two sharp measurements of one thing correlate by this. Near copies do so, beyond doubt."""
 SHIFT_REFITS = 2
 _FAR = 30.0
 

@@ -317,9 +317,10 @@ def _partials(batch: _Batch, owner: Integers, picks: _Picks, targets: Integers) 
         weights, k = design.factors.weights[batch.members[at]] * is_hidden, places.shape[1]
         own_share = 1 - np.vecdot(weights, solved[:, k:].mT)
         whole = coefficient * own_share + (weights @ solved[:, k:, :1])[:, :, 0]
-        # A factor links its variables faintly, as its score is never exact. The fewer samples
-        # are left for the textbook test, the more of that link is set against the pair.
-        beyond = whole + min(1, len(design.ridge) / design.df) * (coefficient - whole)
+        # A factor links its variables faintly, as its score is never exact. With ample samples
+        # that link counts, as in the textbook test. With fewer than variables it never does.
+        scarcity = np.clip(2 - design.df / len(design.ridge), 0, 1)
+        beyond = whole + scarcity * (coefficient - whole)
         coefficient = beyond.clip(np.minimum(whole, 0), np.maximum(whole, 0))
         uncertainty = uncertainty * own_share**2 + np.vecdot(weights @ inverse[:, k:, k:], weights)
     uncertainty = np.maximum(uncertainty - batch.ridges[at], 1e-14)
