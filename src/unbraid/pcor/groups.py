@@ -79,10 +79,13 @@ def beyond_sources(
             labels[members[is_hub]] = -1
     within = (labels[tested.first] == labels[tested.second]) & (labels[tested.first] >= 0)
     first, second, r = tested.take(within)
-    left = pair_products(rows, first, second) - loadings[first] * loadings[second]
+    shared = loadings[first] * loadings[second]
+    left = pair_products(rows, first, second) - shared
     left /= np.sqrt((1 - loadings[first] ** 2) * (1 - loadings[second] ** 2))
     cut = tested.value.copy()
-    cut[within] = left.clip(np.minimum(r, 0), np.maximum(r, 0))
+    # The source accounts for no more than the correlation that it makes, and only for its sign.
+    least = (r - shared).clip(np.minimum(r, 0), np.maximum(r, 0))
+    cut[within] = left.clip(np.minimum(r, least), np.maximum(r, least))
     return cut
 
 
@@ -115,8 +118,9 @@ def _whole_group(rows: Floats, core: Group, used: list[int], df: float) -> Group
     """
     (members,), (loadings,) = _followers(rows, core.members[None], core.loadings[None], df)
     least = max(np.abs(core.loadings).min(), np.mean(core.loadings**2))
-    is_in = np.isin(members, core.members) | (np.abs(loadings) > least) & ~np.isin(members, used)
-    return Group(members[is_in], np.sign(loadings[is_in].sum()) * loadings[is_in])
+    joins = (np.abs(loadings) > least) & ~np.isin(members, [*used, *core.members])
+    loadings = np.r_[core.loadings, loadings[joins]]
+    return Group(np.r_[core.members, members[joins]], np.sign(loadings.sum()) * loadings)
 
 
 def _fit_unlinked(
