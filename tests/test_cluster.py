@@ -235,8 +235,8 @@ KILL_AT_FIRST_TASK = """
 import os, signal
 from unbraid.cli.main import main
 from unbraid.runtime import cluster
-submit = cluster.Cluster.submit
-cluster.Cluster.submit = lambda *given: (os.kill({}, signal.{}), submit(*given))[1]
+submit = cluster.DaskExecutor.submit
+cluster.DaskExecutor.submit = lambda *given: (os.kill({}, signal.{}), submit(*given))[1]
 cluster.NO_WORKER_SECONDS, cluster.SILENT_SECONDS = 1, 5
 main()
 """

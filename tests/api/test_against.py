@@ -55,6 +55,8 @@ def test_the_pairs_are_those_of_a_run_with_all_traits(folder, paths, against, op
     assert np.array_equal(found.rg["q"], benjamini_hochberg(found.rg["p"].to_numpy()))
     assert_frame_equal(found.h2, everything.h2)
     assert "edges" not in found.tables
+    with pytest.raises(InputError, match="has no network"):
+        found.to_networkx()
 
 
 def test_a_pair_depends_neither_on_the_rest_of_the_library_nor_on_threads(folder, paths, against):

@@ -100,3 +100,17 @@ def test_drawing_on_several_threads_leaves_matplotlib_as_it_was():
     with ThreadPoolExecutor(3) as threads:
         list(threads.map(lambda _: result.plot(), range(6)))
     assert dict(matplotlib.rcParams.find_all("font|text")) == before
+
+
+def test_a_table_that_only_an_option_adds_is_declared_too():
+    values = np.random.default_rng(1).normal(size=(12, 200))
+    result = unbraid.deconvolve(np.corrcoef(values.T), cutoff="rmt")
+    assert "rmt" in set(result.tables) & set(typing.get_type_hints(type(result)))
+
+
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if "top" in parameters(name)])
+@pytest.mark.parametrize("top", [0, 2.5, True, "3"])
+def test_every_function_refuses_a_bad_count_in_the_same_words(name, top):
+    inputs = ["table.tsv", "groups.tsv"][: 1 + ("groups" in parameters(name))]
+    with pytest.raises(unbraid.InputError, match=r"^--top \(top=\) must be a whole number of at"):
+        getattr(unbraid, name)(*inputs, top=top)

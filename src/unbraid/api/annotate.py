@@ -1,7 +1,7 @@
 """Annotations of a panel's SNPs from regions, from sets of genes and from scores of genes."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 
 from unbraid.api.arguments import as_list, require_path
@@ -19,7 +19,7 @@ from unbraid.io.panel.regions import GeneTable, read_gene_sets
 from unbraid.io.text.lines import is_path
 from unbraid.ldsc.scores.tracks import Tracks
 
-GeneSets = PathLike | Sequence[PathLike] | Mapping[str, Sequence[str]]
+GeneSets = PathLike | Sequence[PathLike] | Mapping[str, Iterable[str]]
 
 
 def annotate(

@@ -1,11 +1,11 @@
 """Build a network of plain association from a table."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Unpack
 
 import polars as pl
 
+from unbraid.api.arguments import require_whole
 from unbraid.api.keywords import spell_out
 from unbraid.api.nodes import join_nodes
 from unbraid.api.results import AssociationResult
@@ -75,8 +75,9 @@ def associate(
     options = {"measure": measure, "regulators": regulators, "top": top, "all_pairs": all_pairs}
     with start_run("associate", {**options, "nodes": nodes, **table_options}, threads) as run:
         measure = checked_measure(measure)
-        if top is not None and (all_pairs or not isinstance(top, Integral) or top < 1):
-            raise InputError(f"--top (top={top!r}) must be 1 or more, and cannot go with --all")
+        require_whole("top", top, 1, optional=True)
+        if top and all_pairs:
+            raise InputError("give only one of --top and --all (top=, all_pairs=)")
         table = load_samples(data, run, table_options)
         variables = join_nodes(run, table.variables, nodes)
         is_regulator = None

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from numbers import Real
 from typing import Any, Literal, Unpack
 
 import numpy as np
 
 from unbraid.api import edge_tests, estimates
+from unbraid.api.arguments import flag_of, require_rate, require_whole
 from unbraid.api.associate import checked_measure, find_regulators
 from unbraid.api.deconvolve import METHODS
 from unbraid.api.keywords import spell_out
@@ -23,7 +23,6 @@ from unbraid.errors import InputError
 from unbraid.network.association import CORRELATIONS
 from unbraid.runtime.journal import counted, listing, note
 from unbraid.runtime.resources import require_memory
-from unbraid.stats.resampling import require_whole
 from unbraid.tables.options import TableKeywords, TableOptions
 
 _SCALES = {"pearson": "given", "spearman": "ranks"}
@@ -43,9 +42,9 @@ def compare_networks(
     subjects: str | None = None,
     method: Literal["pcor", "deconvolve", "idirect", "onestep", "nd", "gs", "ensemble"] = "pcor",
     fdr: float = 0.05,
-    test: str = "neighbourhood",
+    test: Literal["neighbourhood", "genenet"] = "neighbourhood",
     local_fdr: float | None = None,
-    shrinkage: float | str | None = None,
+    shrinkage: float | Literal["cv"] | None = None,
     measure: Measure | None = None,
     regulators: PathLike | Iterable[str] | None = None,
     cutoff: float | Literal["rmt"] | None = None,
@@ -198,9 +197,9 @@ def _measure_of(method: str, options: Mapping[str, Any]) -> Measure | None:
     other, its_options = ("deconvolve", _OF_DECONVOLVE) if method == "pcor" else ("pcor", _OF_PCOR)
     for name in its_options:
         if (options[name] != unset[name]) if name in unset else options[name] is not None:
-            flag = name.removesuffix("_pairs").replace("_", "-")
+            flag = flag_of(name.removesuffix("_pairs"))
             why = "; pcor already lists every pair in differences.tsv" * (name == "all_pairs")
-            raise InputError(f"--{flag} ({name}=) goes with --method {other}{why}")
+            raise InputError(f"{flag} ({name}=) goes with --method {other}{why}")
     if method == "pcor":
         return None
     measure = checked_measure("pearson" if options["measure"] is None else options["measure"])
@@ -214,12 +213,10 @@ def _measure_of(method: str, options: Mapping[str, Any]) -> Measure | None:
 
 
 def _check_numbers(fdr: float, permutations: int, bootstrap: int | None, seed: int) -> None:
-    require_whole(permutations, 1, "--permutations (permutations=)")
-    if bootstrap is not None:
-        require_whole(bootstrap, 1, "--bootstrap (bootstrap=)")
-    require_whole(seed, 0, "--seed (seed=)")
-    if not (isinstance(fdr, Real) and 0 < fdr < 1):
-        raise InputError(f"--fdr (fdr={fdr!r}) must lie between 0 and 1")
+    require_whole("permutations", permutations, 1)
+    require_whole("bootstrap", bootstrap, 1, optional=True)
+    require_whole("seed", seed, 0)
+    require_rate("fdr", fdr)
     if fdr * (permutations + 1) < 1:
         raise InputError(
             f"--permutations {permutations} (permutations=) can give no p-value below {fdr:g}; "

@@ -1,7 +1,6 @@
 """The options of an edge test, and what the user is told of its findings."""
 
-from numbers import Integral, Real
-
+from unbraid.api.arguments import require_rate, require_whole
 from unbraid.api.estimates import check_estimate_options, note_shrinkage
 from unbraid.api.samples import Samples
 from unbraid.errors import InputError
@@ -32,16 +31,13 @@ def checked_rule(
     chosen = [name for name, value in given.items() if value is not None]
     if len(chosen) > 1:
         raise InputError("give only one of --fdr, --local-fdr, --top and --all")
-    if top is not None and not (isinstance(top, Integral) and top >= 1):
-        raise InputError(f"--top (top={top!r}) must be a whole number, 1 or more")
+    require_whole("top", top, 1, optional=True)
     if local_fdr is not None and test != "genenet":
         raise InputError("--local-fdr (local_fdr=) needs --test genenet; otherwise use --fdr")
-    level = next(rate for rate in (fdr, local_fdr, EdgeRule.level) if rate is not None)
-    if not (isinstance(level, Real) and 0 < level < 1):
-        flag = chosen[0].replace("_", "-")
-        raise InputError(f"--{flag} ({chosen[0]}={level!r}) must lie between 0 and 1")
+    require_rate("fdr", fdr, optional=True)
+    require_rate("local_fdr", local_fdr, optional=True)
     check_estimate_options(shrinkage, None, None)
-    rule = EdgeRule(test, level, local_fdr is not None, shrinkage, top)
+    rule = EdgeRule(test, fdr or local_fdr or EdgeRule.level, local_fdr is not None, shrinkage, top)
     return rule, chosen[0] if chosen else "fdr"
 
 

@@ -4,9 +4,9 @@ import inspect
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+from unbraid.api.arguments import flag_of, require_whole
 from unbraid.api.gwas_inputs import (
     GwasInput,
-    check_blocks,
     open_reference,
     record_studies,
     recorded_options,
@@ -32,7 +32,6 @@ from unbraid.ldsc.regression import N_BLOCKS
 from unbraid.ldsc.trait_network.estimates import GeneticCovariances
 
 _FOR_COVARIANCES = ("covariance", "sampling_covariance", "given", "difference", "fdr")
-_FLAGS = {"gwas": "GWAS", "genomic_sem": "--genomicsem", "n_blocks": "--blocks"}
 
 
 @spell_out(MungeOptions)
@@ -122,7 +121,7 @@ def genetic_correlation(
     """
     given, difference = as_entries(given), as_entries(difference)
     options = recorded_options(locals())
-    check_blocks(n_blocks, FEWEST_BLOCKS)
+    require_whole("n_blocks", n_blocks, FEWEST_BLOCKS)
     if covariance is not None or sampling_covariance is not None:
         options = _options_for_covariances(options | {"gwas": gwas})
         with start_run("rg", options, threads, scheduler) as run:
@@ -199,7 +198,7 @@ def _options_for_covariances(options: dict[str, Any]) -> dict[str, Any]:
         is_unset = value is None or (isinstance(value, tuple | list | Mapping) and not value)
         is_default = isinstance(value, str | int | float) and value == parameter.default
         if name not in _FOR_COVARIANCES and not (is_unset or is_default):
-            flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
+            flag = flag_of(name)
             raise InputError(f"--covariance starts from finished estimates, so it takes no {flag}")
     in_memory = {name: "in memory" for name in _FOR_COVARIANCES[:2] if not is_path(options[name])}
     kept = {name: options[name] for name in _FOR_COVARIANCES}

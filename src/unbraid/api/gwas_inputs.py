@@ -1,7 +1,6 @@
 """The arguments that h2, rg and partition share, and the record of their inputs."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
 from typing import Any, TypeAlias
 
 from unbraid.api.run import Run
@@ -24,12 +23,6 @@ def recorded_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
     apart = ("gwas", "threads", "scheduler", "gwas_options")
     options = {name: arguments[name] for name in arguments if name not in apart}
     return options | vars(MungeOptions(**arguments["gwas_options"]))
-
-
-def check_blocks(n_blocks: int, fewest: int = 2) -> None:
-    """Refuse a number of jackknife blocks that cannot give a standard error."""
-    if not isinstance(n_blocks, Integral) or n_blocks < fewest:
-        raise InputError(f"--blocks (n_blocks=) must be at least {fewest}, not {n_blocks!r}")
 
 
 def open_reference(

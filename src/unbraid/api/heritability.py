@@ -3,9 +3,9 @@
 from numbers import Real
 from typing import Unpack
 
+from unbraid.api.arguments import require_whole
 from unbraid.api.gwas_inputs import (
     GwasInput,
-    check_blocks,
     open_reference,
     record_studies,
     recorded_options,
@@ -63,8 +63,8 @@ def heritability(
     all_snps
         Scale h² to all reference SNPs (`.l2.M`), and not to those with MAF > 5%.
     traits
-        A manifest with the column `file`, and any of `name`, `N`, `sample_prevalence` and
-        `population_prevalence`.
+        A manifest with the column `file`, and any of `name`, `label`, `N`, the prevalences and the
+        options for raw files.
     sample_prevalence, population_prevalence
         One value for each GWAS, None for a quantitative trait. They add `h2_liability`. The sample
         prevalence can be left out where the file shows it.
@@ -110,7 +110,7 @@ def heritability(
     True
     """
     options = recorded_options(locals())
-    check_blocks(n_blocks)
+    require_whole("n_blocks", n_blocks, 2)
     _check_two_step(two_step, intercept)
     # The two-step estimator is asked for to match ldsc, which has every locus in its slope.
     snps = SnpOptions(exclude, chi2_max, keep_loci or two_step is not None)

@@ -112,11 +112,11 @@ def ld_scores(
     adjustment = _covariate_reader(str(plink), covariates, covariate_columns, categorical, encoding)
     with start_run("ldscore", options | {"categorical": categorical}, threads, scheduler) as run:
         from unbraid.io.ld.scoring import Scoring
-        from unbraid.io.panel.selection import Selection
+        from unbraid.io.panel.selection import PanelFilter
 
         filesets = find_filesets(resolve_reference(plink), chosen)
         used, printed = (listed_snps(source, chosen) for source in (extract, print_snps))
-        selection = Selection(keep, used, maf, chosen, adjustment)
+        selection = PanelFilter(keep, used, maf, chosen, adjustment)
         sources = [*map(_annotation_source, as_list(annot))]
         scoring = Scoring(selection, window, sources, printed, destination, run.pool)
         tables = scoring.run(filesets)

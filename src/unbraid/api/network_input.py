@@ -1,16 +1,16 @@
 """What the functions that take a network share: the cut, and the record of an earlier result."""
 
 import math
-from contextlib import suppress
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from unbraid.api.arguments import require_whole
 from unbraid.api.results import Network
 from unbraid.api.run import Run
 from unbraid.deconvolution.cuts import Cut
 from unbraid.errors import InputError
-from unbraid.io.results.folder import SUMMARY, read_summary
+from unbraid.io.results.folder import SUMMARY, summary_behind
 from unbraid.io.text.lines import is_path
 from unbraid.network.edges import EdgeList
 from unbraid.runtime.resources import expand_home
@@ -20,8 +20,7 @@ def checked_cut(cutoff: float | str | None, top: int | None, all_pairs: bool = F
     """Return the user's choice of pairs to keep."""
     if (cutoff is not None) + (top is not None) + bool(all_pairs) > 1:
         raise InputError("give only one of --cutoff, --top and --all (cutoff=, top=, all_pairs=)")
-    if top is not None and not (isinstance(top, Integral) and top >= 1):
-        raise InputError(f"--top (top=) must be a whole number of at least 1, not {top!r}")
+    require_whole("top", top, 1, optional=True)
     is_number = isinstance(cutoff, Real) and 0 <= float(cutoff) < math.inf
     if not is_number and cutoff not in (None, "rmt"):
         raise InputError(
@@ -49,14 +48,9 @@ def input_record(run: Run, network: object) -> dict[str, Any]:
     if not is_path(network):
         return {}
     path = expand_home(network)
-    if is_folder := path.is_dir():
+    if path.is_dir():
         for name in (SUMMARY, "edges.tsv", "ranking.tsv"):
             run.add_input(Path(network) / name)
     else:
         run.add_input(network)
-    # A file beside someone else's summary.json has no record.
-    with suppress(InputError, OSError):
-        summary = read_summary(path if is_folder else path.parent)
-        if path.name in summary.pop("folder")["files"] or is_folder:
-            return {"input_result": summary}
-    return {}
+    return {"input_result": summary} if (summary := summary_behind(path)) else {}

@@ -3,6 +3,7 @@
 from typing import Literal, Unpack
 
 from unbraid.api import edge_tests, estimates
+from unbraid.api.arguments import require_whole
 from unbraid.api.keywords import spell_out
 from unbraid.api.nodes import join_nodes
 from unbraid.api.results import PartialCorrelationResult
@@ -14,7 +15,6 @@ from unbraid.network.verdicts import import_path_search
 from unbraid.pcor import tables as pcor_tables
 from unbraid.pcor.listings import weakest_detectable
 from unbraid.runtime.resources import require_memory
-from unbraid.stats.resampling import require_whole
 from unbraid.stats.tiles import count_pairs
 from unbraid.tables.options import TableKeywords, TableOptions
 
@@ -31,7 +31,7 @@ def partial_correlation(
     test: Literal["neighbourhood", "genenet"] = "neighbourhood",
     local_fdr: float | None = None,
     directions: bool = False,
-    shrinkage: float | str | None = None,
+    shrinkage: float | Literal["cv"] | None = None,
     weights: SampleValues | None = None,
     time: SampleValues | None = None,
     n: int | None = None,
@@ -140,10 +140,10 @@ def partial_correlation(
 
 
 def _check_bootstrap(bootstrap: int | None, seed: int, test: str, n: int | None) -> None:
-    require_whole(seed, 0, "--seed (seed=)")
+    require_whole("seed", seed, 0)
     if bootstrap is None:
         return
-    require_whole(bootstrap, 1, "--bootstrap (bootstrap=)")
+    require_whole("bootstrap", bootstrap, 1)
     if n is not None:
         raise InputError("--bootstrap needs the samples themselves, so it cannot go with --n (n=)")
     if test == "genenet":

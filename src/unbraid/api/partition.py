@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from unbraid.api.arguments import require_path
+from unbraid.api.arguments import require_path, require_whole
 from unbraid.api.gwas_inputs import (
     GwasInput,
-    check_blocks,
     open_reference,
     record_studies,
     recorded_options,
@@ -95,7 +94,7 @@ def partition(
     ['brain']
     """
     options = recorded_options(locals())
-    check_blocks(n_blocks)
+    require_whole("n_blocks", n_blocks, 2)
     require_path("frq", frq, optional=True)
     require_path("cell_types", cell_types, optional=True)
     snps = SnpOptions(exclude, chi2_max, keep_loci)

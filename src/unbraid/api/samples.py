@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from unbraid.api.arguments import flag_of
 from unbraid.api.run import Run
 from unbraid.errors import InputError
 from unbraid.io.text.lines import is_path
@@ -39,7 +40,7 @@ def load_samples(
         given = {name for name in keywords if options.is_set(name)} - {*_FOR_A_MATRIX}
         given |= {name for name, x in (("weights", weights), ("time", time)) if x is not None}
         if given := given - ({"transform"} if options.transform == "none" else set()):
-            flag = "--" + min(given).replace("_", "-")
+            flag = flag_of(min(given))
             raise InputError(f"{flag} needs the samples themselves, so it cannot go with --n (n=)")
         samples = load_matrix(data, options, n)
     sheets = options.covariates, options.metadata, options.taxonomy, weights, time, groups

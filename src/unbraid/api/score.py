@@ -1,11 +1,11 @@
 """Score ranked lists of pairs against a known network."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import polars as pl
 
+from unbraid.api.arguments import require_whole
 from unbraid.api.results import Network, ScoreResult
 from unbraid.api.run import start_run
 from unbraid.api.types import NetworkLike
@@ -82,7 +82,11 @@ def score(
     [1.0]
     """
     options = {name: value for name, value in locals().items() if name not in ("ranked", "truth")}
-    _check(options)
+    require_whole("max_rows", max_rows, 1, optional=True)
+    require_whole("n_random", n_random, 2)
+    require_whole("seed", seed, 0)
+    if null_network is not None and null is None:
+        raise InputError("--null-network (null_network=) needs --null")
     with start_run("score", options, threads) as run:
         sources = name_rankings(ranked)
         lists = {name: read_ranking(source, encoding, comments) for name, source in sources.items()}
@@ -120,13 +124,3 @@ def score(
             null="random" if null is None else "dream5",
         )
     return ScoreResult({"scores": pl.DataFrame(rows), "curves": curves}, summary)
-
-
-def _check(options: dict[str, Any]) -> None:
-    for name, least in (("max_rows", 1), ("n_random", 2), ("seed", 0)):
-        value = least if options[name] is None and name == "max_rows" else options[name]
-        if not isinstance(value, Integral) or int(value) < least:
-            flag = name.replace("_", "-")
-            raise InputError(f"--{flag} ({name}={value!r}) must be a whole number, {least} or more")
-    if options["null_network"] is not None and options["null"] is None:
-        raise InputError("--null-network (null_network=) needs --null")

@@ -1,7 +1,7 @@
 """The shrinkage estimate of a table, for those who want its matrices."""
 
 from dataclasses import dataclass, field
-from typing import Unpack
+from typing import Literal, Unpack
 
 from unbraid.api.estimates import check_estimate_options, naming, note_shrinkage, observations_of
 from unbraid.api.keywords import spell_out
@@ -26,7 +26,7 @@ class NamedShrinkage(Shrinkage):
 def shrink(
     data: SampleTable,
     *,
-    shrinkage: float | str | None = None,
+    shrinkage: float | Literal["cv"] | None = None,
     weights: SampleValues | None = None,
     time: SampleValues | None = None,
     threads: int | None = None,

@@ -5,6 +5,7 @@ from typing import Literal
 
 import polars as pl
 
+from unbraid.api.arguments import require_whole
 from unbraid.api.network_input import checked_cut, input_record, require_cut_fits
 from unbraid.api.nodes import join_nodes
 from unbraid.api.results import Network, TopologyResult
@@ -18,7 +19,6 @@ from unbraid.io.networks.tidy import tidy_network
 from unbraid.network.edges import EdgeList, named_pairs
 from unbraid.network.topology import MOST_SWAP_WORK, index_table, swap_work
 from unbraid.runtime.journal import counted, note, warn
-from unbraid.stats.resampling import require_whole
 
 
 def topology(
@@ -72,8 +72,8 @@ def topology(
     0.6
     """
     cut = checked_cut(cutoff, top)
-    require_whole(random, 2, "--random (random=)")
-    require_whole(seed, 0, "--seed (seed=)")
+    require_whole("random", random, 2)
+    require_whole("seed", seed, 0)
     options: dict[str, object] = {"cutoff": cutoff, "top": top, "random": random, "seed": seed}
     options |= {"weight": weight, "directed": directed, "encoding": encoding, "comments": comments}
     with start_run("topology", {**options, "nodes": nodes}, threads, scheduler) as run:

@@ -1,9 +1,9 @@
 """The checks of what `rg` is asked: `fdr`, `given`, `difference` and the export."""
 
 from collections.abc import Iterable, Sequence
-from numbers import Real
 from typing import Any
 
+from unbraid.api.arguments import require_rate
 from unbraid.errors import InputError
 from unbraid.gwas.genomicsem import MOST_EXPORTED_TRAITS, export_blocks
 from unbraid.ldsc.trait_network.question import Question
@@ -16,9 +16,7 @@ TraitNames = str | Iterable[str] | None
 
 def checked_question(options: dict[str, Any], names: list[str], n_library: int = 0) -> Question:
     """Refuse, before any GWAS is read, what could not be answered, and record the named traits."""
-    fdr = options["fdr"]
-    if not (isinstance(fdr, Real) and 0 < float(fdr) < 1):
-        raise InputError(f"--fdr (fdr=) must lie between 0 and 1, not {fdr!r}")
+    require_rate("fdr", options["fdr"])
     if options.get("genomic_sem") and len(names) > MOST_EXPORTED_TRAITS:
         raise InputError(
             f"--genomicsem takes at most {MOST_EXPORTED_TRAITS} traits, and {len(names):,} would "

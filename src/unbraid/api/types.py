@@ -32,7 +32,7 @@ class SparseMatrix(Protocol):
     def tocsr(self) -> object: ...
 
 
-class Graph(Protocol):
+class NetworkxGraph(Protocol):
     """A networkx graph."""
 
     def is_directed(self) -> bool: ...
@@ -57,7 +57,7 @@ SampleTable: TypeAlias = TableLike | Matrix | AnnotatedMatrix
 """Samples by variables."""
 SampleValues: TypeAlias = TableLike | Series | NDArray[Any] | Sequence[float] | Sequence[str]
 """Values for each sample: a sheet that is matched by its key, or an array in the table's order."""
-NetworkLike: TypeAlias = TableLike | Matrix | Graph
+NetworkLike: TypeAlias = TableLike | Matrix | NetworkxGraph
 """An edge list, a matrix or a graph. Functions that take one also take a `Network`."""
 Measure: TypeAlias = Literal["pearson", "spearman", "mi", "context-likelihood", "clr"]
 """A measure of association. "clr" is short for "context-likelihood"."""

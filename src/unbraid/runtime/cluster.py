@@ -21,7 +21,7 @@ _CHECK_SECONDS = 1
 
 
 @dataclass
-class Cluster(Executor):
+class DaskExecutor(Executor):
     """Runs calls through a Dask client."""
 
     client: Any
@@ -75,12 +75,12 @@ def _lost() -> ResourceError:
 
 
 @contextmanager
-def connect(scheduler: Any) -> Iterator[Cluster]:
+def connect(scheduler: Any) -> Iterator[DaskExecutor]:
     """Reach the cluster at `scheduler`: an address, or a client, which is left open."""
     if not isinstance(scheduler, str):
         if not hasattr(scheduler, "get_executor"):
             raise InputError(f"scheduler= must be an address or a Dask client, not {scheduler!r}")
-        yield Cluster(scheduler)
+        yield DaskExecutor(scheduler)
         return
     try:
         from distributed import Client
@@ -97,4 +97,4 @@ def connect(scheduler: Any) -> Iterator[Cluster]:
         for log in map(logging.getLogger, ("distributed", "distributed.client")):
             cleanup.callback(log.setLevel, log.level)
             log.setLevel(logging.CRITICAL)
-        yield Cluster(cleanup.enter_context(client))
+        yield DaskExecutor(cleanup.enter_context(client))

@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 
 from unbraid.errors import InputError
 from unbraid.runtime.blas import blas_threads
-from unbraid.runtime.cluster import Cluster, connect
+from unbraid.runtime.cluster import DaskExecutor, connect
 from unbraid.runtime.parcel import Parcel, work_on
 from unbraid.runtime.progress import stage
 from unbraid.runtime.resources import available_cores, cache_folder, require_disk, writing
@@ -100,7 +100,7 @@ class Pool:
         self, executor: Executor, function: Callable[[Piece], Answer], pieces: Iterable[Piece]
     ) -> Iterator[Answer]:
         pending: deque[Future[Answer]] = deque()
-        answer = executor.answer if isinstance(executor, Cluster) else Future.result
+        answer = executor.answer if isinstance(executor, DaskExecutor) else Future.result
         try:
             with blas_threads(1):
                 for piece in pieces:

@@ -187,9 +187,9 @@ class Network(Result):
 
         from unbraid.report.network_view import with_weight_and_sign
 
-        shape = self.summary["network"]
+        nodes, shape = self.nodes, self.summary["network"]
         graph = nx.DiGraph() if shape["directed"] else nx.Graph()
-        graph.add_nodes_from((row.pop("node"), row) for row in self.nodes.iter_rows(named=True))
+        graph.add_nodes_from((row.pop("node"), row) for row in nodes.iter_rows(named=True))
         edges = with_weight_and_sign(self.edges, shape["weight"])
         graph.add_edges_from(
             (row.pop("source"), row.pop("target"), row) for row in edges.iter_rows(named=True)

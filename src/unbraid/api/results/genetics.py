@@ -14,6 +14,12 @@ class MungeResult(Result):
     """`SNP`, `A1`, `A2`, `Z` and `N`, unless they were written to `out`."""
     filters: pl.DataFrame
     """The `rows` that were removed for each `reason`."""
+    layout: str
+    """The program or consortium whose headings the file has."""
+    columns: dict[str, str]
+    """The heading that was taken for each field."""
+    n_read: int
+    n_kept: int
 
 
 class HeritabilityResult(Result):
@@ -32,6 +38,8 @@ class HeritabilityResult(Result):
 class GeneticCorrelationResult(Network):
     """Genetic correlations, and which of them are direct, from `genetic_correlation`."""
 
+    edges: pl.DataFrame
+    """The direct pairs: `source`, `target`, `pcor`, the traits that it is `given`, `rg` and `q`."""
     rg: pl.DataFrame
     """Every pair: `trait1`, `trait2`, `rg`, `rg_se`, `p`, `q`, `gcov` and `gcov_intercept`."""
     h2: pl.DataFrame

@@ -8,6 +8,9 @@ from unbraid.api.results.base import Network, Result
 class PartialCorrelationResult(Network):
     """The direct links in a table of samples, from `partial_correlation`."""
 
+    edges: pl.DataFrame
+    """`source`, `target`, the tested partial correlation `r` with `r_low` and `r_high`, the shrunk
+    `pcor`, the plain `cor`, `p` and `q`. GeneNet's test has no `r`."""
     candidates: pl.DataFrame
     """The pairs that came closest to passing, with the columns of `edges`."""
     undecided: pl.DataFrame
@@ -25,6 +28,8 @@ class PartialCorrelationResult(Network):
 class AssociationResult(Network):
     """The plain associations in a table of samples, from `associate`."""
 
+    edges: pl.DataFrame
+    """`source`, `target` and the measure's `weight`."""
     n_samples: int
     n_variables: int
 
@@ -32,8 +37,12 @@ class AssociationResult(Network):
 class DeconvolutionResult(Network):
     """The direct strengths of a network's edges, from `deconvolve`."""
 
+    edges: pl.DataFrame
+    """The kept pairs that paths do not explain: `source`, `target`, `direct` and `observed`."""
     ranking: pl.DataFrame
     """Every input pair: `source`, `target`, `direct`, `observed` and `status`."""
+    rmt: pl.DataFrame
+    """With `cutoff="rmt"`, each `cutoff` that was tried, and its `ratio` of eigenvalue gaps."""
     method: str
     converged: bool
 
@@ -50,6 +59,8 @@ class ScoreResult(Result):
 class ComparisonResult(Network):
     """How the networks of two groups of samples differ, from `compare_networks`."""
 
+    edges: pl.DataFrame
+    """The edges of either group, with `weight_a` and `weight_b`, and the pairs that differ."""
     differences: pl.DataFrame
     """Every pair tested: `source`, `target`, its strengths `a` and `b`, `difference`, `p`, `q`."""
     indices: pl.DataFrame

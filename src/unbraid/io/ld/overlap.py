@@ -68,7 +68,7 @@ def read_overlap(
 
     def build() -> Entry:
         parts = [
-            _Part(
+            _AnnotationFiles(
                 [of_part(files, key) for files in sets],
                 widths,
                 of_part(frequencies or {}, key),
@@ -76,7 +76,7 @@ def read_overlap(
             )
             for key in keys
         ]
-        total = reduce(add, pool.map(_Part.overlap, parts, "Reading annotations"))
+        total = reduce(add, pool.map(_AnnotationFiles.overlap, parts, "Reading annotations"))
         arrays = {"products": total.products, "sizes": total.sizes, "binary": total.binary}
         return Entry(arrays, {"n_snps": total.n_snps})
 
@@ -125,7 +125,7 @@ class _Annotations:
 
 
 @dataclass(frozen=True)
-class _Part:
+class _AnnotationFiles:
     """The files of one chromosome or, if some hold the whole genome, all the files."""
 
     annotations: list[list[Path]]

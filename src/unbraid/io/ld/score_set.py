@@ -39,7 +39,7 @@ class _Rows(NamedTuple):
     table: NDArray[Any]
 
 
-class _File(NamedTuple):
+class _ScoreFile(NamedTuple):
     names: list[str]
     chromosomes: set[int]
     sha256: str
@@ -49,7 +49,7 @@ class _File(NamedTuple):
 
 def parse_scores(files: ScoreFiles, pool: Pool) -> Entry:
     """Return `keys`, `places` and `table` in genome order. A repeated id keeps its first row."""
-    parts: list[_File] = []
+    parts: list[_ScoreFile] = []
     gathered = _Table()
     sizes = np.cumsum([path.stat().st_size + 1 for path in files.paths.values()])
     parsed = pool.map(_parse_file, list(files.paths.values()), "Reading LD scores")
@@ -129,7 +129,7 @@ class _Table:
         self.rows = self._room[:stop]
 
 
-def _parse_file(path: Path) -> tuple[_File, list[NDArray[Any]]]:
+def _parse_file(path: Path) -> tuple[_ScoreFile, list[NDArray[Any]]]:
     with TextTable(path, is_score_header, _BLOCK_BYTES) as table:
         columns, scores = score_columns(table)
         blocks = [parse_block(table.parser, columns, scores, block) for block in table.blocks()]
@@ -139,7 +139,9 @@ def _parse_file(path: Path) -> tuple[_File, list[NDArray[Any]]]:
         raise InputError(f"{path}: has a header but no SNPs; copy it again")
     chromosomes = set(np.flatnonzero(np.bincount(places >> 32)).tolist())
     names = [table.header[k] for k in scores]
-    return _File(names, chromosomes, checksum(path), keys, places), [rows.table for rows in blocks]
+    return _ScoreFile(names, chromosomes, checksum(path), keys, places), [
+        rows.table for rows in blocks
+    ]
 
 
 def score_columns(table: TextTable) -> tuple[dict[str, int], list[int]]:

@@ -19,7 +19,7 @@ from unbraid.io.ld.writer import SCORE_SUFFIXES, Outputs, new_outputs, score_dec
 from unbraid.io.panel.genetic_map import check_map
 from unbraid.io.panel.lists import is_listed
 from unbraid.io.panel.plink import Fileset
-from unbraid.io.panel.selection import Selection
+from unbraid.io.panel.selection import PanelFilter
 from unbraid.ldsc.scores.annotations import Annotations, AnnotationSizes
 from unbraid.ldsc.scores.compute import ld_score_blocks
 from unbraid.ldsc.scores.genotypes import Genotypes
@@ -50,7 +50,7 @@ class _Part:
 class Scoring:
     """The options of a run, and what it has met so far."""
 
-    selection: Selection
+    selection: PanelFilter
     window: Window
     annot: Sequence[Source]
     print_snps: pl.Series | None

@@ -47,15 +47,15 @@ def split_rows(  # noqa: C901 - one loop, since it runs for a hundred million ce
         for column in range(n_columns):
             ending = _TAB if column < n_columns - 1 else _NEWLINE
             # Most annotations look like 1, and most scores like 1.234.
-            units = _digit(data[at])
-            if units <= 9:
+            ones = _digit(data[at])
+            if ones <= 9:
                 if data[at + _1] == ending:
-                    values[row, column], at = scale * units, at + _2
+                    values[row, column], at = scale * ones, at + _2
                     continue
                 if scale == 1000 and data[at + _1] == _POINT and at + _5 < len(data):
                     a, b, c = _digit(data[at + _2]), _digit(data[at + _3]), _digit(data[at + _4])
                     if max(a, b, c) <= 9 and data[at + _5] == ending:
-                        values[row, column], at = 1000 * units + 100 * a + 10 * b + c, at + _6
+                        values[row, column], at = 1000 * ones + 100 * a + 10 * b + c, at + _6
                         continue
             factor, number, decimals = scale, np.int64(0), np.int64(0)
             if data[at] == _MINUS:

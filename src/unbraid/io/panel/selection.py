@@ -27,7 +27,7 @@ Samples = tuple[tuple[str, str], ...]
 
 
 @dataclass
-class Selection:
+class PanelFilter:
     """The choices of a run, and what they have left out so far."""
 
     keep: PathLike | None

@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -135,6 +136,15 @@ def read_summary(folder: Path) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError):
         pass
     raise InputError(f"{folder / SUMMARY}: is damaged or not unbraid's; use another folder")
+
+
+def summary_behind(path: Path) -> dict[str, Any] | None:
+    """Return the summary of the result that `path` is, or is a file of."""
+    with suppress(InputError, OSError):
+        summary = read_summary(path if path.is_dir() else path.parent)
+        if path.name in summary.pop("folder")["files"] or path.is_dir():
+            return summary
+    return None
 
 
 def _read_table(path: Path, shape: Mapping[str, Any]) -> pl.DataFrame:

@@ -19,7 +19,7 @@ from unbraid.runtime.arrays import Floats, Integers
 MOST_LABELS = 60
 
 _MOST_IN_LARGE_TYPE = 15
-_HUBS, _LABELS_IN_A_CROWD = 10, 16
+_HUBS, _LABELS_IF_DENSE = 10, 16
 _LETTERS, _LINES = 26, 3
 # A label that finds no room beside its node moves out by these steps, and gets a line to it.
 _STEPS, _STEP = 4, 0.14
@@ -108,7 +108,7 @@ def _hubs(order: Integers, places: Floats) -> Integers:
     for node in order[_HUBS : len(order) // 3]:
         if np.linalg.norm(places[chosen] - places[node], axis=1).min() > 0.7:
             chosen.append(node)
-    return np.array(chosen[:_LABELS_IN_A_CROWD])
+    return np.array(chosen[:_LABELS_IF_DENSE])
 
 
 def _places_around(dot: Bbox, width: float, height: float, side: float) -> tuple[Floats, Integers]:
