@@ -30,6 +30,7 @@ ENDS = {"source": ["a", "b", "a"], "target": ["b", "c", "c"]}
         ("isPositive", "1", "0"),
         ("type", "co-occurrence", "co-exclusion"),
         ("inhibitory", "no", "yes"),
+        ("negative", "", "x"),
     ],
 )
 @pytest.mark.parametrize("weight", ["weight", "abs_cor"])
@@ -49,7 +50,12 @@ def test_a_graphs_sign_belongs_to_its_weight_alone():
 
 @pytest.mark.parametrize(
     ("heading", "cells"),
-    [("Mode", ["Activation", "Repression", "Unknown"]), ("mor", [1, -1, 0]), ("sign", [1, 1, 0])],
+    [
+        ("Mode", ["Activation", "Repression", "Unknown"]),
+        ("mor", [1, -1, 0]),
+        ("sign", [1, 1, 0]),
+        ("is_positive", [True, False, None]),
+    ],
 )
 def test_a_pair_of_neither_sign_does_not_turn_the_others_off(heading, cells):
     with pytest.raises(InputError, match="the pair a, c has the weight"):
@@ -69,8 +75,8 @@ def test_a_flag_of_signs_is_no_weight():
 
 @pytest.mark.parametrize("heading", ["rho", "Spearman"])
 def test_a_weight_that_is_the_size_of_another_column_gets_its_sign(heading):
-    frame = pl.DataFrame(ENDS | {"weight": [0.9, 0.8, 0.5], heading: [0.9, -0.8, 0.5]})
-    assert read_pairs(frame).weight.tolist() == [0.9, -0.8, 0.5]
+    frame = pl.DataFrame(ENDS | {"weight": [0.9, 0.8, 0.5], heading: [0.9, -0.804, 0.5]})
+    assert read_pairs(frame).weight.tolist() == [0.9, -0.804, 0.5]
     assert read_pairs(frame, "weight").weight.tolist() == [0.9, 0.8, 0.5]
 
 

@@ -113,7 +113,12 @@ def signed_twin(
     if weight is None or any(cell.startswith("-") for cell in _words(rows, weight)):
         return weight
     sizes = {k: np.abs(plain_numbers(strings(_cells(rows, k)))) for k in (*numeric, weight)}
-    twins = [k for k in numeric if k != weight and np.allclose(sizes[k], sizes[weight], 1e-3, 0)]
+    twins = [
+        k
+        for k in numeric
+        if k != weight
+        and any(np.allclose(sizes[k].round(shown), sizes[weight], 1e-3, 0) for shown in (2, 3, 15))
+    ]
     # A sorted list may show its first negative value far down.
     is_signed = (
         k

@@ -25,7 +25,7 @@ _FLAG = re.compile(
     r"(is|has|consensus)?(?:(neg(ative)?|(inhibit|repress)\w+|anticorrelated)"
     r"|pos(itive)?|(activat|stimulat)\w+)(edge|link|sign|cor\w*|assoc\w*)?"
 )
-_YES, _NO = ("true", "t", "yes", "y", "1", "1.0"), ("false", "f", "no", "n", "0", "0.0")
+_YES, _NO = ("true", "t", "yes", "y", "x", "1", "1.0"), ("false", "f", "no", "n", "0", "0.0")
 
 
 def sign_columns(header: Sequence[str], cells: Mapping[int, set[str]]) -> list[int]:
@@ -65,7 +65,9 @@ def as_signs(heading: str, cells: pl.Series) -> pl.Series:
     if not (yes := flagged_sign(heading)):
         return words
     no = "+-".replace(yes, "")
-    return words.replace(dict.fromkeys(_YES, yes) | dict.fromkeys(("", *_NO), no))
+    # An empty cell says no only where no other word does.
+    unmarked = _NO if words.is_in(_NO).any() else MISSING
+    return words.replace(dict.fromkeys(_YES, yes) | dict.fromkeys(unmarked, no))
 
 
 def signs_of(words: pl.Series) -> Floats:
