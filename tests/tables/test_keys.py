@@ -135,11 +135,11 @@ def test_a_measurement_is_no_id(load, saved, people, rng, heading):
         assert load(source).names[0] == heading
 
 
-@pytest.mark.parametrize("position", [0, 4])
 @pytest.mark.parametrize("ids", [np.arange(30), np.r_[101:116, 201:216]])
-def test_short_shuffled_ids_are_known_by_their_lack_of_ties(load, people, rng, ids, position):
-    people.insert(position, "Kennung", rng.permutation(ids))
+def test_short_shuffled_ids_are_known_by_their_lack_of_ties(load, people, rng, ids):
+    people.insert(0, "Kennung", rng.permutation(ids))
     assert load(people).names.to_list() == ["a", "b", "c", "age"]
+    assert any("Kennung holds ids" in note for note in load.journal.notes)
 
 
 def test_ids_amid_many_variables(load, rng):
@@ -151,15 +151,14 @@ def test_ids_amid_many_variables(load, rng):
         )
 
     spread = rng.choice(90_000, 200, replace=False) + 10_000
-    for heading, cells in [
-        ("Kennung", rng.permutation(200)),
-        ("Kennung", spread * 37 + 10**6),
-        ("famid", np.arange(200) // 2),
-        ("eid", np.r_[-1, -2, spread[2:]]),
-    ]:
+    for heading, cells in [("famid", np.arange(200) // 2), ("eid", np.r_[-1, -2, spread[2:]])]:
         assert load(with_column(heading, cells)).names.to_list() == list(frame)
-    with pytest.raises(InputError, match="--annotations 'Kennung'"):
-        load(with_column("Kennung", spread))
+    for cells in (rng.permutation(200), spread * 37 + 10**6, spread):
+        table = with_column("Kennung", cells)
+        with pytest.raises(InputError, match="--annotations 'Kennung'"):
+            load(table)
+        sheet = pd.DataFrame({"Kennung": cells, "age": rng.normal(size=200)})
+        assert load(table, covariates=sheet).names.to_list() == list(frame)
     assert "yield" in load(with_column("yield", rng.lognormal(13, 0.3, 200).round())).names
 
 
@@ -227,6 +226,14 @@ def test_a_quantity_may_be_the_key(load, people, key):
     table = people[list("abc")].assign(**key)
     found = load(table, covariates=sheet, covariate_columns="age", variables=list("abc"))
     assert_adjusted_for_age(found, people)
+
+
+def test_a_time_that_is_the_key_is_no_variable_or_covariate(load, saved, people):
+    people.index = pd.Index(np.arange(30) + 1990, name="Year")
+    table, sheet = people[list("abc")], people[["age"]][::-1]
+    for source in (table, saved(table)):
+        found = load(source, covariates=sheet)
+        assert (found.names.to_list(), found.covariate_names) == (list("abc"), ["age"])
 
 
 def test_plink_sheets_need_names(saved):

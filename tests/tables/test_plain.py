@@ -35,12 +35,20 @@ def test_a_few_counts_of_unlike_levels_are_counts(load, rng):
     assert load(rng.poisson(means * np.exp(rng.normal(0, 0.4, (60, 8))))).transform == "logcpm"
 
 
-def test_nameless_counts_show_the_noise_of_counting_and_rounded_amounts_do_not(load, rng):
+@pytest.mark.parametrize("kind", ["rounded", "in fives", "assay", "wild", "flags"])
+def test_nameless_counts_show_the_noise_of_counting_and_amounts_do_not(load, rng, kind):
     means = np.geomspace(4, 2000, 40) * np.exp(rng.normal(0, 0.6, (80, 1)))
-    amounts = means * np.exp(rng.normal(0, 0.5, means.shape))
+    amounts = means * np.exp(rng.normal(0, 0.3, means.shape))
+    table = {
+        "rounded": amounts,
+        "in fives": 5 * (amounts / 5).round(),
+        "wild": amounts * np.exp(rng.normal(0, means.mean(axis=0) ** -0.5, means.shape)),
+        "assay": (3 * amounts + rng.normal(0, 8, means.shape)).clip(0),
+        "flags": np.c_[amounts, rng.random((80, 12)) < 0.4],
+    }[kind]
     assert load(rng.poisson(amounts)).transform == "logcpm"
     with pytest.raises(InputError, match="--transform"):
-        load(amounts.round())
+        load(table.round())
 
 
 @pytest.mark.parametrize("shape", [(200, 25), (30, 120)])
@@ -130,15 +138,30 @@ def test_a_measurement_amid_gene_symbols_is_left_out(load, rng, name, depth):
 
 
 @pytest.mark.parametrize("position", [0, 2, 4])
-def test_serial_numbers_are_ids_under_any_heading(load, rng, measured, position):
-    for ids in (
-        rng.permutation(40) + 5001,
-        np.sort(rng.choice(9000, 40, replace=False)) + 1000,
-        rng.choice(9_000_000, 40) + 1_000_000,
-    ):
+def test_serial_numbers_are_ids_only_in_the_first_column(load, rng, measured, position):
+    for ids in (rng.permutation(40) + 5001, rng.choice(9_000_000, 40) + 1_000_000):
         frame = measured.copy()
         frame.insert(position, "Kennung", ids)
-        assert load(frame).names.to_list() == list("abcd")
+        if position:
+            with pytest.raises(InputError, match="--annotations 'Kennung'"):
+                load(frame)
+        else:
+            assert load(frame).names.to_list() == list("abcd")
+
+
+@pytest.mark.parametrize("position", [0, 2, 4])
+@pytest.mark.parametrize("heading", ["class_rank", "dose_mg", "Year", "day", "test score"])
+def test_a_quantity_may_run_as_ids_do(load, saved, measured, heading, position):
+    measured.insert(position, heading, np.arange(40) + 1)
+    assert load(saved(measured, index=False)).names.to_list() == list(measured)
+
+
+def test_the_column_by_which_a_table_is_sorted_is_not_lost(load, rng, measured):
+    measured["SAT"] = np.sort(rng.choice(np.arange(1000, 1600), 40, replace=False))
+    first = measured.iloc[:, ::-1]
+    assert "SAT" in load(measured).names and "SAT" in load(first.rename(index="s{}".format)).names
+    with pytest.raises(InputError, match="--annotations none"):
+        load(first)
 
 
 def test_years_and_distinct_measurements_are_no_ids(load, rng, measured):
@@ -147,7 +170,7 @@ def test_years_and_distinct_measurements_are_no_ids(load, rng, measured):
     assert len(load(measured).names) == 6
 
 
-def test_a_pandas_index_is_never_a_variable(load, rng, measured, tmp_path):
+def test_a_pandas_index_of_ids_is_no_variable(load, rng, measured, tmp_path):
     index = pd.Index(rng.choice(5000, 40, replace=False), name="Kennung")
     for frame in (measured, measured > measured.median()):
         frame.set_index(index).to_parquet(file := tmp_path / "table.parquet")
@@ -159,8 +182,6 @@ def test_a_pandas_index_is_never_a_variable(load, rng, measured, tmp_path):
     "index",
     [
         pd.date_range("2020", periods=40),
-        pd.Index(range(1980, 2020), name="Year"),
-        pd.Index(np.arange(40) / 2, name="time"),
         pd.Index(np.arange(40) * 7 % 40, name="Kennung"),
         pd.MultiIndex.from_arrays([["x", "y"] * 20, range(7, 47)]),
         pd.MultiIndex.from_arrays([["x", "y"] * 20, range(7, 47)], names=["arm", "id"]),
@@ -170,6 +191,13 @@ def test_a_frame_and_its_csv_agree(load, saved, measured, index):
     frame, file = load(measured.set_index(index)), load(saved(measured.set_index(index)))
     assert frame.names.to_list() == file.names.to_list() == list("abcd")
     assert frame.sample_names.equals(file.sample_names)
+
+
+@pytest.mark.parametrize(("name", "step"), [("Year", 1), ("time", 0.5), ("dose", 5), ("Höhe", 0.3)])
+def test_an_index_of_quantities_is_a_variable_as_in_its_csv(load, saved, measured, name, step):
+    measured.index = pd.Index(np.arange(40) * step + 1980, name=name)
+    for source in (measured, saved(measured)):
+        np.testing.assert_allclose(load(source).values, measured.reset_index())
 
 
 @pytest.mark.parametrize(
@@ -257,6 +285,27 @@ def test_genes_may_be_called_run_or_dose(load, rng):
     frame = pd.DataFrame(rng.poisson(np.exp(logs)), columns=genes)
     assert load(frame).names.to_list() == genes
     assert "DOSE" not in load(frame.assign(DOSE=rng.integers(1, 9, 60))).names
+
+
+@pytest.mark.parametrize(("shape", "level"), [((40, 120), 5), ((300, 120), -1)])
+@pytest.mark.parametrize(
+    ("style", "words"),
+    [
+        (str.upper, "RUN AGE SET REST CAT ID1 SDS MARCH1 SEX CLOCK NA TIME"),
+        (str.title, "Arm Time Set Rest Cat Id1 Sds Motu Date Clock Sex Age"),
+    ],
+)
+def test_a_name_alone_does_not_cost_a_gene(load, saved, rng, shape, level, style, words):
+    depth = rng.normal(0, 0.4, (shape[0], 1))
+    logs = rng.normal(level, 0.7, shape[1]) + depth + rng.normal(0, 0.3, shape)
+    genes = [style("".join(letters)) + "1" for letters in permutations("ABCDE")]
+    genes[1::10] = words.split()
+    frame = pd.DataFrame(rng.poisson(np.exp(logs)), columns=genes).rename(index="GSM{}".format)
+    for table in (frame, frame.T):
+        assert load(saved(table)).names.to_list() == genes
+    for note, cells in (("Dose", 40), ("Lane", 3), ("Status", 2)):
+        noted = frame.assign(**{style(note): rng.integers(0, cells, shape[0])})
+        assert load(noted).names.to_list() == genes
 
 
 def test_humanns_names_may_come_last(load, cases, saved):

@@ -23,8 +23,6 @@ _OTHER_READS = "(?i)other|unclassified|unassigned|unknown|ercc"
 _PARTS = r"^(g|GP|(?i:sp|species|taxa))[ _.-]?\d+$"
 # Cytokines and surface markers bear the symbols of genes, but are measured as proteins.
 _MARKERS = "^(IL|CD|CC[LR]|CXC|IFN|TNF|MMP|MCP|MIP)"
-_STYLES = r"^[^a-z]*$|\d", r"^[A-Z]|\d"
-"""How genes are named, and taxa."""
 _LONG_TAIL, _BEYOND_READS = 150, 1e5
 _LINES_TO_INSPECT = 1000
 
@@ -79,12 +77,13 @@ def _unnamed(part: Floats, names: pl.Series, is_whole: bool) -> Verdict | None:
 
 
 def _show_counting(part: Floats) -> bool:
-    """Say whether the variables scatter as reads do: given library size, by mean + φ mean².
-
-    A measurement lacks the first term, which shows in the rarest variables.
-    """
+    """Say whether the variables scatter as reads do: given library size, by mean + φ mean²."""
+    # Flags and ratings would pass for rare reads.
+    may_be_reads = (part.max(axis=0) > 1) & (part.var(axis=0) > 0.75 * part.mean(axis=0))
+    if (part := part[:, may_be_reads]).shape[1] < _PANEL:
+        return False
     part = part[part.any(axis=1)]
-    (n, width), means = part.shape, part.mean(axis=0)
+    (n, width), means, unevenness = part.shape, part.mean(axis=0), _variation(part.sum(axis=1))
     expected = part.sum(axis=1, keepdims=True) * (shares := means / means.sum())
     squares = (np.square(part - expected) / expected).sum(axis=0)
     dispersions = squares / (max(n - 1, 1) * (1 - shares).clip(1e-9))
@@ -95,20 +94,23 @@ def _show_counting(part: Floats) -> bool:
     rare, ones = np.argsort(means), np.mean(part.round() == 1) * has_zeros
     # Marks and low scores have a variance near their mean by chance, but no such range.
     is_pure = abs(dispersions.mean() - 1) < 3 * np.sqrt(2 / part.size) and np.median(part) > 10
-    is_pure &= _variation(part.sum(axis=1)) > 0.2 and dispersions.std() < 1.3 * np.sqrt(2 / n)
+    is_pure &= unevenness > 0.2 and dispersions.std() < 1.3 * np.sqrt(2 / n)
     if is_pure or np.log(means).std() < 0.8:
         return bool(is_pure or (width >= _MANY and ones > 0.05 and part.max() > _LONG_TAIL))
-    # Where φ is large, all that shows is that the rarest are often single reads or none.
     if ones > 0.03 and np.mean(part[:, rare[: max(2, width // 10)]] < 1.5) > 0.25:
         return True
-    if np.count_nonzero(is_common := means >= 2) < 10:
+    if np.count_nonzero(is_common := means >= 2) < 10 or np.gcd.reduce(part.astype(int), None) > 1:
         return False
-    # On the log scale, the variance of reads is a constant + 1 / mean.
-    variances = np.log((part + 0.5) / (expected + 0.5)).var(axis=0)[is_common]
-    inverses = (1 / (expected + 1)).mean(axis=0)[is_common]
-    weights = 1 / (np.median(variances) + inverses)
-    (slope, _), errors = np.polyfit(inverses, variances, 1, w=weights, cov=True)
-    return bool(max(0.4, 3.5 * np.sqrt(errors[0, 0])) < slope < 3)
+    # On the log scale, the variance of reads is a constant + 1 / mean. An assay's has 1 / mean².
+    logs, inverses = np.log((part + 0.5) / (expected + 0.5)), 1 / (expected[:, is_common] + 1)
+    squares = np.square(logs - logs.mean(axis=0))[:, is_common]
+    y, x, rival = (own.mean(axis=0) for own in (squares, inverses, inverses**2))
+    (slope, _), errors = np.polyfit(x, y, 1, w=(w := 1 / (np.median(y) + x)), cov=True)
+    misfits = [np.polyfit(term, y, 1, w=w, full=True)[1].sum() for term in (x, rival)]
+    # Small amounts may be the wilder ones too, but only reads are wilder in shallow samples.
+    is_within = unevenness < 0.1 or np.sum((inverses - x) * (squares - inverses / 2) * w * w) > 0
+    is_steep = max(0.5, 3.5 * errors[0, 0] ** 0.5) < slope < 3
+    return bool(is_steep and is_within and misfits[0] < misfits[1])
 
 
 def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Verdict]:
@@ -123,10 +125,8 @@ def without_strays(table: SampleTable, are_parts: bool) -> tuple[SampleTable, Ve
     noted = _are_noted_beside(table, np.asarray(is_odd.any(axis=0)))
     is_odd[:, noted] = False
     variables, samples = (_strays(values, is_odd, axis) for axis in (0, 1))
-    if samples.any() and not 0 < variables.sum() <= samples.sum():
-        variables = noted
-    else:
-        variables, samples = variables | noted, np.zeros_like(samples)
+    are_samples = bool(samples.any()) and not 0 < variables.sum() <= samples.sum()
+    variables, samples = noted | (variables & (not are_samples)), samples & are_samples
     enough = ("counts", "doubtful")[: 1 + are_parts]
     if (variables.any() or samples.any()) and judge(_part(table, ~samples, ~variables)) in enough:
         names = [*table.names.filter(variables), *table.sample_names.filter(samples)]
@@ -177,20 +177,26 @@ def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
     values = values if table.is_complete else np.nan_to_num(_filled(values))
     noted = (values.min(axis=0) >= 1900) & (values.max(axis=0) <= 2100) & (len(values) >= 8)
     noted[noted] = values[:, noted].var(axis=0) < 200
-    # Amid gene symbols, DOSE may be one more.
+    # Human genes are in capitals. Those of mice, and taxa, begin with one.
+    style = "^[^a-z]*$" if words.mostly(names, "^[^a-z]*$", 0.8) else "^[A-Z]"
+    is_styled = names.str.contains(rf"{style}|\d").to_numpy()
     is_headed = names.str.contains(words.OF_SAMPLES).to_numpy()
-    noted |= is_headed & ~(names.str.contains("^[A-Z]+$").to_numpy() & words.are_symbols(names))
+    # Among gene symbols, DOSE may be one more. Notes stand at the ends, so there it is doubted.
+    noted |= is_headed & ~(is_styled & words.are_symbols(names))
+    is_headed = is_headed | words.headed(names, words.DESIGN.pattern)
+    is_headed[_PANEL:-_PANEL] = False
+    # A note is a flag or seldom 0, unlike a rare gene.
+    own = values[:, is_headed]
+    is_headed[is_headed] = (own.max(axis=0) <= 1) | (np.mean(own == 0, axis=0) < 0.6)
     is_counted = names.str.contains(f"{words.COUNTED_NAME}|{_OTHER_READS}").to_numpy()
     is_alike, most = words.are_alike(names), min(_MOST_STRAYS, len(names) // 4)
     if table.format.holds or not (tested := ~(is_alike | is_counted | noted | is_odd)).any():
         return np.asarray(noted)
     largest = np.argsort(-values.sum(axis=0) * ~(noted | is_odd))[:_LINES_TO_INSPECT]
     depth = np.log1p(abs(values[:, largest]))[:, ~(noted | is_odd)[largest]].mean(axis=1)
-    styles = (names.str.contains(style).to_numpy() & ~is_headed for style in _STYLES)
-    for is_usual in (is_alike, *styles):
+    for is_usual in (is_alike, is_styled & ~is_headed):
         if np.count_nonzero(~(is_usual | noted | is_odd)) <= most:
-            slopes, errors = _slopes(values[:, (unlike := tested & ~is_usual)], depth)
-            noted[unlike] = slopes < np.maximum(0.3, 2 * errors)
+            noted[tested & ~is_usual] = _lag_behind(values[:, tested & ~is_usual], depth)
             break
     tested[tested] = _lag_behind(values[:, tested], depth, np.sqrt(2 * np.log(len(names))) + 1.5)
     return np.asarray(noted | (tested & (tested.sum() <= most)))
@@ -214,20 +220,17 @@ def without_annotations(table: SampleTable) -> SampleTable:
     return table.without_samples(marked, "describes the variables")
 
 
-def _slopes(values: Floats, depth: Floats) -> tuple[Floats, Floats]:
-    """Return the slope of each variable's logarithm on `depth`, and its standard error."""
+def _lag_behind(values: Floats, depth: Floats, z: float | None = None) -> Mask:
+    """Mark what grows with `depth` `z` errors less than reads do or, with no `z`, not plainly."""
     x, y = (own - own.mean(axis=0) for own in (depth, np.log1p(values)))
     slopes = x @ y / (squares := max(x @ x, 1e-12))
-    return slopes, (y - np.outer(x, slopes)).std(axis=0) / np.sqrt(squares)
-
-
-def _lag_behind(values: Floats, depth: Floats, z: float) -> Mask:
-    """Mark the variables that hardly grow with `depth`, and `z` errors less than counts would."""
-    slopes, errors = _slopes(values, depth)
-    # Student's t for this z, in Wallace's approximation.
-    z = np.sqrt((free := max(len(depth) - 2, 1)) * np.expm1(z * z / free))
+    errors = (y - np.outer(x, slopes)).std(axis=0) / np.sqrt(squares)
     # Few reads flatten the logarithm.
     due = (values / (values + 1)).mean(axis=0)
+    if z is None:
+        return np.asarray(slopes < np.maximum(0.3 * due, 2 * errors))
+    # Student's t for this z, in Wallace's approximation.
+    z = np.sqrt((free := max(len(depth) - 2, 1)) * np.expm1(z * z / free))
     return np.asarray(slopes < np.minimum(0.4 * due, due - z * errors))
 
 
@@ -251,8 +254,7 @@ def _inspected(table: SampleTable) -> Floats:
 
 
 def _filled(values: Floats) -> Floats:
-    gaps = np.isnan(values)
-    middle = np.count_nonzero(~gaps, axis=0, keepdims=True) // 2
+    middle = np.count_nonzero(~(gaps := np.isnan(values)), axis=0, keepdims=True) // 2
     return np.where(gaps, np.take_along_axis(np.sort(values, axis=0), middle, 0), values)
 
 

@@ -116,7 +116,8 @@ def _is_id(cells: pl.Series) -> bool:
     # Short serial numbers may be the order of injection, unless the heading says otherwise.
     is_serial = words.mostly(cells, r"^\d{4}") or re.search(r"(?i)[\W_](no|nr)\W?$", cells.name)
     numbers = cells.cast(pl.Float64, strict=False).to_numpy()[:, None]
-    is_serial = is_serial and ids.by_values([cells.name], numbers)[0][0]
+    (is_like,), (may_be,) = ids.by_values([cells.name], numbers)
+    is_serial = is_serial and (is_like or (may_be and (cells.is_sorted() or numbers[0] >= 1e6)))
     is_label = ids.are_declared(cells, is_named) or is_serial or ids.is_index(cells)
     is_label |= text_columns(cells, 1)[0]
     return folded(cells.name) == "fid" or bool(is_label and cells.is_unique().all())

@@ -38,8 +38,7 @@ def may_name(cells: pl.Series) -> bool:
 
 def are_declared(cells: pl.Series, is_first: bool = False) -> bool:
     """Say whether the heading, or the way the numbers are written, marks a column as names."""
-    heading, plain = cells.name, folded(cells.name)
-    heads_names = words.heads_names(heading)
+    heading, plain, heads_names = cells.name, folded(cells.name), words.heads_names(cells.name)
     # UK Biobank gives negative ids to the few who have withdrawn.
     if plain and cells.str.contains(r"^-\d*\.\d*[1-9]" if plain == "eid" else r"^-\d").any():
         return False
@@ -49,19 +48,19 @@ def are_declared(cells: pl.Series, is_first: bool = False) -> bool:
     heads_ids = words.heads_ids(heading) and heading not in ("NAME", "GENE")
     if not words.is_whole(cells.str.strip_prefix("-")):
         return heads_ids and heads_names and cells.is_unique().all()
-    if heads_ids or cells.str.contains(r"^0\d").any():
-        return True
-    return is_first and (heads_names or len(cells) >= _FEWEST_ROWS) and counts_rows(cells)
+    may_count = heads_names or (len(cells) >= _FEWEST_ROWS and not words.is_measured(heading))
+    is_padded = cells.str.contains(r"^0\d").any()
+    return heads_ids or is_padded or (is_first and may_count and counts_rows(cells))
 
 
 def by_values(headings: Sequence[str], numbers: Floats) -> tuple[Mask, Mask]:
-    """Mark the columns whose numbers were handed out as ids, and those of which it may be so.
+    """Mark the columns whose numbers look handed out as ids, and those with one sign of it.
 
     Ids are whole and distinct. They lie too close together to lack ties by chance or, unlike the
-    other columns, they are long or evenly spread. Away from the ends, chance has many more tries.
+    other columns, they are long and evenly spread. Away from the ends, chance has many more tries.
     """
     n, width = numbers.shape
-    is_dense, is_long, is_even = np.zeros((3, width), bool)
+    is_dense, is_long, may_be = np.zeros((3, width), bool)
     is_inner = np.arange(width) % max(width - 1, 1) > 0
     found = np.flatnonzero(are_distinct(numbers) & (n >= _FEWEST_ROWS)).tolist()
     levels = np.log1p(numbers[:, found]).mean(axis=0)
@@ -78,14 +77,13 @@ def by_values(headings: Sequence[str], numbers: Floats) -> tuple[Mask, Mask]:
             # The log odds of an even spread, against a normal or log-normal curve.
             spread = min(own.std(), np.log1p(own).std() * np.exp(level))
             odds = n * np.log(4.13 * spread / np.ptp(own))
-            is_even[k] = odds > (8 if k else 0)
             has_one_length = len(set(np.log10(own + 0.5) // 1)) == 1
-            is_long[k] = has_one_length and (own[0] >= 1e6 or (np.diff(own) > 0).all())
-            is_long[k] &= odds > 0 or not is_inner[k]
+            is_long[k] = has_one_length and own[0] >= 1e6 and odds > 0
+            is_serial = not k and has_one_length and (own[0] >= 1e6 or (np.diff(own) > 0).all())
+            may_be[k] = is_serial or (odds > (8 if k else 0) and not are_numbered[k])
     # Several dense columns are ranks.
     is_dense &= is_dense.sum() <= np.where(is_inner, 1, max(1, width / 3))
-    is_excused = is_inner & (are_numbered | (n < 2 * _FEWEST_ROWS))
-    return (is_dense | is_long) & ~is_excused, is_even & ~are_numbered
+    return (is_dense | is_long) & ~(is_inner & (are_numbered | (n < 2 * _FEWEST_ROWS))), may_be
 
 
 def are_distinct(numbers: Floats) -> Mask:
@@ -93,12 +91,3 @@ def are_distinct(numbers: Floats) -> Mask:
     marked = ((numbers >= 0) & (numbers < 1e19) & (numbers == np.floor(numbers))).all(axis=0)
     marked[marked] = np.diff(np.sort(numbers[:, marked], axis=0), axis=0).all(axis=0)
     return np.asarray(marked)
-
-
-def are_times(heading: str, numbers: Floats) -> bool:
-    """Say whether a column steps regularly through time, as the index of a series does."""
-    is_time = len(numbers) >= _FEWEST_ROWS and words.TIME.fullmatch(folded(heading))
-    if not (is_time and np.isfinite(numbers).all()):
-        return False
-    steps = np.diff(numbers) * np.sign(numbers[-1] - numbers[0])
-    return bool(steps.min() > 0 and np.isclose(steps.min(), np.median(steps)))

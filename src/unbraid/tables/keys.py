@@ -49,12 +49,13 @@ def has_names(sheet: Sequence[pl.Series], table: SampleTable, either: bool) -> b
 def lists(key: pl.Series, cells: pl.Series) -> bool:
     """Say whether a sheet's column lists a table's cells, as it would not list measurements."""
     has_fractions = cells.str.contains(r"^-?\d*[.,]\d*[1-9]").any()
-    if has_fractions or words.is_measured(cells.name) or not ids.may_name(cells):
+    is_shared_time = cells.name == key.name and words.TIME.fullmatch(folded(key.name))
+    if (has_fractions or words.is_measured(cells.name)) and not is_shared_time:
         return False
     numbers = as_keys(key).cast(pl.Int64, strict=False).drop_nulls().to_numpy()
     # Any small number is found in a long run of them.
     is_run = len(numbers) > len(cells) + 1 and np.ptp(numbers) < 2 * len(numbers)
-    if is_run and folded(cells.name) != folded(key.name):
+    if (is_run and folded(cells.name) != folded(key.name)) or ids.is_counter(cells):
         return False
     return cells.is_unique().all() and n_found(key, cells) > 0.8 * len(cells)
 

@@ -17,6 +17,7 @@ from unbraid.tables.margins import count_units, report_units
 from unbraid.tables.options import TableOptions
 from unbraid.tables.roles import TRUTH_VALUES, Head, find_roles
 from unbraid.tables.table import Grid
+from unbraid.tables.vocabulary import is_measured, is_whole
 
 
 def read_frame(
@@ -25,8 +26,7 @@ def read_frame(
     """Return a frame's table. Columns of text that spell numbers are read as numbers."""
     if not frame.header or frame.text(0).is_empty():
         raise InputError(f"{source}: is empty; give a table of samples by variables")
-    typed = np.flatnonzero(frame.is_numeric & ~frame.is_boolean)
-    typed = typed[typed >= frame.n_index]
+    typed = np.flatnonzero((frame.is_numeric & ~frame.is_boolean)[frame.n_index :]) + frame.n_index
     text = {k: frame.text(k) for k in np.setdiff1d(range(len(frame.header)), typed).tolist()}
     skip = count_units(zip(*(cells.head(5).fill_null("") for cells in text.values()), strict=True))
     if skip and len(typed) and not np.isnan(frame.numbers(typed)[:skip]).all():
@@ -51,7 +51,10 @@ def read_frame(
         return column_numbers(source, cells.alias(frame.header[k]))
 
     is_text = np.zeros(len(frame.header), bool)
-    is_text[list(text)] = [k < frame.n_index or text_columns(column(k), 1)[0] for k in text]
+    is_text[list(text)] = [text_columns(column(k), 1)[0] for k in text]
+    # An index of quantities is read as in the frame's CSV. Any other holds ids.
+    for k, heading in enumerate(frame.header[: frame.n_index]):
+        is_text[k] |= not heading or (is_whole(column(k)) and not is_measured(heading))
     known = recognise(frame.header[not frame.header[0] :])
     readable = partial(numbers, parse=lambda k: plain_numbers(column(k)))
     roles = find_roles(Head(source, frame.header, is_text, column, readable, known), options, keys)

@@ -76,15 +76,10 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
     if known.data:
         headings = _sample_names(header, known.data, is_label)
         is_label |= headings.is_null().to_numpy()
-    cells, doubtful = _with_ids_marked(head, is_label, keys, "none" not in options.annotations)
+    cells, guessed, unsure = _with_ids_marked(head, is_label, keys, options.annotations)
     names = max(np.flatnonzero(headed(known.names)).tolist(), default=_name_column(cells, keys))
     rows = None if names is None else under(header[names], head.column(names))
     rows = None if rows is None or ids.is_counter(rows) else rows
-    if doubtful and rows is None:
-        raise InputError(
-            f"{head.source}: its column {doubtful} could hold ids or a measurement; add "
-            f"--annotations '{doubtful}' if they are ids, or --annotations none (annotations=)"
-        )
     is_about = headed(words.OF_VARIABLES.pattern)
     if not (side := options.samples or known.samples):
         # After the numbers, a plain "gene" may be the one knocked out in each sample.
@@ -97,17 +92,24 @@ def find_roles(head: Head, options: TableOptions, keys: Sequence[pl.Series] = ()
             side = side_by_hints(own, headings.filter(is_value), head.some_numbers(is_value)[1])
             if side := None if is_mute and side == "rows" else side:
                 journal.note(f"{head.source}: no name settles it, but the table fits {side}")
+    # Ranks look like ids too, but no sample does.
+    if doubtful := guessed * (side == "rows") + unsure * (rows is None):
+        raise InputError(
+            f"{head.source}: its column {doubtful[0]} could hold ids or a measurement; add "
+            f"--annotations '{doubtful[0]}' if they are ids, or --annotations none (annotations=)"
+        )
     if side == "columns":
         is_label |= is_about | _are_other_quantities(headings, is_label | is_about)
         if not known.holds and rows is not None and words.COUNTED.fullmatch(folded(rows.name)):
             known = replace(known, holds="abundances")
     else:
-        # In the midst of a wide table, "run" and "arm" are genes.
-        reach = _COLUMNS_AT_THE_EDGE if words.are_symbols(headings.drop_nulls()) else 50
-        place = np.cumsum(~is_label)
+        place, are_genes = np.cumsum(~is_label), words.are_symbols(headings.drop_nulls())
         for k in np.flatnonzero(headed(words.DESIGN.pattern)).tolist():
-            is_outer = min(place[k] - 1, place[-1] - place[k]) < reach
-            is_label[k] |= is_outer and words.is_whole(head.column(k))
+            # RUN and Arm may be genes, unless they hold a few codes or stand among fractions.
+            are_codes = (own := head.column(k)).is_duplicated().all() and "0" not in own
+            may_be_gene = are_genes and len(header[k]) <= 4 and not are_codes
+            if min(place[k] - 1, place[-1] - place[k]) < 50 and words.is_whole(own):
+                is_label[k] |= not may_be_gene or (head.some_numbers(~is_label)[1] % 1 > 0).any()
     labels = sorted(np.flatnonzero(is_label).tolist(), key=lambda k: k != names)
     values = np.flatnonzero(~is_label)
     empty = Grid(None, (), [headings.gather(values)], rows is not None, side, known)
@@ -152,9 +154,9 @@ def _coded_values(head: Head) -> Mask:
 
 
 def _with_ids_marked(
-    head: Head, is_label: Mask, keys: Sequence[pl.Series], by_values: bool
-) -> tuple[dict[int, pl.Series], str | None]:
-    """Mark the ids that are numbers as labels too. Return the labels, and a heading in doubt."""
+    head: Head, is_label: Mask, keys: Sequence[pl.Series], annotations: Sequence[str]
+) -> tuple[dict[int, pl.Series], list[str], list[str]]:
+    """Mark numeric ids as labels. Return the labels, the headings guessed and those in doubt."""
     header, column = head.header, cache(lambda k: under(head.header[k], head.column(int(k))))
     usual = ["(e?|..+)id|.{3,}no|mrn|seqn|barcode", *(re.escape(folded(key.name)) for key in keys)]
     likely = words.headed(pl.Series(values=header, dtype=pl.String), "|".join(usual))
@@ -164,15 +166,17 @@ def _with_ids_marked(
     for k in near:
         is_label[k] = ids.are_declared(column(k), k <= first or not any(header[: k + 1]))
     rest, values = head.some_numbers(~is_label)
-    may_be = np.zeros(len(rest), bool)
-    if by_values and len(rest):
-        is_label[rest], may_be = ids.by_values([header[k] for k in rest], values)
-        is_label[rest[0]] |= rest[0] == first and ids.are_times(header[first], values[:, 0])
+    marks = ids.by_values([header[k] for k in rest], values)
+    is_like, may_be = (own & ("none" not in annotations) for own in marks)
+    is_label[rest] = is_like
     if keys and not any(_is_key(column(k), keys) for k in np.flatnonzero(is_label)):
         others = np.union1d(near, rest[ids.are_distinct(values)])
         is_label[list(islice((k for k in others if _is_key(column(k), keys)), 1))] = True
     labels = {k: column(k) for k in np.flatnonzero(is_label)[:_MOST_COLUMNS].tolist()}
-    return labels, next((header[k] for k in rest[may_be] if not is_label[k]), None)
+    if first in rest[is_like]:
+        journal.note(f"{head.source}: {header[first]} holds ids; --annotations none makes it data")
+    guessed = [header[k] for k in rest[is_like] if k > first and not _is_key(column(k), keys)]
+    return labels, guessed, [header[k] for k in rest[may_be] if not is_label[k]]
 
 
 def _is_key(cells: pl.Series, keys: Sequence[pl.Series]) -> bool:

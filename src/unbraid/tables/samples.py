@@ -160,8 +160,7 @@ def _whole(
     else:
         verdict = counts.judge(table)
     transform = prepare.choose_transform(table, verdict, options.transform)
-    if verdict == "doubtful" and transform in prepare.RELATIVE:
-        verdict = "counts"
+    verdict = "counts" if verdict == "doubtful" and transform in prepare.RELATIVE else verdict
     are_counts = verdict == "counts" and transform != "none"
     if are_counts or transform in prepare.RELATIVE or options.min_depth:
         table = prepare.deep_enough(table, options.min_depth, are_counts)

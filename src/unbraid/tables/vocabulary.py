@@ -56,7 +56,7 @@ OF_SAMPLES = (
 MEASURED = (
     rf"{OF_SAMPLES}|\(.+\)$|^((?-i:NO|no)|(protein|cell|run|platelet|score|count)s?|cell.?number|income"
     r"|price|cost|salary|pop(ulation)?|area|length|mass|size|amount|al[tp]|ast|ggt|[hl]dl|ldh|ck|crp"
-    r"|wbc|glucose|cholesterol|ferritin|.*(weight|time))$"
+    r"|wbc|glucose|cholesterol|ferritin|iq|hour|.*(weight|time|score|rank|distance|concentration))$"
 )
 """Headings of measurements, however like ids or reads their values are."""
 
