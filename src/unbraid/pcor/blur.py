@@ -79,7 +79,8 @@ def count_noise(amounts: Floats) -> CountNoise | None:
     spreads = np.log(np.maximum(scatter / means**2, 1.0001))
     # Rare variables say little about their own spread, so they lean on that of the common ones.
     typical = np.average(spreads, weights=(means / (1 + means)) ** 2)
-    trust = 1 / (1 + 8 / (n * (means * np.maximum(spreads, typical)) ** 2))
+    # The sampling variance of a spread is about 2 / (n mean²), which is set against its square.
+    trust = 1 / (1 + 2 / (n * (means * np.maximum(spreads, typical)) ** 2))
     spreads = trust * spreads + (1 - trust) * typical
     return CountNoise(spreads / (spreads + noise), (spreads + 1 / means) ** -0.5)
 

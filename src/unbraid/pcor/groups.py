@@ -10,13 +10,15 @@ import numpy as np
 from scipy.special import chdtri
 
 from unbraid.pcor.model import NEAR_COPY
-from unbraid.pcor.null import RANK_ERROR, clear_bar, deviance, entry_bar
+from unbraid.pcor.null import clear_bar, deviance, entry_bar
 from unbraid.pcor.regression import SHORTLIST, most_given, with_themselves
 from unbraid.pcor.scores import Scores
 from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.stats.tiles import Pairs, bands, listed_products, pair_products
 
 SMALLEST = 6
+LEEWAY = 0.03
+"""No source fits exactly, so it may miss by this share of what it gains over the best tree."""
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -129,7 +131,7 @@ def _fit_unlinked(
     """Fit one source to the members, of which the weaker sits out where two have their own link.
 
     Return who is left, whether the source clearly beats every tree, its loadings, and the sum of
-    the squared correlations that it leaves.
+    the squared correlations that it leaves, less its leeway.
     """
     p, is_member = len(rows), is_member.copy()
     loadings, gain, left = _fit(rows, lists, is_member)
@@ -138,7 +140,7 @@ def _fit_unlinked(
         worst, is_source = left.max(axis=(1, 2)), df * gain > entry_bar(p * p)
         linked = is_source & (df * worst > entry_bar(p)) & (is_member.sum(axis=1) > fewest)
         if not linked.any():
-            return is_member, is_source, loadings, left.sum(axis=(1, 2)) / 2
+            return is_member, is_source, loadings, left.sum(axis=(1, 2)) / 2 - LEEWAY * gain
         is_end = np.any(left[linked] == worst[linked, None, None], axis=2)
         is_member[linked, np.where(is_end, np.abs(loadings[linked]), 1).argmin(axis=1)] = False
         loadings[linked], gain[linked], left[linked] = _fit(rows, lists[linked], is_member[linked])
@@ -160,12 +162,11 @@ def _fit(rows: Floats, lists: Integers, is_member: Mask) -> tuple[Floats, Floats
 
 
 def _fits(misfit: float, members: Integers, loadings: Floats, scores: Scores) -> bool:
-    """Test a misfit against the sandwich variance of the correlations, and the error of scores."""
+    """Test a misfit against the sandwich variance of the members' correlations."""
     squares, m = scores.normalised[members] ** 2, len(members)
     variances = squares @ squares.T / (1 + 2 * np.outer(loadings, loadings) ** 2)
     noise = variances[np.triu_indices(m, 1)].mean() * squares.shape[1] / scores.df
-    noise += (RANK_ERROR / np.mean(1 - loadings**2)) ** 2
-    return bool(misfit < noise * chdtri(m * (m - 3) / 2, 0.05 / len(scores.normalised)))
+    return bool(misfit < noise * chdtri(m * (m - 3) / 2, 1 / len(scores.normalised)))
 
 
 def _best_tree(correlations: Floats) -> Floats:
