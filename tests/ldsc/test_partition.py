@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from unbraid.ldsc.ld import LD
-from unbraid.ldsc.partition.cell_types import Baseline, Columns, fit_in_front
+from unbraid.ldsc.partition.cell_types import Baseline, ScoreColumns, fit_in_front
 from unbraid.ldsc.partition.collinearity import fit_independent
 from unbraid.ldsc.partition.enrichment import Overlap, enrichment
 from unbraid.ldsc.regression import Regression
@@ -64,7 +64,7 @@ def test_cell_types_equal_whole_fits_under_the_baselines_weights(seed):
     model = regression(rng, scores)
     baseline = Baseline.of(model, fit_of(model))
     groups = [[0], [1, 2], [2, 0, 1]]
-    found = baseline.test([Columns(cells.T, range(cells.shape[1]))], np.arange(N_SNPS), groups)
+    found = baseline.test([ScoreColumns(cells.T, range(cells.shape[1]))], np.arange(N_SNPS), groups)
 
     root = np.sqrt(model.weights(model.start()))
     block = np.arange(N_SNPS) // (N_SNPS // N_BLOCKS)
@@ -83,7 +83,7 @@ def test_a_cell_type_that_adds_nothing_is_not_tested_and_such_a_control_does_no_
     baseline = Baseline.of(model, fit_of(model))
     columns = [cell, scores[:, 0] - scores[:, 1], cell * (np.arange(N_SNPS) < 9), 0 * cell]
     found = baseline.test(
-        [Columns(np.array(columns), range(4))],
+        [ScoreColumns(np.array(columns), range(4))],
         np.arange(N_SNPS),
         [[0], [0, 1, 3], [1], [2], [3], [0, 0]],
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from unbraid.compare.groups import Group, TwoGroups
+from unbraid.compare.groups import SampleGroup, TwoGroups
 from unbraid.compare.triangle import ends_of, number_of, of_pairs
 from unbraid.deconvolution.cuts import TIED, Cut, scale_factor
 from unbraid.deconvolution.methods import BY_PATHS, direct_strengths
@@ -60,7 +60,7 @@ class Deconvolution:
             )
         return replace(self, cutoff=float(cut.cutoff))
 
-    def associations(self, group: Group) -> Associations:
+    def associations(self, group: SampleGroup) -> Associations:
         """Measure every pair or, if there are regulators, those that hold one."""
         if self.measure in CORRELATIONS:
             correlations = of_pairs(group.correlations()[: self._n_sources])

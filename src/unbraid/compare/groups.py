@@ -16,7 +16,7 @@ from unbraid.stats.standardise import orthonormal_basis, rank_bounds
 LEAST_DF = 5
 
 
-class Group(NamedTuple):
+class SampleGroup(NamedTuple):
     """Columns of length 1 (or 0, if constant), and the degrees of freedom of their products."""
 
     columns: Floats
@@ -71,7 +71,7 @@ class TwoGroups:
         design = np.column_stack([np.ones(n), *([] if covariates is None else [covariates])])
         return cls(values, design * roots, scale, in_first, subjects, times)
 
-    def group(self, rows: Mask) -> Group:
+    def group(self, rows: Mask) -> SampleGroup:
         """Return some samples on their own scale, less their own means and covariate effects."""
         design, gaps = self.design[rows], np.isnan(self.values[rows])
         values = less_means(self._rescaled(rows))
@@ -86,7 +86,7 @@ class TwoGroups:
             columns = whitened(columns, self.times[rows], design[:, 1:])
         weights = design[:, 0] ** 2
         df = float(weights.sum() ** 2 / (weights @ weights)) - basis.shape[1]
-        return Group(columns, df)
+        return SampleGroup(columns, df)
 
     def _rescaled(self, rows: Mask) -> Floats:
         from scipy.special import ndtri
@@ -110,7 +110,7 @@ class TwoGroups:
         below, not_above = (p * b.astype(np.int64, "C") + np.arange(p) for b in rank_bounds(values))
         return np.argsort(values, axis=0), below, not_above
 
-    def split(self, in_first: Mask) -> tuple[Group, Group]:
+    def split(self, in_first: Mask) -> tuple[SampleGroup, SampleGroup]:
         return self.group(in_first), self.group(~in_first)
 
     @property

@@ -11,7 +11,7 @@ import numpy as np
 
 from unbraid.compare import kernels
 from unbraid.compare.associations import Deconvolution
-from unbraid.compare.groups import Group
+from unbraid.compare.groups import SampleGroup
 from unbraid.compare.triangle import of_pairs
 from unbraid.runtime.arrays import Floats, Integers, Mask, Singles
 from unbraid.stats.tiles import count_pairs
@@ -45,7 +45,7 @@ class PartialCorrelations:
 
     n_views = 3
 
-    def strengths(self, first: Group, second: Group) -> Strengths:
+    def strengths(self, first: SampleGroup, second: SampleGroup) -> Strengths:
         cor, sides, neighbours = _regressions([first, second])
         n_given = (neighbours >= 0).sum(axis=1)
         # One error for each variable as the one regressed, and a last for the plain correlation.
@@ -61,7 +61,7 @@ class PartialCorrelations:
         """Return the larger direct view: it decides if an indirect change moves the plain one."""
         return np.asarray(np.abs(z[:2]).max(axis=0))
 
-    def likely_pairs(self, everyone: Group) -> Mask:
+    def likely_pairs(self, everyone: SampleGroup) -> Mask:
         """Return the pairs that are linked in all the samples together, whatever their labels."""
         neighbours = _regressions([everyone])[2]
         is_linked = np.zeros((len(neighbours),) * 2, bool)
@@ -80,7 +80,7 @@ class DirectStrengths:
     rule: Deconvolution
     n_views = 2
 
-    def strengths(self, first: Group, second: Group) -> Strengths:
+    def strengths(self, first: SampleGroup, second: SampleGroup) -> Strengths:
         both = [self.rule.associations(group) for group in (first, second)]
         tested = np.union1d(*(self.rule.kept(own.weights) for own in both))
         plain = [own.plain[tested] for own in both]
@@ -93,7 +93,7 @@ class DirectStrengths:
         """Return the plain view. Direct strengths leap about in tight clusters, and only veto."""
         return np.asarray(np.abs(z[1]))
 
-    def likely_pairs(self, everyone: Group) -> Mask:
+    def likely_pairs(self, everyone: SampleGroup) -> Mask:
         """Return no pair, since the cut has already chosen the likely ones."""
         return np.zeros(count_pairs(everyone.columns.shape[1]), bool)
 
@@ -111,7 +111,7 @@ def agreed(z: Singles) -> Singles:
     return np.asarray(np.abs(np.clip(z[2] if len(z) > 2 else 0, low, high)))
 
 
-def _regressions(groups: list[Group]) -> tuple[Floats, Floats, Integers]:
+def _regressions(groups: list[SampleGroup]) -> tuple[Floats, Floats, Integers]:
     from scipy.special import chdtri
 
     cor, df = np.stack([g.correlations() for g in groups]), np.array([g.df for g in groups])

@@ -75,7 +75,7 @@ class Halves:
         return rows
 
 
-class _Piece(NamedTuple):
+class _HalvesSlice(NamedTuple):
     far: Integers
     near: Integers
     observed: Floats
@@ -112,7 +112,9 @@ class PathFinder:
         passed = np.concatenate([[0], np.cumsum(self._most_paths(halves, steps), dtype=np.int64)])
         cuts = np.searchsorted(passed, np.arange(PIECE_PATHS, passed[-1], PIECE_PATHS))
         pieces = [
-            _Piece(halves.far[a:b], halves.near[a:b], halves.observed[a:b], passed[b] - passed[a])
+            _HalvesSlice(
+                halves.far[a:b], halves.near[a:b], halves.observed[a:b], passed[b] - passed[a]
+            )
             for a, b in pairwise([0, *cuts, len(halves.far)])
             if b > a
         ]
@@ -149,7 +151,7 @@ def _digest_piece(
     evidence: list[SharedArray],
     steps: list[SharedArray],
     transitive: bool,
-    piece: _Piece,
+    piece: _HalvesSlice,
 ) -> Answer:
     bounds = np.zeros(len(piece.far) + 1, np.uint64)
     paths = bounds, np.empty(piece.most_paths, np.uint32), np.empty(piece.most_paths)

@@ -32,7 +32,7 @@ def sequence(log_abundances: Floats, rng: Generator, depth: float = 20_000) -> I
 
 def write_counts(folder: Path, *, n_samples: int = 240, n_taxa: int = 120, seed: int = 1) -> None:
     """Write counts.tsv (taxa in rows), taxonomy.tsv, samples.tsv and truth.tsv."""
-    require_memory(48 * n_samples * n_taxa, "the simulation", "ask for fewer --samples")
+    require_memory(48 * n_samples * n_taxa, "the simulation", "ask for fewer samples")
     rng = np.random.default_rng(seed)
     graph = scale_free(n_taxa, rng)
     warmed, batch = np.arange(n_samples) % 2, np.arange(n_samples) * N_BATCHES // n_samples

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from unbraid.simulate.gwas_genome import synthetic_genome, write_reference
 from unbraid.simulate.gwas_raw import write_raw_gwas
-from unbraid.simulate.gwas_traits import Study, draw_study, write_traits, write_truth
+from unbraid.simulate.gwas_traits import SimulatedStudy, draw_study, write_traits, write_truth
 
 
 def write_gwas(
@@ -15,7 +15,7 @@ def write_gwas(
     network: str = "tree",
     seed: int = 1,
     threads: int | None = None,
-) -> Study:
+) -> SimulatedStudy:
     """Write ld/, trait1.sumstats.gz and so on, truth/, and raw.txt.gz for one more trait."""
     genome = synthetic_genome(n_snps, seed=seed)
     study = draw_study(genome, n_traits, network=network, seed=seed)

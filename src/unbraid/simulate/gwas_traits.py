@@ -21,7 +21,7 @@ _BYTES_PER_ROW = 13
 
 
 @dataclass(frozen=True)
-class Study:
+class SimulatedStudy:
     """The truth behind a set of GWAS, from which each can be drawn on its own.
 
     Traits 2, 5, 8... have an N that varies by SNP. Traits 3, 6, 9... have samples of their own, and
@@ -100,7 +100,7 @@ def draw_study(
     strength: float = 0.6,
     n_samples: tuple[int, int] = (50_000, 200_000),
     seed: int = 1,
-) -> Study:
+) -> SimulatedStudy:
     """Draw traits with h² from 0.1 to 0.4, and N in the range `n_samples`.
 
     `network` is a shape that `draw_network` knows, or the genetic correlation matrix itself.
@@ -113,7 +113,7 @@ def draw_study(
     n_traits = len(rg)
     independent = rng.standard_normal((n_traits, n_causal), np.float32)
     in_cohort = rng.uniform(0.2, 1, n_traits) * (np.arange(n_traits) % 3 != 2)
-    return Study(
+    return SimulatedStudy(
         genome,
         rg,
         h2=rng.uniform(0.1, 0.4, n_traits),
@@ -126,7 +126,7 @@ def draw_study(
     )
 
 
-def write_traits(folder: Path, study: Study, *, threads: int | None = None) -> list[Path]:
+def write_traits(folder: Path, study: SimulatedStudy, *, threads: int | None = None) -> list[Path]:
     """Write NAME.sumstats.gz for each trait, and return the paths."""
     n_rows = len(study.h2) * len(study.genome.snps)
     require_disk(_BYTES_PER_ROW * n_rows, folder, "the simulation", "use fewer traits or SNPs")
@@ -135,7 +135,7 @@ def write_traits(folder: Path, study: Study, *, threads: int | None = None) -> l
         return list(pool.map(write, range(len(study.h2)), "Simulating traits"))
 
 
-def write_truth(folder: Path, study: Study) -> None:
+def write_truth(folder: Path, study: SimulatedStudy) -> None:
     """Write h2.tsv, rg.tsv and edges.tsv, with the column names of our results."""
     write_table(pl.DataFrame({"trait": study.names, "h2": study.h2}), folder / "h2.tsv")
     first, second = pairs = np.triu_indices(len(study.h2), 1)
@@ -146,7 +146,7 @@ def write_truth(folder: Path, study: Study) -> None:
     write_table(study.edges, folder / "edges.tsv")
 
 
-def _write_trait(folder: Path, study: Study, trait: int) -> Path:
+def _write_trait(folder: Path, study: SimulatedStudy, trait: int) -> Path:
     path = folder / f"{study.names[trait]}.sumstats.gz"
     write_table(study.sumstats(trait), path, float_precision=3)
     return path

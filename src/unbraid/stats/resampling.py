@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from numbers import Integral
 from typing import TypeVar
 
 import numpy as np
 
-from unbraid.errors import InputError
 from unbraid.runtime.pool import Pool
 
 Answer = TypeVar("Answer")
@@ -29,12 +27,6 @@ def map_draws(
     pieces = [range(start, min(start + size, count)) for start in range(0, count, size)]
     for answers in pool.map(partial(_draw_several, draw, seed, stream), pieces, label):
         yield from answers
-
-
-def require_whole(value: object, least: int, option: str) -> None:
-    """Refuse a seed or a number of draws that is no whole number from `least`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{option} must be a whole number from {least}, not {value!r}")
 
 
 def _draw_several(

@@ -27,7 +27,7 @@ from unbraid.io.ld.score_set import is_score_header, parse_block, score_columns
 from unbraid.io.text.lines import checksum
 from unbraid.io.text.table import TextTable
 from unbraid.ldsc.ld import concatenate, narrowed
-from unbraid.ldsc.partition.cell_types import Columns
+from unbraid.ldsc.partition.cell_types import ScoreColumns
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool
 from unbraid.runtime.resources import writing
@@ -45,7 +45,7 @@ class AlignedScores:
     checksums: Sequence[str]
     batches: Sequence[Path]
 
-    def open(self, columns: Iterable[int], rows: Integers) -> Iterator[Columns]:
+    def open(self, columns: Iterable[int], rows: Integers) -> Iterator[ScoreColumns]:
         """Yield some columns in their order, if the set has all of a regression's `rows`."""
         for number, own in groupby(columns, lambda column: column // BATCH):
             try:
@@ -60,7 +60,7 @@ class AlignedScores:
                     f"{self.files.name}: lacks {count:,} of the baseline's SNPs; "
                     "compute both from the same panel, with the same --print-snps"
                 )
-            yield Columns(arrays["stored"], [column % BATCH for column in own])
+            yield ScoreColumns(arrays["stored"], [column % BATCH for column in own])
 
     def scores(self, columns: Iterable[int], rows: Integers) -> Floats:
         """Return the (n_rows, n_columns) scores of some of the reference's SNPs."""

@@ -13,7 +13,7 @@ from unbraid.ldsc.own_fit import Selection
 from unbraid.ldsc.pairs.gaps import gap_precision
 from unbraid.ldsc.pairs.shared_snps import shared_edges, usable_alleles
 from unbraid.ldsc.pairs.solving import solve_pairs
-from unbraid.ldsc.pairs.sums import N_KINDS, N_SUMS, Group, block_sums
+from unbraid.ldsc.pairs.sums import N_KINDS, N_SUMS, TraitGroup, block_sums
 from unbraid.ldsc.regression import N_BLOCKS, Model
 from unbraid.ldsc.trait import Trait
 from unbraid.runtime.arrays import Floats, Integers
@@ -98,14 +98,14 @@ def all_pairs(
     """
     pool, n_traits, selection = pool or Pool(), len(traits), selection or Selection()
     alleles = usable_alleles(traits, len(ld), alleles, selection.excluded, pool)
-    group = Group(traits, models, loci or [None] * n_traits, selection.chi2_max, n_traits)
+    group = TraitGroup(traits, models, loci or [None] * n_traits, selection.chi2_max, n_traits)
     fixed = np.full((n_traits, n_traits), np.nan) if intercepts is None else intercepts
     folder = _spill_folder(n_traits, n_blocks, pool)
     return estimate_group(group, ld, alleles, shared_edges(alleles, n_blocks), fixed, folder, pool)
 
 
 def estimate_group(
-    group: Group,
+    group: TraitGroup,
     ld: LD,
     alleles: Codes,
     edges: Integers,

@@ -12,7 +12,7 @@ from unbraid.ldsc.ld import LD
 from unbraid.ldsc.own_fit import OwnFit, Selection
 from unbraid.ldsc.pairs.all_pairs import PairEstimates, estimate_group
 from unbraid.ldsc.pairs.shared_snps import shared_edges, usable_alleles
-from unbraid.ldsc.pairs.sums import N_SUMS, Group
+from unbraid.ldsc.pairs.sums import N_SUMS, TraitGroup
 from unbraid.ldsc.trait import Trait
 from unbraid.runtime.arrays import Floats, Integers
 from unbraid.runtime.pool import Pool, SharedArray
@@ -85,7 +85,7 @@ def against_library(
     usable = np.where(is_open, np.where(listed > 0, listed, EITHER_PAIR), usable).astype(np.int8)
 
     models, loci = [own.fit.weighted_by for own in fits], [own.loci for own in fits]
-    everything = Group(traits, models, loci, selection.chi2_max, n_new)
+    everything = TraitGroup(traits, models, loci, selection.chi2_max, n_new)
     fixed = np.array(intercepts, np.float64), np.nan if pair_intercept is None else pair_intercept
     arrays = [pool.share(array) for array in (ld.total, ld.weight, usable)]
     n_library = len(traits) - n_new
@@ -101,7 +101,7 @@ def against_library(
 
 
 def _estimate(
-    everything: Group,
+    everything: TraitGroup,
     arrays: list[SharedArray],
     m: Floats,
     edges: Integers,
@@ -111,7 +111,7 @@ def _estimate(
 ) -> LibraryEstimates:
     n_new = everything.n_leading
     members = [*range(n_new), *(n_new + k for k in part)]
-    group = Group(
+    group = TraitGroup(
         [everything.traits[k] for k in members],
         [everything.models[k] for k in members],
         [everything.loci[k] for k in members],

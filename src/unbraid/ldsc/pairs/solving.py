@@ -18,8 +18,8 @@ from unbraid.ldsc.pairs.sums import (
     WXX,
     WXY,
     WY,
-    Group,
     RunSums,
+    TraitGroup,
     pair_order,
 )
 from unbraid.runtime.arrays import Floats, Integers, Mask
@@ -97,7 +97,7 @@ class _Solver:
 
 
 def solve_pairs(
-    group: Group,
+    group: TraitGroup,
     sums: Sequence[RunSums],
     in_loci: Floats | None,
     intercepts: Floats,

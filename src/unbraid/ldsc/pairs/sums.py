@@ -50,7 +50,7 @@ def pair_order(n_traits: int, n_leading: int) -> tuple[Integers, Integers]:
 
 
 @dataclass(frozen=True)
-class Group:
+class TraitGroup:
     """Traits with their own fits' weights and loci. Every pair has one of the `n_leading` first."""
 
     traits: Sequence[Trait]
@@ -71,7 +71,7 @@ class RunSums(NamedTuple):
 
 
 def block_sums(
-    group: Group, ld: LD, alleles: Codes, edges: Integers, folder: Path | None, pool: Pool
+    group: TraitGroup, ld: LD, alleles: Codes, edges: Integers, folder: Path | None, pool: Pool
 ) -> tuple[list[RunSums], Floats | None]:
     """Return the sums of runs of blocks, and the total of `locus_sums`.
 
@@ -110,7 +110,7 @@ def _locate(traits: Sequence[Trait], edges: Integers, batch: range) -> Integers:
 
 @dataclass(frozen=True)
 class _Job:
-    group: Group
+    group: TraitGroup
     loci: PooledLoci | None
     m: float
     listed_per_weight: float

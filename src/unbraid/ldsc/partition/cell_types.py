@@ -28,7 +28,7 @@ WIDE = 10
 """The annotations from which a baseline's sums are shared. With fewer, a new fit is quick."""
 
 
-class Columns(NamedTuple):
+class ScoreColumns(NamedTuple):
     """Some rows of an (n_annotations, n_snps) array of LD scores, which may be `compact`."""
 
     stored: NDArray[Any]
@@ -136,7 +136,7 @@ class Baseline:
         )
 
     def test(
-        self, columns: Sequence[Columns], rows: Integers, groups: Sequence[Sequence[int]]
+        self, columns: Sequence[ScoreColumns], rows: Integers, groups: Sequence[Sequence[int]]
     ) -> Floats:
         """Return τ and its standard error for the first of each group of `columns`.
 
@@ -174,7 +174,7 @@ class Baseline:
             left = left - step[:, :, None] * left[:, None, k]
         return np.nan, np.nan
 
-    def _sums(self, columns: Sequence[Columns], rows: Integers, block: slice) -> Floats:
+    def _sums(self, columns: Sequence[ScoreColumns], rows: Integers, block: slice) -> Floats:
         """Return CᵀW[C | X | χ²], where C is the columns times N."""
         n, chosen = self.regression.n[block], rows[block]
         root = np.sqrt(self.regression.weights(self.model, block))
