@@ -1,16 +1,16 @@
 """The two groups of a loaded table, as `compare_networks` needs them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from unbraid.api.estimates import naming
 from unbraid.api.samples import Samples
-from unbraid.compare.evening import thinned
-from unbraid.compare.groups import LEAST_DF, TwoGroups
-from unbraid.compare.subjects import likely_subjects, shuffling_units
+from unbraid.compare.evening import share_left, thinned
+from unbraid.compare.groups import TwoGroups
+from unbraid.compare.subjects import exchangeability_blocks, likely_subjects
 from unbraid.errors import InputError
 from unbraid.network.edges import name_ranks
 from unbraid.runtime.arrays import Floats, Integers, Mask
@@ -44,35 +44,32 @@ def split_table(
         note("To compare the groups, gaps are evened out between them and filled within each")
     subjects = _subject_column(table, in_first, subjects)
     labels = table.group_sheet[subjects] if subjects else None
-    units = shuffling_units(labels, table.times, in_first)
-    if units is None:
+    blocks = exchangeability_blocks(labels, table.times, in_first)
+    if blocks is None:
         raise InputError(
             "--time (time=): the samples of one series depend on each other, so shuffling them "
             "would make any two series differ; it takes several series in each group, named by "
             "--subjects, or independent replicates of both groups at the same times"
         )
     if subjects:
-        note(f"Shuffling by {subjects}, which has {units.max() + 1:,} values (--subjects)")
+        note(f"Shuffling by {subjects}, which has {blocks.max() + 1:,} values (--subjects)")
     elif table.times is not None:
         note("Shuffling among the samples of each time, taken for independent replicates")
     two = TwoGroups.of(
-        values[:, order], in_first, scale, table.covariates, table.weights, table.times, units, seed
+        values[:, order],
+        in_first,
+        scale,
+        table.covariates,
+        table.weights,
+        table.times,
+        blocks,
+        seed,
     )
-    for level, group in zip(levels, two.split(in_first), strict=True):
-        if group.df < LEAST_DF - 1e-9:
-            raise InputError(
-                f"{table.source}: {level} has {counted(len(group.columns), 'sample')}; a group "
-                f"needs {LEAST_DF + 1}, and one more for each covariate term"
-            )
-    varies = two.varying
+    with naming(table):
+        two, varies = two.comparable(levels, is_regulator[order])
     constant = table.names.gather(order[~varies])
     dropped(len(constant), "variable", "constant in a group", source=table.source, names=constant)
     variables = table.variables.filter(~table.names.is_in(constant.implode()))
-    if is_regulator.any() and not is_regulator[order[varies]].any():
-        raise InputError(f"{table.source}: no regulator varies in both groups")
-    if len(variables) < 2:
-        raise InputError(f"{table.source}: fewer than two variables vary in both groups")
-    two = replace(two, values=two.values.compress(varies, axis=1))
     return Split(two, levels, order[varies], variables, subjects)
 
 
@@ -98,8 +95,7 @@ def thin_counts(seed: int, kept: dict[str, float], counts: Floats, labels: pl.Se
     levels = _two_levels(labels, ())
     fewer = thinned(counts, (labels == levels[0]).to_numpy(), np.random.default_rng(seed))
     for level in levels:
-        own = (labels == level).to_numpy()
-        kept[level] = np.nansum(fewer[own]) / max(np.nansum(counts[own]), 1)
+        kept[level] = share_left(counts, fewer, (labels == level).to_numpy())
     shares = " and ".join(f"{share:.0%} of those of {level}" for level, share in kept.items())
     note(
         f"Thinned the reads until both groups have the same depth and abundances, leaving {shares}"

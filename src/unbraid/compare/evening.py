@@ -30,6 +30,11 @@ def thinned(counts: Floats, in_first: Mask, rng: np.random.Generator) -> Floats:
     return np.where(np.isnan(counts), np.nan, reads)
 
 
+def share_left(counts: Floats, fewer: Floats, samples: Mask) -> float:
+    """Return the share of these samples' reads that thinning left."""
+    return float(np.nansum(fewer[samples]) / max(np.nansum(counts[samples]), 1))
+
+
 def _depth_shares(depths: Integers, in_first: Mask) -> Floats:
     """Return what brings each sample down to the other group's depth at the same quantile."""
     shares = np.ones(len(depths))

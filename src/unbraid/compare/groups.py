@@ -1,6 +1,6 @@
 """Two groups of samples, made alike in all but their correlations, and shuffled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,8 +9,10 @@ import numpy as np
 from unbraid.compare.evening import evened, less_means
 from unbraid.compare.gaps import filled
 from unbraid.compare.subjects import in_one_group
+from unbraid.errors import InputError
 from unbraid.pcor.time_series import whitened
 from unbraid.runtime.arrays import Floats, Integers, Mask
+from unbraid.runtime.journal import counted
 from unbraid.stats.standardise import orthonormal_basis, rank_bounds
 
 LEAST_DF = 5
@@ -113,11 +115,21 @@ class TwoGroups:
     def split(self, in_first: Mask) -> tuple[SampleGroup, SampleGroup]:
         return self.group(in_first), self.group(~in_first)
 
-    @property
-    def varying(self) -> Mask:
-        """Which variables vary in both groups."""
-        first, second = (group.columns.any(axis=0) for group in self.split(self.in_first))
-        return np.asarray(first & second)
+    def comparable(self, levels: list[str], is_regulator: Mask) -> tuple["TwoGroups", Mask]:
+        """Keep the variables that vary in both groups, and say which. Refuse too little."""
+        both = self.split(self.in_first)
+        for level, group in zip(levels, both, strict=True):
+            if group.df < LEAST_DF - 1e-9:
+                raise InputError(
+                    f"{level} has {counted(len(group.columns), 'sample')}; a group "
+                    f"needs {LEAST_DF + 1}, and one more for each covariate term"
+                )
+        varies = np.all([group.columns.any(axis=0) for group in both], axis=0)
+        if is_regulator.any() and not is_regulator[varies].any():
+            raise InputError("no regulator varies in both groups")
+        if varies.sum() < 2:
+            raise InputError("fewer than two variables vary in both groups")
+        return replace(self, values=self.values.compress(varies, axis=1)), varies
 
     def shuffled(self, rng: np.random.Generator) -> Mask:
         """Return new labels: shuffled among the subjects, or within one that is in both groups."""

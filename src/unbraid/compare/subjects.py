@@ -26,7 +26,7 @@ def likely_subjects(sheet: pl.DataFrame, in_first: Mask) -> tuple[str | None, li
     return (min(enough, key=nested.__getitem__), []) if enough else (None, list(nested))
 
 
-def shuffling_units(
+def exchangeability_blocks(
     subjects: pl.Series | None, times: Floats | None, in_first: Mask
 ) -> Integers | None:
     """Return what `TwoGroups` takes for subjects, or None if no shuffle is valid.
@@ -34,13 +34,13 @@ def shuffling_units(
     Over time, that is whole series, or else the replicates of each time among themselves.
     """
     if subjects is not None:
-        units = numbered_subjects(subjects)
-        return units if times is None or is_nested(units, in_first) else None
+        blocks = numbered_subjects(subjects)
+        return blocks if times is None or is_nested(blocks, in_first) else None
     if times is None:
         return np.arange(len(in_first))
-    units = np.unique(times, return_inverse=True)[1]
-    fewer = np.minimum(np.bincount(units, in_first), np.bincount(units, ~in_first))
-    return units if np.mean(fewer[units] > 1) > 0.5 else None
+    blocks = np.unique(times, return_inverse=True)[1]
+    fewer = np.minimum(np.bincount(blocks, in_first), np.bincount(blocks, ~in_first))
+    return blocks if np.mean(fewer[blocks] > 1) > 0.5 else None
 
 
 def is_nested(subjects: Integers, in_first: Mask) -> bool:
