@@ -8,8 +8,10 @@ from scipy import stats
 from unbraid.ldsc.ld import LD
 from unbraid.ldsc.partition.cell_types import Baseline, ScoreColumns, fit_in_front
 from unbraid.ldsc.partition.collinearity import fit_independent
-from unbraid.ldsc.partition.enrichment import Overlap, enrichment
+from unbraid.ldsc.partition.enrichment import LociInAnnotations, Overlap, enrichment
+from unbraid.ldsc.partition.model import AnnotationModel
 from unbraid.ldsc.regression import Regression
+from unbraid.simulate.gwas_genome import synthetic_genome
 from unbraid.stats.jackknife import covariance
 
 SEEDS = st.integers(0, 10**6)
@@ -115,3 +117,21 @@ def test_collinearity_is_found_through_the_rounding_of_the_files(seed, scale):
     masks = vars(found.dependence).values()
     assert [np.flatnonzero(mask).tolist() for mask in masks] == [[3], [0, 2, 3], [5]]
     assert (found.fit.tau != 0).tolist() == [True, True, True, False, True, False]
+
+
+@pytest.mark.parametrize(("fold", "least", "most"), [(1, 0, 0.07), (100, 0.5, 1)])
+def test_a_small_annotation_is_called_only_if_it_is_enriched(fold, least, most):
+    rng, genome = np.random.default_rng(fold), synthetic_genome(20_000, seed=1)
+    total, sizes, n, calls = genome.snps["L2"].to_numpy(), genome.ld.sizes, 5000.0, []
+    for _ in range(150):
+        inside = np.repeat(rng.permutation(len(sizes)) < 8, sizes)
+        effects = rng.normal(size=len(total)) * np.where(inside, fold**0.5, 1)
+        effects *= np.sqrt(0.4 / (effects @ effects))
+        z = np.sqrt(n) * genome.marginal_effects(effects) + genome.ld.noise(rng)
+        overlap = Overlap.of(np.column_stack([np.ones(len(z)), inside]))
+        ld = LD.of(np.column_stack([total, total * inside]), total, overlap.sizes)
+        model = AnnotationModel(["base", "small"], np.zeros(2, bool), overlap)
+        own = fit_independent(Regression(ld, z**2, np.full(len(z), n)), model.repeated, 200)
+        no_loci = LociInAnnotations(np.empty(0), np.empty((0, 2)))
+        calls.append(model.table(own.fit, no_loci, own.dependence, "trait")["enrichment_p"][1])
+    assert least <= np.mean(np.array(calls) < 0.05) <= most

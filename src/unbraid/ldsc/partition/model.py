@@ -17,6 +17,8 @@ _OF_H2 = ("prop_h2", "prop_h2_se", "enrichment", "enrichment_se")
 _OF_SETS = ("prop_snps", *_OF_H2, "enrichment_p")
 _STANDARDISED = ("tau_star", "tau_star_se")
 _OF_EFFECTS = ("tau", "tau_se", "tau_z", *_STANDARDISED)
+# In a smaller annotation, an estimate that is low by chance has a small jackknife error too.
+_LEAST_SHARE_FOR_DEPLETION = 0.01
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,11 @@ class AnnotationModel:
         overlap = self.overlap or unknown
         involved, everything = dependence.involved & ~self.repeated, np.ones(k, bool)
         self._explain(fit, involved, dependence.confined, source)
+        untestable = self._untestable(fit, overlap, source)
         table = enrichment(replace(fit, m=overlap.sizes), overlap, loci if self.overlap else None)
         for columns, rows in (
             (_OF_SETS, ~overlap.binary),
+            (("enrichment_p",), untestable),
             (_OF_EFFECTS, involved),
             ((*_OF_H2, "enrichment_p", *_OF_EFFECTS), dependence.confined),
             (_OF_H2, everything & (fit.total <= 0)),
@@ -57,6 +61,18 @@ class AnnotationModel:
     def among(self, chosen: Mask) -> str:
         """List the chosen annotations, for a message."""
         return journal.listing(np.array(self.names)[chosen], most=20)
+
+    def _untestable(self, fit: Fit, overlap: Overlap, source: str) -> Mask:
+        """Return the small annotations that seem depleted, and name them."""
+        share = overlap.sizes / overlap.n_snps
+        is_depleted = fit.tau @ overlap.products < share * (fit.tau @ overlap.sizes)
+        chosen = overlap.binary & is_depleted & (share < _LEAST_SHARE_FOR_DEPLETION)
+        if chosen.any():
+            journal.note(
+                f"{source}: no enrichment_p for {self.among(chosen)}: under "
+                f"{_LEAST_SHARE_FOR_DEPLETION:.0%} of the SNPs are too few to test a depletion"
+            )
+        return np.asarray(chosen)
 
     def _explain(self, fit: Fit, collinear: Mask, confined: Mask, source: str) -> None:
         if collinear.any():
