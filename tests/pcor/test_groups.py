@@ -50,8 +50,8 @@ def leaves_of_missing_hubs(n, rng, loadings=(0.7, 0.9), between_hubs=0.0, inner_
     return hubs.repeat(9, axis=1) * loadings + np.sqrt(1 - loadings**2) * noise
 
 
-def edges_and_groups(values):
-    test = neighbourhood_test(Observations(values), Pool())
+def edges_and_groups(values, **known):
+    test = neighbourhood_test(Observations(values, **known), Pool())
     edges = test.passing(0.05)
     groups = sorted(sorted(group.members.tolist()) for group in test.groups)
     return set(zip(edges.first.tolist(), edges.second.tolist(), strict=True)), groups
@@ -78,6 +78,17 @@ def test_a_link_between_two_leaves_is_an_edge_and_does_not_hide_their_group():
     edges, groups = edges_and_groups(leaves)
     assert edges == {(9 * k, 9 * k + 1) for k in range(8)}
     assert len(groups) == 8
+
+
+def test_the_leaves_of_barely_counted_hubs_are_groups_and_the_other_parts_are_none():
+    rng = np.random.default_rng(4)
+    hubs, others = np.split(rng.standard_normal((3000, 68)), [8], axis=1)
+    leaves = 0.8 * hubs.repeat(9, axis=1) + 0.6 * rng.standard_normal((3000, 72))
+    counts = rng.poisson(np.exp(np.hstack([leaves + 4, hubs - 3, others + 4])))
+    shares = np.log1p(1e6 * counts / counts.sum(axis=1, keepdims=True))
+    edges, groups = edges_and_groups(shares, amounts=counts)
+    assert edges == set()
+    assert groups == [[*nine, 72 + k] for k, nine in enumerate(NINES)]
 
 
 def test_a_hub_that_is_measured_with_noise_keeps_its_edges():

@@ -46,6 +46,9 @@ def find_groups(
     seeds = (partner[partner] == own) & np.all(deviance(r**2, df - 1) > clear_bar(p), axis=1)
     lists = lists[seeds & ((own < partner) | ~seeds[partner])]
     loadings, gain, _ = _fit(rows, lists, np.ones(lists.shape, bool))
+    if scores.shift is not None:
+        # Among shares, a source that shows less than its members' noise may be the shift's error.
+        gain *= np.sum(loadings**2 / (1 - loadings**2), axis=1) > 1
     if not np.any(gain > 0):
         return []
     lists, loadings = _followers(rows, lists[gain > 0], loadings[gain > 0], df)
@@ -57,8 +60,11 @@ def find_groups(
     for k in kept[np.argsort(-m[kept], kind="stable")]:
         core, values = lists[k, is_core[k]], loadings[k, is_core[k]]
         if not np.isin(core, used).any() and _fits(misfit[k], core, values, scores):
-            groups.append(_whole_group(rows, Group(core, values), used, df))
-            used.extend(groups[-1].members)
+            groups.append(Group(core, values))
+            used.extend(core)
+    for k, group in enumerate(groups):
+        groups[k] = _whole_group(rows, group, used, df)
+        used.extend(groups[k].members)
     return groups
 
 
@@ -120,7 +126,7 @@ def _whole_group(rows: Floats, core: Group, used: list[int], df: float) -> Group
     """
     (members,), (loadings,) = _followers(rows, core.members[None], core.loadings[None], df)
     least = max(np.abs(core.loadings).min(), np.mean(core.loadings**2))
-    joins = (np.abs(loadings) > least) & ~np.isin(members, [*used, *core.members])
+    joins = (np.abs(loadings) > least) & ~np.isin(members, used)
     loadings = np.r_[core.loadings, loadings[joins]]
     return Group(np.r_[core.members, members[joins]], np.sign(loadings.sum()) * loadings)
 
