@@ -308,6 +308,11 @@ def test_a_name_alone_does_not_cost_a_gene(load, saved, rng, shape, level, style
         assert load(noted).names.to_list() == genes
 
 
+def test_a_small_panel_keeps_a_gene_called_age(load, reads):
+    genes = pd.Index(["SET", "REST", "AGE", "CAT", "SDS", "CLOCK", "MYC", "TP53"], name="gene")
+    assert load(reads.iloc[:, :8].T.set_axis(genes)).names.to_list() == list(genes)
+
+
 def test_humanns_names_may_come_last(load, cases, saved):
     file = cases / "formats/humann.tsv"
     turned = saved(pd.read_csv(file, sep="\t").iloc[:, ::-1], index=False)

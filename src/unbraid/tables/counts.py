@@ -178,18 +178,19 @@ def _are_noted_beside(table: SampleTable, is_odd: Mask) -> Mask:
     noted = (values.min(axis=0) >= 1900) & (values.max(axis=0) <= 2100) & (len(values) >= 8)
     noted[noted] = values[:, noted].var(axis=0) < 200
     # Human genes are in capitals. Those of mice, and taxa, begin with one.
-    style = "^[^a-z]*$" if words.mostly(names, "^[^a-z]*$", 0.8) else "^[A-Z]"
-    is_styled = names.str.contains(rf"{style}|\d").to_numpy()
+    in_capitals, is_alike = words.mostly(names, "^[^a-z]*$", 0.8), words.are_alike(names)
+    is_styled = names.str.contains(r"\d|^[^a-z]*$" if in_capitals else r"\d|^[A-Z]").to_numpy()
+    are_genes = words.are_symbols(names) or bool(in_capitals and is_alike.mean() < 0.5)
     is_headed = names.str.contains(words.OF_SAMPLES).to_numpy()
     # Among gene symbols, DOSE may be one more. Notes stand at the ends, so there it is doubted.
-    noted |= is_headed & ~(is_styled & words.are_symbols(names))
+    noted |= is_headed & ~(is_styled & are_genes)
     is_headed = is_headed | words.headed(names, words.DESIGN.pattern)
     is_headed[_PANEL:-_PANEL] = False
     # A note is a flag or seldom 0, unlike a rare gene.
     own = values[:, is_headed]
     is_headed[is_headed] = (own.max(axis=0) <= 1) | (np.mean(own == 0, axis=0) < 0.6)
     is_counted = names.str.contains(f"{words.COUNTED_NAME}|{_OTHER_READS}").to_numpy()
-    is_alike, most = words.are_alike(names), min(_MOST_STRAYS, len(names) // 4)
+    most = min(_MOST_STRAYS, len(names) // 4)
     if table.format.holds or not (tested := ~(is_alike | is_counted | noted | is_odd)).any():
         return np.asarray(noted)
     largest = np.argsort(-values.sum(axis=0) * ~(noted | is_odd))[:_LINES_TO_INSPECT]
