@@ -15,7 +15,7 @@ SURE_Z = 3
 _TINY = 1e-8
 
 
-class Regression(NamedTuple):
+class Slopes(NamedTuple):
     """A slope for each trait, and a residual for each member and trait."""
 
     slopes: Floats
@@ -49,14 +49,14 @@ class Profiles(NamedTuple):
             np.nan_to_num(array, copy=False)
         return cls(rg, change, weights)
 
-    def regressed_on(self, pattern: Floats, pattern_change: Floats) -> Regression:
+    def regressed_on(self, pattern: Floats, pattern_change: Floats) -> Slopes:
         """Fit each trait's profile as a multiple of `pattern`, by weighted least squares."""
         shares = self.weights * pattern / (self.weights * pattern**2).sum(axis=0).clip(_TINY)
         slopes = (shares * self.rg).sum(axis=0)
         moved = self.change - pattern_change * slopes
         change = np.einsum("kt,bkt->bt", shares, moved)
         residual = (self.rg - pattern * slopes) * (self.weights > 0)
-        return Regression(slopes, change, residual, moved - pattern * change[:, None])
+        return Slopes(slopes, change, residual, moved - pattern * change[:, None])
 
 
 def correlations_with(
