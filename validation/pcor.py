@@ -57,11 +57,21 @@ def has_factors(setting):
     return setting.spoil.__name__.startswith("hidden factors")
 
 
+def analyse(x, **options):
+    """Run the defaults. If they ask whether a small, sparse table holds counts, say so."""
+    try:
+        return unbraid.partial_correlation(x, samples="rows", threads=1, **options)
+    except unbraid.InputError as refusal:
+        if "may or may not be counts" not in str(refusal):
+            raise
+        return analyse(x, transform="logcpm", **options)
+
+
 def measure(setting, seed, runs=None, test="neighbourhood"):
     """Analyse fresh samples of fresh networks, through the public function and its defaults."""
     n, p, outcomes = setting.n, setting.p, []
     for graph, x, options in setting.draws(seed, runs):
-        network = unbraid.partial_correlation(x, samples="rows", test=test, threads=1, **options)
+        network = analyse(x, test=test, **options)
         first, second = edges_of(network)
         is_edge, group = np.zeros((p, p), bool), np.zeros(p)
         is_edge[first, second] = True

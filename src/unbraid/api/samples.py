@@ -12,8 +12,8 @@ from unbraid.io.text.lines import is_path
 from unbraid.runtime.arrays import Floats
 from unbraid.tables.containers import files_of
 from unbraid.tables.options import TableOptions
-from unbraid.tables.samples import Design, load, load_matrix
 from unbraid.tables.samples import Samples as Samples
+from unbraid.tables.samples import StudyDesign, load, load_matrix
 
 _FOR_A_MATRIX = ("header", "sheet", "encoding", "comments", "samples", "missing", "variables")
 
@@ -34,7 +34,7 @@ def load_samples(
     """Load a table as the `keywords` of `TableOptions` ask or, with `n`, a correlation matrix."""
     options = TableOptions(**keywords)
     if n is None:
-        design = Design(weights, time, groups, group_column, levels or (), thin)
+        design = StudyDesign(weights, time, groups, group_column, levels or (), thin)
         samples = load(data, options, run.pool.local, design)
     else:
         given = {name for name in keywords if options.is_set(name)} - {*_FOR_A_MATRIX}

@@ -54,18 +54,20 @@ def find_groups(
     lists, loadings = _followers(rows, lists[gain > 0], loadings[gain > 0], df)
     is_core = np.abs(loadings) > np.abs(r[lists, 0])
     is_core, is_source, loadings, misfit = _fit_unlinked(rows, lists, is_core, df)
-    m, groups = is_core.sum(axis=1), []
-    used = [member for group in taken for member in group.members]
-    kept = np.flatnonzero(is_source & (m >= SMALLEST))
+    m, is_free = is_core.sum(axis=1), np.ones(p, bool)
+    is_free[[member for group in taken for member in group.members]] = False
+    kept, cores = np.flatnonzero(is_source & (m >= SMALLEST)), {}
     for k in kept[np.argsort(-m[kept], kind="stable")]:
-        core, values = lists[k, is_core[k]], loadings[k, is_core[k]]
-        if not np.isin(core, used).any() and _fits(misfit[k], core, values, scores):
-            groups.append(Group(core, values))
-            used.extend(core)
-    for k, group in enumerate(groups):
-        groups[k] = _whole_group(rows, group, used, df)
-        used.extend(groups[k].members)
-    return groups
+        core = Group(lists[k, is_core[k]], loadings[k, is_core[k]])
+        if is_free[core.members].all() and _fits(misfit[k], *core, scores):
+            cores[k], is_free[core.members] = core, False
+    if not cores:
+        return []
+    followers = zip(*_followers(rows, lists[list(cores)], loadings[list(cores)], df), strict=True)
+    return [
+        _whole_group(core, Group(*near), is_free)
+        for core, near in zip(cores.values(), followers, strict=True)
+    ]
 
 
 def beyond_sources(
@@ -119,16 +121,16 @@ def _followers(
     return members, values.clip(-0.999, 0.999)
 
 
-def _whole_group(rows: Floats, core: Group, used: list[int], df: float) -> Group:
-    """Add those that follow the source as closely as the core does, but have a closer partner.
+def _whole_group(core: Group, followers: Group, is_free: Mask) -> Group:
+    """Take in the free `followers` that are as close to the source as some of the core are.
 
     Those of a related source do not join: they follow it less than its members follow each other.
     """
-    (members,), (loadings,) = _followers(rows, core.members[None], core.loadings[None], df)
     least = max(np.abs(core.loadings).min(), np.mean(core.loadings**2))
-    joins = (np.abs(loadings) > least) & ~np.isin(members, used)
-    loadings = np.r_[core.loadings, loadings[joins]]
-    return Group(np.r_[core.members, members[joins]], np.sign(loadings.sum()) * loadings)
+    joins = (np.abs(followers.loadings) > least) & is_free[followers.members]
+    is_free[followers.members[joins]] = False
+    members, loadings = (np.r_[own, new[joins]] for own, new in zip(core, followers, strict=True))
+    return Group(members, np.sign(loadings.sum()) * loadings)
 
 
 def _fit_unlinked(

@@ -84,7 +84,7 @@ class Samples:
 
 
 @dataclass(frozen=True)
-class Design:
+class StudyDesign:
     """What a method needs to know of each sample, beside its covariates."""
 
     weights: SheetLike | None = None
@@ -96,7 +96,7 @@ class Design:
     """Takes whole counts and their groups before any filter, and returns the counts to use."""
 
 
-def load(data: Any, options: TableOptions, pool: Pool, design: Design) -> Samples:
+def load(data: Any, options: TableOptions, pool: Pool, design: StudyDesign) -> Samples:
     """Read and prepare a table, and say what was done."""
     given = {"metadata": options.metadata, "covariates": options.covariates}
     given |= {"groups": design.groups, "weights": design.weights, "times": design.time}
@@ -150,7 +150,7 @@ def load_matrix(data: Any, options: TableOptions, n: int) -> Samples:
 
 
 def _whole(
-    table: SampleTable, options: TableOptions, design: Design, sheets: Mapping[str, Sheet]
+    table: SampleTable, options: TableOptions, design: StudyDesign, sheets: Mapping[str, Sheet]
 ) -> tuple[SampleTable, str]:
     """Return the samples to analyse with all that makes up their totals, and the transform."""
     table = without_subtotals(prepare.without_empty(prepare.require_size(table), options.missing))
