@@ -73,6 +73,8 @@ class Page:
         self.driver.get("about:blank")
         self.resize(size)
         self.driver.get((folder / "report.html").as_uri())
+        # On a busy machine the driver can return while the blank page is still there.
+        self.wait(lambda: self.js("location.protocol + document.readyState") == "file:complete")
         assert self.texts(".listing td"), f"the page is empty once loaded: {self.faults}"
         self.settle()
         return self
