@@ -117,6 +117,11 @@ def mutual_neighbours(fits: Fits, df: int) -> Integers:
     place = np.arange(len(owner)) - np.searchsorted(owner, owner)
     lists = np.arange(p)[:, None].repeat(place.max(initial=0) + 1, axis=1)
     lists[owner, place] = other
+    return _first_affordable(lists, df)
+
+
+def _first_affordable(lists: Integers, df: int) -> Integers:
+    """Cut the lists so that a refit on all of one spends about a quarter of `df`."""
     return lists[:, : df // 4 + 1]
 
 
@@ -130,9 +135,8 @@ def estimate_ridges(design: Design, fits: Fits, pool: Pool) -> Floats:
     design = design.without_hidden_factors()
     ridges, own = RIDGES * design.df / p, design.copies[:, :1]
     # Near copies are held fixed here, or they would pass for a strong background.
-    given = padding_last(np.hstack([design.copies[:, 1:], fits.neighbours]))[
-        :, : design.df // 4 + 1
-    ]
+    given = padding_last(np.hstack([design.copies[:, 1:], fits.neighbours]))
+    given = _first_affordable(given, design.df)
     members, counts = with_themselves(given), np.count_nonzero(given != own, axis=1)
     pieces = [
         alike[band, : count + 1]

@@ -167,10 +167,9 @@ def _minimum(loss: Callable[[float], float], low: float, high: float) -> float:
     """Search on the log scale."""
     from scipy.optimize import minimize_scalar  # slow to import, and the default test needs none
 
-    bounds, options = np.log([low, high]), {"xatol": 1e-10}
-    return float(
-        np.exp(minimize_scalar(lambda x: loss(np.exp(x)), None, bounds, options=options).x)
-    )
+    bounds = np.log([low, high])
+    found = minimize_scalar(lambda x: loss(np.exp(x)), bounds=bounds, options={"xatol": 1e-10})
+    return float(np.exp(found.x))
 
 
 def _upper_hull(x: Floats, y: Floats) -> Integers:
@@ -178,6 +177,5 @@ def _upper_hull(x: Floats, y: Floats) -> Integers:
     from scipy.optimize import isotonic_regression
 
     widths = np.diff(x)
-    return np.asarray(
-        isotonic_regression(np.diff(y) / widths, weights=widths, increasing=False).blocks
-    )
+    slopes = isotonic_regression(np.diff(y) / widths, weights=widths, increasing=False)
+    return np.asarray(slopes.blocks)
