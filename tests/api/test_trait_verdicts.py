@@ -306,3 +306,55 @@ def test_four_members_with_an_edge_get_their_true_partial_correlations():
     assert result.factors.is_empty() and result.n_edges == 6
     for source, target, pcor in result.edges["source", "target", "pcor"].rows():
         assert pcor == pytest.approx(expected[int(source[1:]), int(target[1:])])
+
+
+def test_a_weak_trait_can_be_the_fourth_member_of_a_factor():
+    s = pl.DataFrame(with_loadings([0.7] * 4, [1]), [f"t{k:02}" for k in range(5)])
+    errors = np.full((5, 5), 0.02)
+    errors[0], errors[0, 0] = 0.08, 0.3
+    covariance = {"S": s, "V": np.diag(errors[np.triu_indices(5)] ** 2)}
+    result = unbraid.genetic_correlation(covariance=covariance)
+    assert result.h2["weak"].to_list() == [True] + [False] * 4
+    assert members(result) == [[0, 1, 2, 3]] and result.edges.is_empty()
+    assert set(result.rg.filter(trait1="t00")["verdict"]) == {"not tested"}
+    assert len(result.rg.filter(verdict="factor")) == 3
+
+
+@pytest.mark.parametrize(("loadings", "n_edges"), [([0.7] * 4, 0), ([1, 0.6, 0.6, 0.6], 3)])
+def test_a_trait_with_hardly_any_h2_spoils_no_factor_and_no_hub(loadings, n_edges):
+    s = with_loadings(loadings, [1])
+    s[4] = s[:, 4] = 0.04, 0.03, 0.01, 0.04, 1e-4
+    result = from_matrix(s, 0.03)
+    assert result.h2["weak"][4] and result.rg["rg"].abs().max() > 2
+    assert members(result) == ([] if n_edges else [[0, 1, 2, 3]]) and result.n_edges == n_edges
+
+
+def test_members_with_a_doubtful_edge_are_not_put_down_to_their_factor():
+    rg = with_loadings([0.7] * 6)
+    rg[0, 1] = rg[1, 0] = 0.59
+    result = from_matrix(rg, 0.03)
+    assert members(result) == [[*range(6)]] and result.edges.is_empty()
+    assert numbered(result.undecided) == {(0, 1)}
+    assert len(result.rg.filter(verdict="factor")) == 14
+
+
+def test_a_noisy_chain_that_a_factor_fits_too_keeps_its_edges():
+    result = from_matrix(0.7 ** np.abs(np.subtract.outer(range(4), range(4))), 0.05)
+    assert result.factors.is_empty() and numbered(result.edges) == {(0, 1), (1, 2), (2, 3)}
+
+
+def test_signs_and_names_change_no_verdict():
+    rng = np.random.default_rng(3)
+    for _ in range(5):
+        noise = np.triu(rng.normal(0, 0.04, (11, 11)), 1)
+        rg = with_factors((5, 4), True, rng)[0] + noise + noise.T
+        order, signs = rng.permutation(11), rng.choice([-1, 1], 11)
+        plain = from_matrix(rg, 0.04)
+        other = from_matrix((rg * np.outer(signs, signs))[np.ix_(order, order)], 0.04)
+        assert len(plain.factors)
+        for verdict in "direct", "indirect", "factor", "undecided":
+            first, second = (
+                numbered(own.rg.filter(verdict=verdict).select(source="trait1", target="trait2"))
+                for own in (plain, other)
+            )
+            assert first == {tuple(sorted(order[[*pair]].tolist())) for pair in second}

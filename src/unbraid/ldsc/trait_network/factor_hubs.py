@@ -5,6 +5,7 @@ member's loading to 1, so the two explanations are weighed by their odds.
 """
 
 from math import comb
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,9 @@ _SPREAD, _SPREAD_WEIGHT = 0.2, 3
 _CLOSE_TIE, _CLOSE_EVIDENCE = 0.6, 3
 _GOOD_FIT_P = 0.2
 _HIGHEST_TYPICAL = 0.95
-_GRID_POINTS = 100
+_MOST_CANDIDATES = 10
+_PRIOR_GROUPS = 0.1
+_LOG_ODDS = np.linspace(-80, 80, 321)[:, None]
 
 
 class Hub(NamedTuple):
@@ -29,49 +32,64 @@ class Hub(NamedTuple):
     traits: Integers
 
 
+_evidence = attrgetter("evidence")
+
+
 def hub_among_members(factor: Factor) -> Hub:
     """As `hub_of`, but spared the ties of all other traits."""
-    return _best_hub(factor, factor.members, factor.fit.loadings, factor.fit.loading_change)
+    fit = factor.fit
+    return max(_closest(factor, factor.members, fit.loadings, fit.loading_change), key=_evidence)
 
 
-def hub_of(factor: Factor) -> Hub:
-    ties = factor.correlations
-    evidence, traits = _best_hub(factor, np.arange(len(ties)), ties, factor.change)
+def hub_of(factor: Factor, votes_against: float) -> Hub:
+    """Weigh the traits as the factor, and the signs that it is only part of a larger network."""
+    # The tie of a weak trait outside the group can be anything.
+    rivals = np.union1d(np.arange(factor.network.n_strong), factor.members)
+    ties, change = factor.correlations[rivals], factor.change[:, rivals]
+    one, two = _closest(factor, rivals, ties, change)
+    # Two hubs are more than their factor, so their edges can go past it. One hub's cannot.
+    evidence, traits = max(one, Hub(two.evidence + votes_against / 2, two.traits), key=_evidence)
     # A stretch of a tight chain looks like a factor, but for its next links and a poor fit.
-    goes_on = (np.abs(np.delete(ties, factor.members)) > _CLOSE_TIE).any()
+    is_close = np.abs(ties) - standard_error(change) > _CLOSE_TIE
+    goes_on = (is_close & ~np.isin(rivals, factor.members)).any()
     misfit = max(np.log(_GOOD_FIT_P / factor.p), 0)
-    return Hub(evidence + _CLOSE_EVIDENCE * goes_on + misfit, traits)
+    # A hub's second GWAS lets it and just two other traits pass for four members.
+    has_copy = factor.network.possible_duplicates[traits[0], factor.members].any()
+    return Hub(evidence + _CLOSE_EVIDENCE * (goes_on or has_copy) + misfit, traits)
 
 
 def chances_of_hubs(evidence: Floats, n_refuted: int) -> Floats:
     """Return each group's chance of having a hub, from its log Bayes factor and the other groups'.
 
-    The share of such groups in this run is unknown, and has Jeffreys' prior. `n_refuted` more
-    groups fitted a factor, and are known to have none.
+    The share of such groups in this run is unknown. Its beta prior counts as a tenth of a group
+    of either kind. `n_refuted` more groups fitted a factor, and are known to have none.
 
     >>> [chances_of_hubs(np.array(run), 0)[0].round(2).item() for run in ([0], [0, -9], [0, 9])]
-    [0.5, 0.25, 0.75]
+    [0.5, 0.08, 0.92]
     """
-    share = np.sin(np.pi / 2 * (np.arange(_GRID_POINTS) + 0.5) / _GRID_POINTS)[:, None] ** 2
-    as_hub = np.log(share) + evidence
-    either = np.logaddexp(as_hub, np.log1p(-share))
-    support = either.sum(axis=1) + n_refuted * np.log(share[:, 0])
+    log_share, log_rest = -np.logaddexp(0, -_LOG_ODDS), -np.logaddexp(0, _LOG_ODDS)
+    as_hub = log_share + evidence
+    either = np.logaddexp(as_hub, log_rest)
+    prior = (_PRIOR_GROUPS + n_refuted) * log_share + _PRIOR_GROUPS * log_rest
+    support = either.sum(axis=1) + prior[:, 0]
     return np.average(np.exp(as_hub - either), axis=0, weights=np.exp(support - support.max()))
 
 
-def _best_hub(factor: Factor, traits: Integers, ties: Floats, change: Floats) -> Hub:
-    network, closest = factor.network, int(np.abs(ties).argmax())
-    rg = network.known_rg[traits[closest], traits]
-    gains = (ties - rg * ties[closest]) ** 2 / (1 - rg**2).clip(1 - DUPLICATE_RG**2)
-    gains[closest] = -1
-    hubs = []
-    for best in [closest], [closest, int(gains.argmax())]:
+def _closest(factor: Factor, traits: Integers, ties: Floats, change: Floats) -> list[Hub]:
+    """Weigh the trait, and the two of them, that explain most of the factor."""
+    network, order = factor.network, np.argsort(-np.abs(ties), kind="stable")
+    closest = order[:_MOST_CANDIDATES]
+    first, second = closest[np.array(np.triu_indices(len(closest), 1))]
+    rg = network.known_rg[traits[first], traits[second]]
+    gains = (ties[second] - rg * ties[first]) ** 2 / (1 - rg**2).clip(1 - DUPLICATE_RG**2)
+    pair, hubs = (ties[first] ** 2 + gains).argmax(), []
+    for best in [closest[0]], [first[pair], second[pair]]:
         among, among_change = network.estimates.standardised(*[network.traits[traits[best]]] * 2)
         slopes = np.linalg.pinv(np.nan_to_num(among)) @ ties[best]
         tie = float(np.sqrt(np.abs(slopes @ ties[best])))
         error = standard_error(change[:, best] @ slopes - slopes @ among_change @ slopes / 2) / tie
         hubs.append(Hub(_log_bayes_factor(factor, traits[best], tie, float(error)), traits[best]))
-    return max(hubs, key=lambda hub: hub.evidence)
+    return hubs
 
 
 def _log_bayes_factor(factor: Factor, hub: Integers, tie: float, error: float) -> float:
@@ -82,10 +100,12 @@ def _log_bayes_factor(factor: Factor, hub: Integers, tie: float, error: float) -
         is_other = is_distinct
     loadings, errors = np.abs(factor.fit.loadings[is_other]), factor.fit.loading_se[is_other]
     typical, df = min(loadings.mean(), _HIGHEST_TYPICAL), len(loadings) - 1
-    own = max(loadings.var(ddof=1) - np.mean(errors**2), 0) / (1 - typical**2) ** 2
-    spread = (_SPREAD_WEIGHT * _SPREAD**2 + df * own) / (_SPREAD_WEIGHT + df)
+    noise, seen = np.array([np.mean(errors**2), loadings.var(ddof=1)]) / (1 - typical**2) ** 2
+    spread = (_SPREAD_WEIGHT * _SPREAD**2 + df * max(seen - noise, 0)) / (_SPREAD_WEIGHT + df)
     usual = typical * np.sqrt(n / (1 + (n - 1) * typical**2))
-    width = np.sqrt(error**2 + spread * (1 - usual**2) ** 2 / n)
+    # What is typical is itself known only from these few members.
+    variance = spread / n + (spread + noise) / len(loadings)
+    width = np.sqrt(error**2 + variance * (1 - usual**2) ** 2)
     short, lead = max(1 - tie, 0) / error, max(min(tie, 1) - usual, 0) / width
     # Any member could have come out best, and GWAS of one disease all load near 1.
     prior = 2 * (1 - typical**2) / comb(len(factor.members), n)

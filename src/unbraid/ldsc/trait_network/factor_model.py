@@ -55,10 +55,10 @@ class Factor:
 
     @cached_property
     def clear_correlations(self) -> Floats:
-        """The correlations, with 0 for those that may be chance."""
-        return self.correlations * (
-            z_score(self.correlations, standard_error(self.change)) > SURE_Z
-        )
+        """The correlations, with 0 for those that may be chance, and for the weak traits."""
+        is_clear = z_score(self.correlations, standard_error(self.change)) > SURE_Z
+        is_clear[self.network.n_strong :] = False
+        return self.correlations * is_clear
 
 
 def factor_of(network: TraitNetwork, members: Integers) -> Factor | None:

@@ -7,23 +7,25 @@ import numpy as np
 from unbraid.ldsc.trait_network.clusters import average_linkage
 from unbraid.ldsc.trait_network.factor_hubs import Hub, chances_of_hubs, hub_among_members, hub_of
 from unbraid.ldsc.trait_network.factor_model import FEWEST_MEMBERS, MEMBER_SHARE, Factor, factor_of
-from unbraid.ldsc.trait_network.factor_votes import is_outvoted
+from unbraid.ldsc.trait_network.factor_votes import votes_against
 from unbraid.ldsc.trait_network.pair_tests import PairTests
 from unbraid.ldsc.trait_network.selection import TraitNetwork
 from unbraid.runtime.arrays import Integers
 
 _LEAST_MEAN_RG = 0.15
 _MOST_TRIES = 3
-_SURE_HUB = 4
+_SURE_HUB = 5
 """A log Bayes factor that needs no help from the other groups."""
-_LEAST_HUB_CHANCE = 0.85
+_LEAST_HUB_CHANCE = 0.93
 
 
 def find_factors(network: TraitNetwork, tests: PairTests) -> list[Factor]:
     """Return the factors, largest first. `tests` are the pairs' tests without any factor."""
     search = _Search(network, tests)
-    while search.finds_more():
-        pass
+    # A weak trait's rg can be wild enough to spoil the clusters, so those come second.
+    for n_traits in sorted({network.n_strong, len(network.traits)}):
+        while search.finds_more(n_traits):
+            pass
     chances = chances_of_hubs(np.array([hub.evidence for hub in search.hubs]), search.n_refuted())
     factors = []
     for factor, hub, chance in zip(search.factors, search.hubs, chances, strict=True):
@@ -43,9 +45,9 @@ class _Search:
         self._is_free = np.ones(len(network.traits), bool)
         self._tried: dict[bytes, bool] = {}
 
-    def finds_more(self) -> bool:
-        """Try each cluster of the traits in no factor, then its parts, and last its core."""
-        free, n_before = np.flatnonzero(self._is_free), len(self.factors)
+    def finds_more(self, n_traits: int) -> bool:
+        """Try each cluster of the first traits in no factor, then its parts, and last its core."""
+        free, n_before = np.flatnonzero(self._is_free[:n_traits]), len(self.factors)
         size = np.abs(self.network.known_rg)
         pending, failed = average_linkage(size[np.ix_(free, free)], _LEAST_MEAN_RG), []
         while pending:
@@ -73,10 +75,12 @@ class _Search:
             return True
         # No group passes by leaving out a hub, or fails for a member that clustering left out.
         larger = self.grown(factor)
-        if (hub := hub_of(larger)).evidence > _SURE_HUB:
+        votes = votes_against(larger, self.tests)
+        if (hub := hub_of(larger, votes)).evidence > _SURE_HUB:
             return False
-        for candidate in [factor] if larger is factor else [factor, larger]:
-            if not is_outvoted(self.network, self.tests, candidate):
+        own_votes = votes if larger is factor else votes_against(factor, self.tests)
+        for candidate, against in (factor, own_votes), (larger, votes):
+            if against <= len(candidate.members) / 2:
                 self.factors.append(self.claimed(candidate))
                 self.hubs.append(hub)
                 return True

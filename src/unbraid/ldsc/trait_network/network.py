@@ -33,20 +33,21 @@ def network_tables(
     `estimates`.
     """
     # In the order of their names, not even a tie depends on the order of the files.
-    usable = h2.with_row_index().filter(~pl.col("weak")).sort("trait")
-    traits, names = usable["index"].to_numpy().astype(np.intp), usable["trait"]
-    network = TraitNetwork(estimates, traits, pool)
-    _warn_of_limits(network, names, len(h2), is_given=bool(given))
+    ordered = h2.with_row_index().sort("weak", "trait")
+    traits, names = ordered["index"].to_numpy().astype(np.intp), ordered["trait"]
+    network = TraitNetwork(estimates, traits, pool, n_weak=int(h2["weak"].sum()))
+    strong, strong_names = network.strong, names[: network.n_strong]
+    _warn_of_limits(strong, strong_names, len(h2), is_given=bool(given))
     row_of = np.zeros(estimates.rg.shape, np.intp)
     row_of[np.triu_indices(len(h2), 1)] = np.arange(len(rg))
     row_of = (row_of + row_of.T)[np.ix_(traits, traits)]
     is_correlated = rg["q"].to_numpy()[row_of] <= fdr
     if given:
-        tests, change_se = _test_given(network, names, given)
-        verdicts = judge_given(network, tests, is_correlated, fdr)
+        tests, change_se = _test_given(strong, strong_names, given)
+        verdicts = judge_given(strong, tests, is_correlated, fdr)
     else:
         verdicts = judge_pairs(network, is_correlated, fdr)
-    found = VerdictTables(network, names, verdicts, h2["trait"])
+    found = VerdictTables(network, names, verdicts)
     tables = found.by_verdict()
     findings = {
         "network": {"weight": "pcor", "observed": "rg", "directed": False},
@@ -61,7 +62,7 @@ def network_tables(
         tables["conditional"] = found.changes(change_se)
     elif verdicts.conditioning == "all":
         tables["partial"] = found.every_pair()
-    tables["variables"] = _variables(h2, network, names)
+    tables["variables"] = _variables(h2, strong, strong_names)
     return {"rg": found.added_to(rg, row_of), **tables}, findings
 
 

@@ -39,11 +39,23 @@ Piece = TypeVar("Piece")
 
 @dataclass(frozen=True)
 class TraitNetwork:
-    """The tests among the `traits` (positions in `estimates`), which are numbered in that order."""
+    """The tests among the `traits` (positions in `estimates`), which are numbered in that order.
+
+    The last `n_weak` are weak. They can bear a factor out, but only the `strong` ones are tested.
+    """
 
     estimates: GeneticCovariances
     traits: Integers
     pool: Pool
+    n_weak: int = 0
+
+    @property
+    def n_strong(self) -> int:
+        return len(self.traits) - self.n_weak
+
+    @cached_property
+    def strong(self) -> "TraitNetwork":
+        return replace(self, traits=self.traits[: self.n_strong], n_weak=0) if self.n_weak else self
 
     @cached_property
     def rg(self) -> Floats:

@@ -27,12 +27,11 @@ _FACTOR_COLUMNS = {
 
 @dataclass(frozen=True)
 class VerdictTables:
-    """`names` are those of the network's traits, and `all_names` include the weak ones."""
+    """`names` are those of the network's traits."""
 
     network: TraitNetwork
     names: pl.Series
     verdicts: TraitVerdicts
-    all_names: pl.Series
 
     def by_verdict(self) -> dict[str, pl.DataFrame]:
         """Return the tables `edges`, `indirect` and `undecided`."""
@@ -101,7 +100,7 @@ class VerdictTables:
     @cached_property
     def _factor_names(self) -> list[str]:
         stem = "factor"
-        while self.all_names.str.contains(rf"^{stem}\d+$").any():
+        while self.names.str.contains(rf"^{stem}\d+$").any():
             stem += "_"
         return [f"{stem}{number + 1}" for number in range(len(self.verdicts.factors))]
 

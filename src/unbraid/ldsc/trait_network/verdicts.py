@@ -43,8 +43,8 @@ class TraitVerdicts:
 
 def judge_pairs(network: TraitNetwork, is_correlated: Mask, fdr: float) -> TraitVerdicts:
     """Test every pair against the other traits and their factors, and explain those that fail."""
-    exact = given_all_others(network.estimates, network.traits)
-    tests = exact or network.test_selected()
+    exact = given_all_others(network.estimates, network.strong.traits)
+    tests = exact or network.strong.test_selected()
     factors = find_factors(network, tests)
     conditioning = "all" if exact else "selected"
     plain = _judged(network, tests, is_correlated, fdr, [], conditioning)
@@ -102,7 +102,8 @@ def _judged(
     via = np.full((len(tests), paths.shape[1]), NOBODY, np.int32)
     via[asked] = paths
     shared = shared_factor(tests, factors, n_traits)
-    within = (shared != NOBODY) & (verdict != DIRECT)
+    may_be_zero = np.abs(tests.pcor) < Z_95 * tests.pcor_se
+    within = (shared != NOBODY) & (verdict != DIRECT) & may_be_zero
     via[within] = NOBODY
     via[within, 0] = n_traits + shared[within]
     verdict[via[:, 0] != NOBODY] = FACTOR

@@ -100,7 +100,7 @@ def _factors(findings: Findings) -> str:
     search = (
         "One factor was fitted to each cluster of four or more correlated traits by diagonally "
         "weighted least squares, and kept if it fitted (p ≥ 0.005; Browne 1984), the posterior "
-        "probability that it was one or two of the traits was under 0.85, and the other traits' "
+        "probability that it was one or two of the traits was under 0.93, and the other traits' "
         "correlations did not speak against it"
     )
     if not findings.has_rows("factors"):
