@@ -97,3 +97,13 @@ def test_a_hub_that_is_measured_with_noise_keeps_its_edges():
     )
     edges, _ = edges_and_groups(leaves)
     assert edges == {(hub, leaf) for hub, *rest in NINES for leaf in rest}
+
+
+def test_a_group_takes_in_all_the_leaves_of_a_large_missing_hub():
+    rng = np.random.default_rng(5)
+    hubs = 0.7 * (rng.standard_normal((400, 4)) + rng.standard_normal((400, 1)))
+    loadings = rng.uniform(0.55, 0.9, 240)
+    noise = np.sqrt(1 - loadings**2) * rng.standard_normal((400, 240))
+    edges, groups = edges_and_groups(hubs.repeat(60, axis=1) * loadings + noise)
+    assert groups == np.arange(240).reshape(4, 60).tolist()
+    assert edges == set()

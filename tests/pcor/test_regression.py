@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 
 from unbraid.pcor import background
+from unbraid.pcor.model import fit_model
 from unbraid.pcor.neighbourhood import neighbourhood_test
 from unbraid.pcor.null import clear_bar, deviance, entry_bar
 from unbraid.pcor.observations import Observations
 from unbraid.pcor.regression import Design, Factors, with_themselves
+from unbraid.pcor.scores import prepare_scores
 from unbraid.runtime.pool import Pool, SharedArray
-from unbraid.simulate.graphs import cluster
+from unbraid.simulate.graphs import cluster, star
 from unbraid.stats.nearest import nearest
 from unbraid.stats.standardise import unit_columns
 
@@ -59,9 +61,7 @@ def slow_side(y, design, i, j, chosen, shares):
     whole, beyond = (slow_precision(y, design, i, j, chosen, x, shares) for x in (False, True))
     ratio = (beyond[0, 1] / beyond[0, 0]) / (whole[0, 1] / whole[0, 0])
     r = slow_partial(y, design, i, j, chosen, False, shares)
-    slope = (
-        r / np.sqrt(1 - r**2) * np.clip(1 + np.clip(2 - design.df / P, 0, 1) * (ratio - 1), 0, 1)
-    )
+    slope = r / np.sqrt(1 - r**2) * np.clip(ratio, 0, 1)
     return slope / np.sqrt(1 + slope**2)
 
 
@@ -91,7 +91,7 @@ def test_each_side_equals_generalised_least_squares(n_factors, most_ridge):
     assert n_chosen > 10
 
 
-def test_with_few_samples_the_link_that_factors_make_is_set_against_a_pair():
+def test_the_link_that_factors_make_is_set_against_a_pair():
     y, design = make_design(2, 2, n=30)
     sides, n_cut = design.examine_sides(Pool()), 0
     for (i, place), j in np.ndenumerate(design.members[:, 1:]):
@@ -139,3 +139,54 @@ def test_equal_ranks_in_few_samples_are_no_rarer_than_they_can_be():
     x = np.array([3.0, 0, 5, 1, 6, 2, 4])[:, None] * [1, 2]
     chance = 2 / factorial(7)
     assert chance <= neighbourhood_test(Observations(x), Pool()).p[0] < 10 * chance
+
+
+def test_a_sides_variances_are_what_its_neighbours_leave_of_both_ends():
+    y, design = make_design(0, 0)
+    sides, n_checked = design.examine_sides(Pool()), 0
+    for (i, place), j in np.ndenumerate(design.members[:, 1:]):
+        chosen, shares = slow_neighbours(y, design, i, j)
+        shares = list(map(min, shares, slow_neighbours(y, design, i, None)[1]))
+        precision = slow_precision(y, design, i, j, chosen[: len(shares)], False, shares)
+        found = sides.own_variance[i, place], sides.other_variance[i, place]
+        assert found == pytest.approx(np.linalg.inv(precision[:2, :2]).diagonal())
+        n_checked += bool(shares)
+    assert n_checked > 10
+
+
+@pytest.mark.parametrize("graph", [cluster, star])
+def test_the_mean_of_both_sides_has_the_stated_variance(graph):
+    rng, squares = np.random.default_rng(0), []
+    for _ in range(30):
+        # Among so few, every pair is on a shortlist.
+        model = graph(P, rng)
+        test = neighbourhood_test(Observations(model.sample(300, rng)), Pool())
+        squares += [deviance(test.r**2, test.df)[model.precision[test.first, test.second] == 0]]
+    assert 0.85 < np.concatenate(squares).mean() < 1.1
+
+
+def test_the_prior_of_the_variances_is_learnt_from_all_variables():
+    rng, truth = np.random.default_rng(0), background.VARIANCES[np.repeat([0, 7], 300)]
+    squares = rng.chisquare(5, (600, 1)) * (1 + truth[:, None])
+    logs = -(5 * np.log1p(background.VARIANCES) + squares / (1 + background.VARIANCES)) / 2
+    found = background._likely_variances(logs)
+    assert np.median(found[:300]) < 0.1
+    assert np.median(found[300:]) == pytest.approx(truth[-1], rel=0.2)
+
+
+def test_a_factor_is_told_from_hubs_whose_components_are_as_large():
+    rng = np.random.default_rng(0)
+    factor = rng.standard_normal(400)
+    x = star(100, rng).sample(400, rng) + np.outer(factor, rng.normal(0, 0.4, 100))
+    scores = prepare_scores(Observations(x))
+    weights = fit_model(scores, Pool()).design.factors.weights
+    assert weights.shape[1] == 1
+    assert abs(np.corrcoef(weights[:, 0] @ scores.normalised, factor[scores.samples])[0, 1]) > 0.9
+
+
+def test_shares_of_densely_linked_parts_keep_the_shift_that_they_start_with():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((2000, 12)) @ rng.standard_normal((12, 12))
+    scores = prepare_scores(Observations(x - x.mean(axis=1, keepdims=True)))
+    weights = fit_model(scores, Pool()).design.factors.weights[:, 0]
+    np.testing.assert_allclose(weights / weights.sum(), scores.shift / scores.shift.sum())

@@ -70,7 +70,7 @@ def test_dense_modules_are_groups_and_give_no_false_edges():
 
 @pytest.fixture(scope="module")
 def modules_of_counts():
-    return measure(Setting("block", 400, 200, spoilers.counts("genes", 4, 0.4)), seed=2, runs=12)
+    return measure(Setting("block", 400, 200, spoilers.counts("genes", 4, 0.4)), seed=2, runs=60)
 
 
 def test_dense_modules_of_counts_are_groups(modules_of_counts):
@@ -83,7 +83,7 @@ def test_the_rate_holds_beside_dense_modules_of_counts(modules_of_counts):
 
 @pytest.fixture(scope="module")
 def hubs_of_taxa():
-    return measure(Setting("star", 400, 200, spoilers.counts("taxa", 0, 1.5)), seed=2, runs=3)
+    return measure(Setting("star", 400, 200, spoilers.counts("taxa", 0, 1.5)), seed=2, runs=20)
 
 
 def test_the_leaves_of_barely_counted_hubs_are_groups_and_the_rate_holds(hubs_of_taxa):

@@ -18,12 +18,10 @@ from unbraid.runtime.pool import Pool
 from unbraid.stats.standardise import normalise
 from unbraid.stats.tiles import bands, pair_products
 
-RIDGES = np.r_[0, np.geomspace(0.03, 300, 9)]
-"""The ridges that are compared, in units of samples over variables."""
+VARIANCES = np.r_[0, np.geomspace(0.03, 300, 9)]
+"""Those of a random effect that are compared. A ridge is in units of samples over variables."""
 FIRMNESS = 10.0
-"""A factor's prior variance, over the mean square of a variable's z-scores on the factors."""
-LEAST_NOISE = 0.2
-"""Without this floor a few collinear parts would carry the shift, and one sample decide which."""
+"""A factor's prior variance, for a variable whose z² on the factors have an excess of 1."""
 _PRODUCTS_AT_ONCE = 1 << 17
 
 
@@ -50,31 +48,44 @@ def hidden_factors(
     leading = np.flatnonzero(eigenvalues > noise)[::-1][: min(SHORTLIST, df // 10, (p - 1) // 2)]
     r = pair_products(rows, np.arange(p), partner)[:, None]
     own = rows[:, leading]
-    left = np.maximum((1 - r**2) * (1 - own[partner] ** 2), 1e-6)
-    excess = np.sum((own - r * own[partner]) ** 2 / left, axis=0) - noise
+    left = (own - r * own[partner]) / np.sqrt(np.maximum(1 - r**2, 1e-6))
+    # Components of like size mix hubs with factors, and this turn parts them again.
+    squares, turn = np.linalg.eigh(left.T @ left)
+    unknown = np.maximum(np.mean(1 - (own[partner] @ turn) ** 2, axis=0), 1e-6)
+    # The variables' own noise is in the score and makes a sum of 1, whatever the partners tell.
+    excess = 1 + (squares - 1) / unknown - noise
     kept = excess > 0
     variances = FIRMNESS * np.minimum(df * excess[kept] / p, 1)
-    return Factors(own[:, kept] / eigenvalues[leading[kept]], np.tile(1 / variances, (p, 1)))
+    weights = own / eigenvalues[leading] @ turn[:, kept]
+    return Factors(weights[:, ::-1], np.tile(1 / variances[::-1], (p, 1)))
 
 
 def factors_as_needed(design: Design, pool: Pool) -> Factors:
-    """Scale each variable's prior by what the factors add to its first two neighbours."""
+    """Scale each variable's prior by what the factors add to its first two neighbours.
+
+    That excess is squared, so that the factors are nearly fixed effects or nearly absent.
+    """
     closest = design.without_hidden_factors().choose_neighbours(pool).neighbours[:, :2]
     fits, factors = design.regress_on(closest, pool), design.factors
-    squares = np.mean(fits.factor_coefficients[:, factors.is_hidden] ** 2, axis=1)
-    need = squares / fits.residual_variance * design.df / design.inflation
-    return factors._replace(precisions=factors.precisions / np.maximum(need[:, None] - 1, 1e-6))
+    squares = fits.factor_coefficients[:, factors.is_hidden] ** 2
+    squares *= design.df / design.inflation / fits.residual_variance[:, None]
+    logs = -np.sum(np.log1p(VARIANCES) + squares[:, :, None] / (1 + VARIANCES), axis=1) / 2
+    excess = _likely_variances(logs)[:, None]
+    return factors._replace(precisions=factors.precisions / np.maximum(excess**2, 1e-6))
 
 
-def refitted(design: Design, fits: Fits, pool: Pool) -> Factors:
+def refitted(design: Design, fits: Fits, shift: Floats | None, pool: Pool) -> Factors:
     """Weight each variable in each factor by its coefficient over its residual variance.
 
     That is right since the precision matrix is a sparse one less WWᵀ.
     """
     # Selection finds few of a hub's leaves, and would let the factors stand in for the rest.
     fits = design.regress_on(mutual_neighbours(fits, design.df), pool)
-    least = np.where(design.factors.is_hidden, 0.01, LEAST_NOISE)
-    weights = fits.factor_coefficients / np.maximum(fits.residual_variance[:, None], least)
+    weights = fits.factor_coefficients / np.maximum(fits.residual_variance[:, None], 0.01)
+    if shift is not None:
+        # Only missing links identify the shift. With half of all pairs linked, the fit is noise.
+        density = np.count_nonzero(fits.coefficients) / (len(shift) * (len(shift) - 1))
+        weights[:, 0] += min(2 * density, 1) ** 2 * (shift - weights[:, 0])
     weights /= np.linalg.norm(weights.T @ design.rows.get(), axis=1) + 1e-12
     # Beside the shift the hidden factors stay as they are, or they would take over its part.
     is_kept = design.factors.is_hidden & ~design.factors.is_hidden[0]
@@ -126,14 +137,14 @@ def _first_affordable(lists: Integers, df: int) -> Integers:
 
 
 def estimate_ridges(design: Design, fits: Fits, pool: Pool) -> Floats:
-    """Return each variable's ridge: its posterior mean under REML, with their mean as the prior.
+    """Return each variable's ridge: its posterior mean under REML.
 
     The hidden factors are left out. They were fitted to this same variable, and the background
     could use that to give it away.
     """
     p = len(design.ridge)
     design = design.without_hidden_factors()
-    ridges, own = RIDGES * design.df / p, design.copies[:, :1]
+    ridges, own = VARIANCES * design.df / p, design.copies[:, :1]
     # Near copies are held fixed here, or they would pass for a strong background.
     given = padding_last(np.hstack([design.copies[:, 1:], fits.neighbours]))
     given = _first_affordable(given, design.df)
@@ -149,10 +160,20 @@ def estimate_ridges(design: Design, fits: Fits, pool: Pool) -> Floats:
     logs[np.argsort(counts, kind="stable")] = np.vstack(
         list(pool.map(compare, pieces, "Fitting the background"))
     )
-    likelihoods = np.exp((logs - logs.max(axis=1, keepdims=True)) / design.inflation) + 1e-300
-    prior = np.mean(likelihoods / likelihoods.sum(axis=1, keepdims=True), axis=0)
-    steps = likelihoods @ (prior * np.arange(len(ridges))) / (likelihoods @ prior)
-    return np.asarray(np.interp(steps, np.arange(len(ridges)), ridges))
+    return _likely_variances(logs / design.inflation) * design.df / p
+
+
+def _likely_variances(logs: Floats) -> Floats:
+    """Return each variable's posterior mean among `VARIANCES`, from their log likelihoods.
+
+    The prior is the one under which all the variables are most likely, found by EM.
+    """
+    likelihoods = np.exp(logs - logs.max(axis=1, keepdims=True)) + 1e-300
+    prior, steps = np.ones(len(VARIANCES)), np.arange(len(VARIANCES))
+    for _ in range(30):
+        prior *= likelihoods.T @ (1 / (likelihoods @ prior)) / len(logs)
+    mean_steps = likelihoods @ (prior * steps) / (likelihoods @ prior)
+    return np.asarray(np.interp(mean_steps, steps, VARIANCES))
 
 
 def _log_likelihoods(design: Design, scores: Floats, ridges: Floats, members: Integers) -> Floats:

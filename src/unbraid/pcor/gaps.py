@@ -77,8 +77,7 @@ def redraw(
         variance = np.sum((own - coefficients @ seen) ** 2) / max(len(own) - len(given), 1)
         # Noise that went with a predictor by chance would add to the error of its coefficient.
         noise = rng.standard_normal(missing.shape[1])
-        by_chance, _, rank, _ = np.linalg.lstsq(missing.T, noise)
-        noise -= by_chance @ missing
-        noise *= np.sqrt(variance * len(noise) / max(len(noise) - rank, 1))
+        noise -= np.linalg.lstsq(missing.T, noise)[0] @ missing
+        noise *= np.sqrt(variance * len(noise) / max(noise @ noise, 1e-9))
         z[row, gaps[row]] = coefficients @ missing + noise
         scores += weights[row, :, None] * z[row]

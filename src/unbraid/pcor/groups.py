@@ -4,6 +4,7 @@ The leaves of a missing hub are all linked given the table, each pair weakly. Th
 and not many, so they are reported together, and their pairs are tested given the source.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from unbraid.runtime.arrays import Floats, Integers, Mask
 from unbraid.stats.tiles import Pairs, bands, listed_products, pair_products
 
 SMALLEST = 6
-LEEWAY = 0.03
+LEEWAY = 0.01
 """No source fits exactly, so it may miss by this share of what it gains over the best tree."""
 _CELLS_AT_ONCE = 1 << 20
 
@@ -51,8 +52,11 @@ def find_groups(
         gain *= np.sum(loadings**2 / (1 - loadings**2), axis=1) > 1
     if not np.any(gain > 0):
         return []
-    lists, loadings = _followers(rows, lists[gain > 0], loadings[gain > 0], df)
-    is_core = np.abs(loadings) > np.abs(r[lists, 0])
+    width = min(2 * SHORTLIST, p)
+    followers = _all_loadings(rows, lists[gain > 0], loadings[gain > 0], df)
+    lists, loadings = map(np.array, zip(*(_nearest(own, width) for own in followers), strict=True))
+    closest = np.abs(r[:, 0])
+    is_core = np.abs(loadings) > closest[lists]
     is_core, is_source, loadings, misfit = _fit_unlinked(rows, lists, is_core, df)
     m, is_free = is_core.sum(axis=1), np.ones(p, bool)
     is_free[[member for group in taken for member in group.members]] = False
@@ -61,13 +65,14 @@ def find_groups(
         core = Group(lists[k, is_core[k]], loadings[k, is_core[k]])
         if is_free[core.members].all() and _fits(misfit[k], *core, scores):
             cores[k], is_free[core.members] = core, False
-    if not cores:
-        return []
-    followers = zip(*_followers(rows, lists[list(cores)], loadings[list(cores)], df), strict=True)
-    return [
-        _whole_group(core, Group(*near), is_free)
-        for core, near in zip(cores.values(), followers, strict=True)
-    ]
+    followers, groups = _all_loadings(rows, lists[list(cores)], loadings[list(cores)], df), []
+    for core, following in zip(cores.values(), followers, strict=True):
+        group = _whole_group(core, following * is_free, closest, scores.slopes)
+        # If most of a source's followers follow others more, its core fitted by luck.
+        is_group = SMALLEST <= min(len(group.members), width) <= 2 * len(core.members)
+        is_free[group.members] = not is_group
+        groups += [group] * is_group
+    return groups
 
 
 def beyond_sources(
@@ -99,11 +104,9 @@ def beyond_sources(
     return cut
 
 
-def _followers(
-    rows: Floats, lists: Integers, loadings: Floats, df: float
-) -> tuple[Integers, Floats]:
-    """List the variables nearest to each source, with their loadings; 0 where one is not clear."""
-    weights, found, p = loadings / (1 - loadings**2), [], len(rows)
+def _all_loadings(rows: Floats, lists: Integers, loadings: Floats, df: float) -> Iterator[Floats]:
+    """Yield for each list's source the loadings of all variables; 0 where one is not clear."""
+    weights, p = loadings / (1 - loadings**2), len(rows)
     for band in bands(len(lists), max(1, _CELLS_AT_ONCE // p)):
         scores = np.array([weights[k] @ rows[lists[k]] for k in band])
         own, signal = np.zeros((2, len(band), p))
@@ -113,24 +116,26 @@ def _followers(
         products = scores @ rows.T - own
         squares = np.vecdot(scores, scores)[:, None] - own * (2 * products + own)
         values = products / (signal.sum(axis=1, keepdims=True) - signal + 1e-12)
-        values *= df * products**2 > entry_bar(p) * squares
-        width = min(2 * SHORTLIST, p)
-        best = np.argpartition(-np.abs(values), width - 1, axis=1)[:, :width]
-        found.append((best, np.take_along_axis(values, best, axis=1)))
-    members, values = map(np.vstack, zip(*found, strict=True))
-    return members, values.clip(-0.999, 0.999)
+        yield from values.clip(-0.999, 0.999) * (df * products**2 > entry_bar(p) * squares)
 
 
-def _whole_group(core: Group, followers: Group, is_free: Mask) -> Group:
-    """Take in the free `followers` that are as close to the source as some of the core are.
+def _nearest(loadings: Floats, count: int) -> Group:
+    members = np.argpartition(-np.abs(loadings), count - 1)[:count]
+    return Group(members.copy(), loadings[members])
 
-    Those of a related source do not join: they follow it less than its members follow each other.
+
+def _whole_group(core: Group, others: Floats, closest: Floats, slopes: Floats) -> Group:
+    """Take in the variables whose loadings, the `others`, pass the correlation among the core.
+
+    Those that follow the source better than their `closest` partner, as the core does, need half
+    of it but for their blur. The followers of a related source pass neither bar.
     """
-    least = max(np.abs(core.loadings).min(), np.mean(core.loadings**2))
-    joins = (np.abs(followers.loadings) > least) & is_free[followers.members]
-    is_free[followers.members[joins]] = False
-    members, loadings = (np.r_[own, new[joins]] for own, new in zip(core, followers, strict=True))
-    return Group(members, np.sign(loadings.sum()) * loadings)
+    among, loadings = np.mean(core.loadings**2), others.copy()
+    loadings[core.members] = core.loadings
+    is_near = np.abs(others) > closest.clip(max=among)
+    is_near[core.members] = True
+    members = np.flatnonzero(is_near & (np.abs(loadings) > slopes * among / 2))
+    return Group(members, np.sign(loadings[members].sum()) * loadings[members])
 
 
 def _fit_unlinked(

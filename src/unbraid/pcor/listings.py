@@ -135,5 +135,5 @@ Listing = ByNeighbourhood | ByGeneNet
 def weakest_detectable(listing: Listing, df: float, n_edges: int, fdr: float) -> float:
     """Return the least unshrunk partial correlation that would pass beside so many edges."""
     df = float(np.median(listing.test.df)) if isinstance(listing, ByNeighbourhood) else df - 1
-    n_sides = 2 * count_pairs(len(listing.estimate.normalised))
-    return critical_correlation(fdr * max(n_edges, 1) / n_sides, df)
+    n_pairs = count_pairs(len(listing.estimate.normalised))
+    return critical_correlation(fdr * max(n_edges, 1) / n_pairs, df)

@@ -54,10 +54,11 @@ def fit_model(scores: Scores, pool: Pool) -> MixedModel:
         rest = background.without_factors(rows, factors.weights)
         views.append((rest, nearest(rest, SHORTLIST, pool)))
     copies = _near_copies(views, df, floor)
-    if scores.shift is not None:
+    shift = None if scores.shift is None else _FAR * scores.shift / scores.shift.mean()
+    if shift is not None:
         # Log ratios leave a shift of each sample unknown. It is a factor of boundless variance,
         # which one more sample, far out along that shift, stands for.
-        shift, df = _FAR * scores.shift / scores.shift.mean(), df + 1
+        df += 1
         rows, eigenvalues = background.principal_axes(np.column_stack([rows, shift]))
         factors = Factors(
             np.column_stack([shift / (shift @ shift), factors.weights]),
@@ -78,8 +79,8 @@ def fit_model(scores: Scores, pool: Pool) -> MixedModel:
         design = replace(design, factors=background.factors_as_needed(design, pool))
         design = with_members(design, views[1][1])
     fits = design.choose_neighbours(pool)
-    for _ in range(SHIFT_REFITS if scores.shift is not None else len(views) > 1):
-        design = replace(design, factors=background.refitted(design, fits, pool))
+    for _ in range(SHIFT_REFITS if shift is not None else len(views) > 1):
+        design = replace(design, factors=background.refitted(design, fits, shift, pool))
         fits = design.choose_neighbours(pool)
     return MixedModel(design, fits, views)
 

@@ -34,7 +34,7 @@ class NeighbourhoodTest:
     Attributes
     ----------
     r, df, p, q
-        The partial correlation of each pair's better side, and its test.
+        The partial correlation of each pair, and its test.
     z_sum, evidence
         The sum of both sides' absolute z, and a position in `EVIDENCE` for what last decided `r`.
     groups, factors
@@ -68,7 +68,7 @@ class NeighbourhoodTest:
         return self.pairs.take(self.q < fdr).strongest_first()
 
 
-class _BetterSides(NamedTuple):
+class _BothSides(NamedTuple):
     pairs: Pairs
     df: Floats
     z_sum: Floats
@@ -90,7 +90,7 @@ def neighbourhood_test(
     design = with_members(design, nearest(left, SHORTLIST, pool))
     del left
     design = replace(design, ridge=background.estimate_ridges(design, fits, pool))
-    pairs, df, z_sum = _better_sides(design, rows, pool)
+    pairs, df, z_sum = _both_sides(design, rows, pool)
     r, evidence, groups = _beyond_unseen_sources(pairs, df, scores, model)
     df = df if scores.is_invented else null.with_doubt(df, null.RANK_ERROR**2)
     p_values, effective_df = _p_values(pairs._replace(value=r), df, table, scores, model)
@@ -122,8 +122,8 @@ def neighbourhood_test(
     )
 
 
-def _better_sides(design: Design, rows: Floats, pool: Pool) -> _BetterSides:
-    """Test each pair from both ends, and keep the side with more evidence."""
+def _both_sides(design: Design, rows: Floats, pool: Pool) -> _BothSides:
+    """Test each pair from both ends, and average the two partial correlations."""
     sides = design.examine_sides(pool)
     own, place = np.nonzero(design.members[:, 1:] != design.members[:, :1])
     other = design.members[own, place + 1]
@@ -134,16 +134,25 @@ def _better_sides(design: Design, rows: Floats, pool: Pool) -> _BetterSides:
         steps = [np.abs(pair_products(rows, copy, end[side])) for end in (own, other)]
         left = side[np.minimum(*steps) > np.abs(pair_products(rows, own, other))[side] + 1e-9]
         own, place, other = np.delete([own, place, other], left, axis=1)
-    r, df, doubt = sides.r[own, place], sides.df[own, place].clip(1), sides.doubt[own, place]
-    pairs = Pairs(np.minimum(own, other), np.maximum(own, other), r)
+    pairs = Pairs(np.minimum(own, other), np.maximum(own, other), sides.r[own, place])
     keys = pairs.keys()
-    z = np.sqrt(null.deviance(r**2, null.with_doubt(df, doubt).clip(1)))
     order = np.argsort(keys)
     is_new = np.diff(keys[order], prepend=-1) > 0
-    one, two = order[is_new], order[np.r_[is_new[1:], True]]
-    best = np.where(z[two] > z[one], two, one)
-    df = null.with_doubt(df[best], (doubt[one] + doubt[two]) / 2).clip(1)
-    return _BetterSides(pairs.take(best), df, z[one] + z[two] * (one != two))
+    # A pair that only one end lists has that side twice.
+    ends = np.array([order[is_new], order[np.r_[is_new[1:], True]]])
+    has_both = ends[0] != ends[1]
+    r, df, doubt, own_variance, other_variance = (side[own, place][ends] for side in sides)
+    # A side knows more if it leaves more of the other end than that end's own regression does.
+    information = other_variance / own_variance[::-1]
+    df = df.clip(1)
+    weights = information / (1 + doubt * df)
+    weights /= weights.sum(axis=0)
+    overlap = np.where(has_both, information.prod(axis=0).clip(1) ** -0.5, 1)
+    variance = 1 - 2 * weights.prod(axis=0) * (1 - overlap)
+    z = np.sqrt(null.deviance(r**2, null.with_doubt(df, doubt).clip(1)))
+    r, df, error = np.sum(weights * [r, df, np.sqrt(doubt)], axis=1)
+    df = null.with_doubt(df / variance, error**2).clip(1)
+    return _BothSides(pairs.take(ends[0])._replace(value=r), df, z[0] + z[1] * has_both)
 
 
 def _beyond_unseen_sources(
@@ -157,10 +166,10 @@ def _beyond_unseen_sources(
         r[clear] = beyond_blurred_paths(scores.blur, rows, closest, pairs.take(clear), scores.df)
     evidence = EVIDENCE.index("blurred") * (r != pairs.value)
     groups: list[Group] = []
-    slopes = scores.blur.slope if scores.blur else np.ones(len(rows))
+    copies = model.design.copies
     for view in model.views_of_amounts():
         found = find_groups(*view, scores, groups)
-        cut = beyond_sources(found, view[0], slopes, model.design.copies, pairs._replace(value=r))
+        cut = beyond_sources(found, view[0], scores.slopes, copies, pairs._replace(value=r))
         evidence[cut != r] = EVIDENCE.index("group")
         r, groups = cut, groups + found
     return r, evidence, sorted(groups, key=lambda group: scores.variables[group.members].min())
@@ -169,12 +178,14 @@ def _beyond_unseen_sources(
 def _p_values(
     pairs: Pairs, df: Floats, table: Observations, scores: Scores, model: MixedModel
 ) -> tuple[Floats, Floats]:
-    """Return twice the better side's p-value, and the degrees of freedom that it rests on."""
+    """Return the p-values, and the degrees of freedom that they rest on."""
     first, second, r = pairs
     inflation = np.ones(len(r))
     if table.gaps is not None:
         seen = (~table.gaps).T[scores.variables].astype(np.float32)
-        df = df * pair_products(seen, first, second) / seen.shape[1]
+        share = pair_products(seen, first, second) / seen.shape[1]
+        # A large r also takes on the error of the variances, which come from other samples.
+        df = df * share / (1 + r**2 * (1 - share))
     if not scores.is_invented:
         left = background.residuals(scores.normalised, model.design.factors.weights, model.fits)
         # Series that drift together by chance take each other's memory out of their residuals.
@@ -189,7 +200,7 @@ def _p_values(
     if scores.shape is not None:
         by_ties = null.tie_inflation(scores.shape, first, second, r * np.sqrt(df))
         p = np.maximum(p, null.correlation_p(r**2 / by_ties, df))
-    return np.minimum(1, 2 * p), effective_df
+    return p, effective_df
 
 
 def _followers(design: Design, fits: Fits, rows: Floats) -> list[Group]:

@@ -57,7 +57,8 @@ def tie_inflation(shape: Floats, first: Integers, second: Integers, z: Floats) -
     """
     skewness = np.sqrt((shape[first] * shape[second]).max(axis=-1))
     excess = np.maximum(np.abs(z) * skewness, 1e-4)
-    return np.asarray(excess**2 / (2 * ((1 + excess) * np.log1p(excess) - excess)))
+    less = np.maximum(excess - skewness**2 / 2, excess / 2)  # Half a count, for continuity.
+    return np.asarray(excess**2 / (2 * ((1 + less) * np.log1p(less) - less)))
 
 
 def variance_inflation(residuals: Singles, pairs: Pairs, is_given: Mask) -> Floats:

@@ -21,7 +21,7 @@ SHORTLIST = 20
 """The partners that a variable lists, and the most neighbours or factors that it is given."""
 WEIGHT_ERROR = 0.7
 """By how much of a typical weight a variable's weight in the shift of log ratios can be wrong."""
-FEW_PARTS = 3.0
+FEW_PARTS = 2.8
 """With so few free parts, any link fits as well as some other."""
 _BATCH = 512
 _GATHERED_CELLS = 1 << 17
@@ -60,12 +60,15 @@ class Fits(NamedTuple):
 class Sides(NamedTuple):
     """For each variable and each on its shortlist: the partial correlation, and its df.
 
-    `doubt` is the variance that the shift of log ratios adds, at any number of samples.
+    `doubt` is the variance that the shift of log ratios adds, at any number of samples. The last
+    two are the variances that this side's regression leaves to the variable, and to the other.
     """
 
     r: Floats
     df: Floats
     doubt: Floats
+    own_variance: Floats
+    other_variance: Floats
 
 
 @dataclass(frozen=True)
@@ -317,11 +320,8 @@ def _partials(batch: _Batch, owner: Integers, picks: _Picks, targets: Integers) 
         weights, k = design.factors.weights[batch.members[at]] * is_hidden, places.shape[1]
         own_share = 1 - np.vecdot(weights, solved[:, k:].mT)
         whole = coefficient * own_share + (weights @ solved[:, k:, :1])[:, :, 0]
-        # A factor links its variables faintly, as its score is never exact. With ample samples
-        # that link counts, as in the textbook test. With fewer than variables it never does.
-        scarcity = np.clip(2 - design.df / len(design.ridge), 0, 1)
-        beyond = whole + scarcity * (coefficient - whole)
-        coefficient = beyond.clip(np.minimum(whole, 0), np.maximum(whole, 0))
+        # A factor links its variables faintly, as its score is never exact. That is no edge.
+        coefficient = coefficient.clip(np.minimum(whole, 0), np.maximum(whole, 0))
         uncertainty = uncertainty * own_share**2 + np.vecdot(weights @ inverse[:, k:, k:], weights)
     uncertainty = np.maximum(uncertainty - batch.ridges[at], 1e-14)
     closest = 1 / (1 + design.floor)
@@ -335,7 +335,9 @@ def _partials(batch: _Batch, owner: Integers, picks: _Picks, targets: Integers) 
         weights, on_shift = design.factors.weights[:, 0], solved[:, places.shape[1], :1]
         doubt = (WEIGHT_ERROR * on_shift) ** 2 * np.mean(weights**2) / (uncertainty * left)
         doubt += (FEW_PARTS / (len(weights) - 1)) ** 4
-    return Sides(r[:, 1:], df.repeat(r.shape[1] - 1, axis=1), doubt[:, 1:])
+    own_variance = left + coefficient**2 / uncertainty
+    columns = r, df.repeat(r.shape[1], axis=1), doubt, own_variance, 1 / uncertainty
+    return Sides(*(column[:, 1:] for column in columns))
 
 
 def _examine(batch: _Batch) -> Sides:

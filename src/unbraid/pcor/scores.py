@@ -52,6 +52,11 @@ class Scores:
     shift: Floats | None
     is_invented: bool = False
 
+    @property
+    def slopes(self) -> Floats:
+        """Each score's correlation with the value behind it: 1 without blur."""
+        return self.blur.slope if self.blur else np.ones(len(self.normalised))
+
 
 def prepare_scores(table: Observations) -> Scores:
     """Return the scores of a table without gaps."""

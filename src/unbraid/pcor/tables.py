@@ -51,6 +51,10 @@ def of_verdicts(
     """Return `indirect`, `undecided` and `groups`."""
     test = listing.test if isinstance(listing, ByNeighbourhood) else None
     groups, factors = (test.groups, test.factors) if test else ([], [])
+    # A group's source can be a hidden factor too, but only as a group has it a table.
+    factors = [
+        f for f in factors if all(np.isin(f.members, g.members).mean() < 0.5 for g in groups)
+    ]
     pairs, remaining, df, verdicts = examine_correlations(
         listing, edges, listed, groups + factors, table.df
     )
