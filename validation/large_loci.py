@@ -6,7 +6,7 @@ A second trait shares the small effects, and half of the large loci, for rg.
 """
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -32,6 +32,8 @@ class Setting:
     """Causal SNPs in each large locus."""
     width: int = 40
     """They lie within this many SNPs."""
+    typed: float = 0.95
+    """The share of the reference's SNPs that a GWAS has."""
 
 
 DIFFUSE = 0.3, 3, 150, 200
@@ -58,11 +60,12 @@ def draw_effects(rng: np.random.Generator, inside: Mask, setting: Setting) -> Fl
     return small + large * np.sqrt(setting.large_share * H2 / (large[0] @ large[0]))
 
 
-def draw_trait(rng: np.random.Generator, genome: Genome, effects: Floats, n: int) -> Trait:
-    """Return a GWAS that lacks a twentieth of the SNPs."""
-    z = np.sqrt(n) * genome.marginal_effects(effects) + genome.ld.noise(rng)
-    rows = np.flatnonzero(rng.random(len(z)) > 0.05).astype(np.int32)
-    return Trait(rows, z[rows], np.array([float(n)]), np.ones(len(rows), np.int8))
+def draw_trait(
+    rng: np.random.Generator, genome: Genome, effects: Floats, setting: Setting
+) -> Trait:
+    z = np.sqrt(setting.n) * genome.marginal_effects(effects) + genome.ld.noise(rng)
+    rows = np.flatnonzero(rng.random(len(z)) > 1 - setting.typed).astype(np.int32)
+    return Trait(rows, z[rows], np.array([float(setting.n)]), np.ones(len(rows), np.int8))
 
 
 def fit(ld: LD, trait: Trait, selection: Selection) -> OwnFit:
@@ -76,7 +79,7 @@ def replicate(
 ) -> list[dict[str, object]]:
     """Fit one GWAS. With `more`, in two other ways too, and with its enrichment and an rg."""
     effects, total = draw_effects(rng, inside, setting), genome.snps["L2"].to_numpy()
-    traits = [draw_trait(rng, genome, own, setting.n) for own in effects[: 1 + more]]
+    traits = [draw_trait(rng, genome, own, setting) for own in effects[: 1 + more]]
     # Linked causal SNPs add to, or cancel, each other's effects.
     covariance = effects @ np.array([genome.ld.spread(own) for own in effects[: 1 + more]]).T
     line, rows = LD(total, total, np.array([genome.m])), []
@@ -118,7 +121,7 @@ def enrichment_errors(
     return {"enrichment_error": found * np.mean(effects**2) / np.mean(effects[inside] ** 2) - 1}
 
 
-def misses(table: pl.DataFrame, replicates: int) -> list[str]:
+def misses(table: pl.DataFrame, settings: list[Setting], replicates: int) -> list[str]:
     """Return the targets that the default misses, allowing for the chance in a coverage."""
     default, limit = (table.filter(method=name) for name in ("default", "χ² limit"))
     chance = 2 * np.sqrt(0.95 * 0.05 / replicates)
@@ -128,7 +131,7 @@ def misses(table: pl.DataFrame, replicates: int) -> list[str]:
         "standard error": default["h2_se"] <= MOST_SE_RATIO * limit["h2_se"],
         "coverage": default["covered"].is_between(low, high),
     }
-    return [f"{name} in {SETTINGS[k]}" for name, met in checks.items() for k in (~met).arg_true()]
+    return [f"{name} in {settings[k]}" for name, met in checks.items() for k in (~met).arg_true()]
 
 
 def main() -> None:
@@ -137,13 +140,15 @@ def main() -> None:
     parser.add_argument("--more", type=int, default=8, help="how many get the slower checks")
     parser.add_argument("--snps", type=int, default=500_000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--typed", type=float, default=Setting.typed, help="the share of SNPs")
     options = parser.parse_args()
+    settings = [replace(setting, typed=options.typed) for setting in SETTINGS]
     rng = np.random.default_rng(options.seed)
     genome = synthetic_genome(options.snps, seed=options.seed)
     inside = np.repeat(rng.random(len(genome.ld.sizes)) < 0.1, genome.ld.sizes)
     rows = [
         row
-        for setting in SETTINGS
+        for setting in settings
         for k in range(options.replicates)
         for row in replicate(rng, genome, inside, setting, k < options.more)
     ]
@@ -151,7 +156,7 @@ def main() -> None:
     groups = pl.DataFrame(rows, infer_schema_length=None).group_by(keys, maintain_order=True)
     table = groups.agg(pl.all().mean(), spread=H2 * pl.col("h2_error").std())
     print(table.write_csv(separator="\t", float_precision=4), end="")
-    if missed := misses(table, options.replicates):
+    if missed := misses(table, settings, options.replicates):
         raise SystemExit("missed: " + "; ".join(missed))
 
 

@@ -66,8 +66,8 @@ def test_the_lead_of_independent_snps_is_no_signal_of_its_own():
     assert np.median(found.excess_se[-N_LOCI:] / truth) < 0.03
 
 
-@pytest.mark.parametrize("n_causal", [3, 10, 200])
-def test_on_real_ld_the_intervals_of_one_locus_and_of_many_fit_their_errors(data, n_causal):
+def on_real_ld(data, n_causal, share_typed=1):
+    """Return loci as they are measured, and their true h²."""
     rng = np.random.default_rng(n_causal)
     with open_bed(data / "gwas" / "plink" / "1000G_eur_chr22.bed") as panel:
         genotypes = panel.read(dtype="float64")
@@ -82,7 +82,20 @@ def test_on_real_ld_the_intervals_of_one_locus_and_of_many_fit_their_errors(data
             z.append(np.sqrt(N) * r @ effects)
             scores.append(np.sum(r**2, axis=0))
             truth.append(effects @ r @ effects)
-    found = measured(np.concatenate(z), np.concatenate(scores))
+    typed = rng.random(len(z) * WIDTH) < share_typed
+    return measured(np.concatenate(z), np.concatenate(scores), typed), np.array(truth)
+
+
+@pytest.mark.parametrize("share_typed", [0.5, 0.25])
+@pytest.mark.parametrize("n_causal", [1, 3])
+def test_the_interval_allows_for_causal_snps_that_the_gwas_lacks(data, n_causal, share_typed):
+    found, truth = on_real_ld(data, n_causal, share_typed)
+    assert 0.92 < np.mean(np.abs(found.excess - truth) < 1.96 * found.excess_se) < 0.99
+
+
+@pytest.mark.parametrize("n_causal", [3, 10, 200])
+def test_on_real_ld_the_intervals_of_one_locus_and_of_many_fit_their_errors(data, n_causal):
+    found, truth = on_real_ld(data, n_causal)
     error = found.excess - truth
     assert abs(error.mean()) < 0.04 * np.mean(truth)
     assert 0.92 < np.mean(np.abs(error) < 1.96 * found.excess_se) < 0.99

@@ -15,7 +15,7 @@ from unbraid.ldsc.pairs.all_pairs import PairEstimates
 from unbraid.ldsc.regression import Fit, Model
 from unbraid.runtime.pool import SharedArray
 
-_METHOD_VERSION = 9
+_METHOD_VERSION = 10
 """Raise it with any change to the estimators."""
 
 

@@ -19,6 +19,8 @@ _LEAST_BORNE_OUT = 2 / 3
 # The error of a locus with several signals, fitted to simulations on real and on block LD. It
 # applies in full once a single signal misses the locus's χ² by `_MISFIT`.
 _LD_ERROR, _MISFIT, _WIDENING = 0.44, 0.1, 1.25
+# Fitted likewise: the error from a causal SNP that the GWAS lacks, and tags only weakly.
+_UNTYPED_ERROR = 12
 
 
 class Size(NamedTuple):
@@ -64,9 +66,12 @@ class Locus:
         variance = 4 * abs(h2) * self.noise[self.lead]
         # Under one signal no SNP has more χ² for its LD score than the lead, but for noise.
         second = np.max(self.excess - peak * linked / linked[self.lead]) - np.sqrt(variance)
-        doubt = np.clip((self._misfit + second / abs(peak)) / _MISFIT, 1 - typed, 1)
+        doubt = np.clip((self._clear_misfit + second / abs(peak)) / _MISFIT, 1 - typed, 1)
         # The more SNPs bear the signals out, the less can hide among them.
-        ld_se = _LD_ERROR * doubt * abs(h2) / np.cbrt(max(self._summed / peak, 1))
+        n_tags = max(self._summed / peak, 1)
+        several = _LD_ERROR * doubt * abs(h2) / np.cbrt(n_tags)
+        unseen = _UNTYPED_ERROR * (1 - typed) ** 3 * peak / np.sqrt(n_tags)
+        ld_se = np.hypot(several, unseen)
         return Size(h2, np.sqrt(variance + by_spread**2 * untyped_variance), ld_se)
 
     def per_listed_snp(self, values: Floats) -> Floats:
@@ -116,8 +121,18 @@ class Locus:
 
     @property
     def _misfit(self) -> float:
-        tagged = self._summed - self._unexplained
-        return abs(self._unexplained) / max(abs(self._summed), abs(tagged))
+        return abs(self._unexplained) / self._larger_sum
+
+    @property
+    def _clear_misfit(self) -> float:
+        """The misfit, less the part that filling in the untyped SNPs is likely to have made."""
+        others = np.delete(self.excess, self.lead)
+        filling_se = np.sqrt((len(self.listed) / len(self.typed) - 1) * others @ others)
+        return max(self._misfit - float(filling_se) / 2 / self._larger_sum, 0)
+
+    @property
+    def _larger_sum(self) -> float:
+        return max(abs(self._summed), abs(self._summed - self._unexplained))
 
 
 def combined_se(sampling_se: Floats, ld_se: Floats) -> Floats:
