@@ -17,7 +17,7 @@ from unbraid.stats.jackknife import standard_error
 
 _SPREAD, _SPREAD_WEIGHT = 0.2, 3
 """How much a factor's loadings vary on Fisher's scale, and for how many members that counts."""
-_CLOSE_TIE, _CLOSE_EVIDENCE = 0.6, 3
+_CLOSE_TIE, _CLOSE_EVIDENCE = 0.55, 3
 _GOOD_FIT_P = 0.2
 _HIGHEST_TYPICAL = 0.95
 _MOST_CANDIDATES = 10
