@@ -358,3 +358,13 @@ def test_signs_and_names_change_no_verdict():
                 for own in (plain, other)
             )
             assert first == {tuple(sorted(order[[*pair]].tolist())) for pair in second}
+
+
+def test_the_traits_of_a_weak_hub_share_a_factor_even_among_clear_hubs():
+    s = pl.DataFrame(with_loadings(*[HUB] * 3), [f"t{k:02}" for k in range(15)])
+    errors = np.full((15, 15), 0.02)
+    errors[0], errors[0, 0] = 0.06, 0.3
+    result = unbraid.genetic_correlation(
+        covariance={"S": s, "V": np.diag(errors[np.triu_indices(15)] ** 2)}
+    )
+    assert members(result) == [[*range(5)]] and result.n_edges == 8

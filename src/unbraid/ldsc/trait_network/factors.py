@@ -23,8 +23,9 @@ def find_factors(network: TraitNetwork, tests: PairTests) -> list[Factor]:
     """Return the factors, largest first. `tests` are the pairs' tests without any factor."""
     search = _Search(network, tests)
     # A weak trait's rg can be wild enough to spoil the clusters, so those come second.
-    for n_traits in sorted({network.n_strong, len(network.traits)}):
-        while search.finds_more(n_traits):
+    for traits in filter(len, np.split(np.arange(len(network.traits)), [network.n_strong])):
+        search.admit(traits)
+        while search.finds_more():
             pass
     chances = chances_of_hubs(np.array([hub.evidence for hub in search.hubs]), search.n_refuted())
     factors = []
@@ -42,12 +43,15 @@ class _Search:
         self.factors: list[Factor] = []
         self.hubs: list[Hub] = []
         self._fitted: list[Integers] = []
-        self._is_free = np.ones(len(network.traits), bool)
+        self._is_free = np.zeros(len(network.traits), bool)
         self._tried: dict[bytes, bool] = {}
 
-    def finds_more(self, n_traits: int) -> bool:
-        """Try each cluster of the first traits in no factor, then its parts, and last its core."""
-        free, n_before = np.flatnonzero(self._is_free[:n_traits]), len(self.factors)
+    def admit(self, traits: Integers) -> None:
+        self._is_free[traits] = True
+
+    def finds_more(self) -> bool:
+        """Try each cluster of the traits in no factor, then its parts, and last its core."""
+        free, n_before = np.flatnonzero(self._is_free), len(self.factors)
         size = np.abs(self.network.known_rg)
         pending, failed = average_linkage(size[np.ix_(free, free)], _LEAST_MEAN_RG), []
         while pending:

@@ -64,7 +64,7 @@ def _verdicts(findings: Findings) -> list[str]:
     given, weak = findings.option("given"), findings.tables["h2"].filter("weak")["trait"]
     conditioning = findings.summary.get("conditioning")
     left_out = (
-        f"{in_full(weak)} had a heritability under 4 standard errors, and took no part in this."
+        f"{in_full(weak)} had a heritability under 4 standard errors, and so got no verdicts."
         if len(weak)
         else ""
     )
