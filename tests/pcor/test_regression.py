@@ -14,7 +14,7 @@ from unbraid.pcor.observations import Observations
 from unbraid.pcor.regression import Design, Factors, with_themselves
 from unbraid.pcor.scores import prepare_scores
 from unbraid.runtime.pool import Pool, SharedArray
-from unbraid.simulate.graphs import cluster, star
+from unbraid.simulate.graphs import GaussianGraph, cluster, star
 from unbraid.stats.nearest import nearest
 from unbraid.stats.standardise import unit_columns
 
@@ -190,3 +190,13 @@ def test_shares_of_densely_linked_parts_keep_the_shift_that_they_start_with():
     scores = prepare_scores(Observations(x - x.mean(axis=1, keepdims=True)))
     weights = fit_model(scores, Pool()).design.factors.weights[:, 0]
     np.testing.assert_allclose(weights / weights.sum(), scores.shift / scores.shift.sum())
+
+
+def test_in_a_small_dense_network_no_factor_takes_the_place_of_links():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((8000, 12)) @ (np.eye(12) + rng.normal(0, 0.2, (12, 12)))
+    table = Observations(x + rng.standard_normal((8000, 3)) @ rng.normal(0, 0.6, (3, 12)))
+    assert fit_model(prepare_scores(table), Pool()).design.factors.weights.size
+    test = neighbourhood_test(table, Pool())
+    exact = GaussianGraph(np.linalg.inv(np.cov(table.values.T))).partial_correlation()
+    np.testing.assert_allclose(test.r, exact[test.first, test.second], atol=0.03)

@@ -82,14 +82,16 @@ def refitted(design: Design, fits: Fits, shift: Floats | None, pool: Pool) -> Fa
     # Selection finds few of a hub's leaves, and would let the factors stand in for the rest.
     fits = design.regress_on(mutual_neighbours(fits, design.df), pool)
     weights = fits.factor_coefficients / np.maximum(fits.residual_variance[:, None], 0.01)
+    # Only missing links identify a factor. With half of all pairs linked, its fit is noise.
+    density = np.count_nonzero(fits.coefficients) / (len(weights) * (len(weights) - 1))
+    certainty = float(1 - min(2 * density, 1) ** 2)
     if shift is not None:
-        # Only missing links identify the shift. With half of all pairs linked, the fit is noise.
-        density = np.count_nonzero(fits.coefficients) / (len(shift) * (len(shift) - 1))
-        weights[:, 0] += min(2 * density, 1) ** 2 * (shift - weights[:, 0])
+        weights[:, 0] = shift + certainty * (weights[:, 0] - shift)
     weights /= np.linalg.norm(weights.T @ design.rows.get(), axis=1) + 1e-12
     # Beside the shift the hidden factors stay as they are, or they would take over its part.
     is_kept = design.factors.is_hidden & ~design.factors.is_hidden[0]
-    return design.factors._replace(weights=np.where(is_kept, design.factors.weights, weights))
+    weights = np.where(is_kept, design.factors.weights, weights)
+    return Factors(weights, design.factors.precisions, certainty)
 
 
 def without_factors(rows: Floats, weights: Floats) -> Floats:

@@ -33,10 +33,12 @@ class Factors(NamedTuple):
     """For each variable and factor: its weight in a score of length 1, and its prior's precision.
 
     A precision of 0 marks the shift of log ratios, which is not a part of any direct link.
+    `certainty`, from 0 to 1, is how well the table can tell its factors from its links.
     """
 
     weights: Floats
     precisions: Floats
+    certainty: float = 1.0
 
     @property
     def is_hidden(self) -> Mask:
@@ -45,7 +47,7 @@ class Factors(NamedTuple):
 
     def only(self, kept: Mask) -> "Factors":
         """Return some of the factors."""
-        return Factors(self.weights[:, kept], self.precisions[:, kept])
+        return self._replace(weights=self.weights[:, kept], precisions=self.precisions[:, kept])
 
 
 class Fits(NamedTuple):
@@ -321,6 +323,7 @@ def _partials(batch: _Batch, owner: Integers, picks: _Picks, targets: Integers) 
         own_share = 1 - np.vecdot(weights, solved[:, k:].mT)
         whole = coefficient * own_share + (weights @ solved[:, k:, :1])[:, :, 0]
         # A factor links its variables faintly, as its score is never exact. That is no edge.
+        coefficient = whole + design.factors.certainty * (coefficient - whole)
         coefficient = coefficient.clip(np.minimum(whole, 0), np.maximum(whole, 0))
         uncertainty = uncertainty * own_share**2 + np.vecdot(weights @ inverse[:, k:, k:], weights)
     uncertainty = np.maximum(uncertainty - batch.ridges[at], 1e-14)
