@@ -9,7 +9,7 @@ import pytest
 from unbraid.pcor import background
 from unbraid.pcor.model import fit_model
 from unbraid.pcor.neighbourhood import neighbourhood_test
-from unbraid.pcor.null import clear_bar, deviance, entry_bar
+from unbraid.pcor.null import clear_bar, deviance, entry_bar, mean_inflation
 from unbraid.pcor.observations import Observations
 from unbraid.pcor.regression import Design, Factors, with_themselves
 from unbraid.pcor.scores import prepare_scores
@@ -200,3 +200,19 @@ def test_in_a_small_dense_network_no_factor_takes_the_place_of_links():
     test = neighbourhood_test(table, Pool())
     exact = GaussianGraph(np.linalg.inv(np.cov(table.values.T))).partial_correlation()
     np.testing.assert_allclose(test.r, exact[test.first, test.second], atol=0.03)
+
+
+@pytest.mark.parametrize("strength", [1, 3, 5])
+def test_a_factor_is_taken_out_however_strong_it_is(strength):
+    rng, steps = np.random.default_rng(0), np.arange(40)
+    x = rng.multivariate_normal(np.zeros(40), 0.4 ** np.abs(steps[:, None] - steps), 500)
+    test = neighbourhood_test(Observations(x + strength * rng.standard_normal((500, 1))), Pool())
+    first, second, _ = test.passing(0.05)
+    assert np.count_nonzero(second - first == 1) == 39
+    assert len(first) <= 43
+
+
+def test_the_mean_inflation_is_that_of_all_pairs():
+    rows = np.random.default_rng(0).standard_t(3, (6, 30))
+    each = [30 * rows[i] ** 2 @ rows[j] ** 2 for i in range(6) for j in range(i)]
+    assert mean_inflation(rows) == pytest.approx(np.mean(each))

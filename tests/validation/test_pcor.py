@@ -51,6 +51,11 @@ def test_null_series_of_unequal_memory_seldom_give_an_edge():
     assert outcome.fdr <= pcor.MOST_NULL_RUNS
 
 
+def test_small_null_tables_with_uneven_weights_seldom_give_an_edge():
+    outcome = measure(Setting("null", 30, 30, spoilers.arbitrary_weights), seed=2, runs=100)
+    assert outcome.fdr <= pcor.MOST_NULL_RUNS
+
+
 def test_genenet_s_rate_does_not_hold():
     assert measure(Setting("chain", 100, 500), seed=2, runs=1, test="genenet").fdr > 0.25
 

@@ -22,6 +22,8 @@ VARIANCES = np.r_[0, np.geomspace(0.03, 300, 9)]
 """Those of a random effect that are compared. A ridge is in units of samples over variables."""
 FIRMNESS = 10.0
 """A factor's prior variance, for a variable whose z² on the factors have an excess of 1."""
+MOST_OF_A_TREE = 4.0
+"""The most that a component of a tight chain stands out, given the partners."""
 _PRODUCTS_AT_ONCE = 1 << 17
 
 
@@ -52,8 +54,8 @@ def hidden_factors(
     # Components of like size mix hubs with factors, and this turn parts them again.
     squares, turn = np.linalg.eigh(left.T @ left)
     unknown = np.maximum(np.mean(1 - (own[partner] @ turn) ** 2, axis=0), 1e-6)
-    # The variables' own noise is in the score and makes a sum of 1, whatever the partners tell.
-    excess = 1 + (squares - 1) / unknown - noise
+    # A tree of links alone makes a sum of up to 1, or less if the partners tell nearly all.
+    excess = 1 + squares / unknown - np.minimum(1 / unknown, MOST_OF_A_TREE) - noise
     kept = excess > 0
     variances = FIRMNESS * np.minimum(df * excess[kept] / p, 1)
     weights = own / eigenvalues[leading] @ turn[:, kept]

@@ -69,7 +69,8 @@ def find_groups(
     for core, following in zip(cores.values(), followers, strict=True):
         group = _whole_group(core, following * is_free, closest, scores.slopes)
         # If most of a source's followers follow others more, its core fitted by luck.
-        is_group = SMALLEST <= min(len(group.members), width) <= 2 * len(core.members)
+        n_own = int(np.count_nonzero(np.abs(group.loadings) > closest[group.members]))
+        is_group = SMALLEST <= len(group.members) <= 2 * max(n_own, len(core.members))
         is_free[group.members] = not is_group
         groups += [group] * is_group
     return groups

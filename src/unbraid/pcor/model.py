@@ -16,7 +16,6 @@ from unbraid.stats.tiles import listed_products, pair_products
 
 NEAR_COPY = SHARP
 """Two sharp measurements of one thing correlate by this. Near copies do so, beyond doubt."""
-SHIFT_REFITS = 2
 _FAR = 30.0
 
 
@@ -79,7 +78,7 @@ def fit_model(scores: Scores, pool: Pool) -> MixedModel:
         design = replace(design, factors=background.factors_as_needed(design, pool))
         design = with_members(design, views[1][1])
     fits = design.choose_neighbours(pool)
-    for _ in range(SHIFT_REFITS if shift is not None else len(views) > 1):
+    if factors.weights.size:
         design = replace(design, factors=background.refitted(design, fits, shift, pool))
         fits = design.choose_neighbours(pool)
     return MixedModel(design, fits, views)

@@ -195,6 +195,9 @@ def _p_values(
         chosen = model.fits.neighbours[:, model.fits.coefficients.any(axis=0)]
         is_given = [(chosen[a] == b[:, None]).any(axis=1) for a, b in (pairs[:2], pairs[1::-1])]
         inflation = null.variance_inflation(left, pairs, np.column_stack(is_given))
+    if table.weights is not None:
+        # Where a few samples carry the weight, a pair's own estimate mostly falls short.
+        inflation = np.maximum(inflation, (inflation + null.mean_inflation(scores.normalised)) / 2)
     df, effective_df = df.clip(1e-3), (df / inflation).clip(1e-3)
     p = null.correlation_p(r**2, effective_df)
     if scores.shape is not None:

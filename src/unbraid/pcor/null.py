@@ -89,6 +89,12 @@ def variance_inflation(residuals: Singles, pairs: Pairs, is_given: Mask) -> Floa
     return np.asarray(np.maximum(own - Z_95 * np.sqrt(8 / n), least))
 
 
+def mean_inflation(rows: Floats) -> float:
+    """Return the mean over all pairs of rows of their sandwich variance, times the samples."""
+    (p, n), squares = rows.shape, rows**2
+    return float(n * (np.sum(squares.sum(axis=0) ** 2) - np.vdot(squares, squares)) / (p * (p - 1)))
+
+
 def serial_inflation(
     rows: Floats | Singles, order: Integers, first: Integers, second: Integers
 ) -> Floats:
