@@ -107,3 +107,13 @@ def test_a_group_takes_in_all_the_leaves_of_a_large_missing_hub():
     edges, groups = edges_and_groups(hubs.repeat(60, axis=1) * loadings + noise)
     assert groups == np.arange(240).reshape(4, 60).tolist()
     assert edges == set()
+
+
+def test_a_hub_that_a_factor_blurs_keeps_its_edges():
+    rng = np.random.default_rng(0)
+    graph, loadings = FAMILIES["star"](200, rng), rng.normal(0, 0.4, 200)
+    loadings[::25] = 0.5
+    x = graph.sample(400, rng) + np.outer(rng.standard_normal(400), loadings)
+    edges, groups = edges_and_groups(x)
+    assert groups == []
+    assert len(edges & set(zip(*graph.edges(), strict=True))) >= 0.95 * 192

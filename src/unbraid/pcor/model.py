@@ -17,6 +17,8 @@ from unbraid.stats.tiles import listed_products, pair_products
 NEAR_COPY = SHARP
 """Two sharp measurements of one thing correlate by this. Near copies do so, beyond doubt."""
 _FAR = 30.0
+_SHIFT_REFITS = 2
+"""More change next to nothing."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def fit_model(scores: Scores, pool: Pool) -> MixedModel:
         design = replace(design, factors=background.factors_as_needed(design, pool))
         design = with_members(design, views[1][1])
     fits = design.choose_neighbours(pool)
-    if factors.weights.size:
+    for _ in range(_SHIFT_REFITS if shift is not None else len(views) > 1):
         design = replace(design, factors=background.refitted(design, fits, shift, pool))
         fits = design.choose_neighbours(pool)
     return MixedModel(design, fits, views)

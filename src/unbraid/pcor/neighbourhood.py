@@ -166,9 +166,15 @@ def _beyond_unseen_sources(
         r[clear] = beyond_blurred_paths(scores.blur, rows, closest, pairs.take(clear), scores.df)
     evidence = EVIDENCE.index("blurred") * (r != pairs.value)
     groups: list[Group] = []
-    copies = model.design.copies
-    for view in model.views_of_amounts():
+    copies, views = model.design.copies, model.views_of_amounts()
+    for view in views:
         found = find_groups(*view, scores, groups)
+        if view is not views[-1]:
+            # A factor can blur a hub, which is then most leaves' closest partner without it.
+            partner = views[-1][1][:, 0]
+            found = [
+                g for g in found if np.bincount(partner[g.members]).max() <= len(g.members) / 2
+            ]
         cut = beyond_sources(found, view[0], scores.slopes, copies, pairs._replace(value=r))
         evidence[cut != r] = EVIDENCE.index("group")
         r, groups = cut, groups + found
