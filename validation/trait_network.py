@@ -38,7 +38,7 @@ from validation.trait_network_redraws import LEAST_POWER, redrawn
 from validation.trait_network_scores import Truth, accuracy, discoveries, estimate
 
 N_SNPS = 88_000
-FIRST_SEED = 67_000_019
+FIRST_SEED = 79_000_063
 MOST_FDR = 0.07
 MOST_WRONG_SIGNS, MOST_MISLABELLED, LEAST_FACTORS_FOUND = 0.01, 0.05, 0.8
 COVERAGE = (0.92, 0.98)
@@ -92,19 +92,19 @@ class Setting:
 # Down to chain-0.9, the least power is 3 points under that of release 0.1.0 on the same draws.
 SETTINGS = {
     "chain-0.5": Setting("chain", 20, 0.5, 40_000, 40, 0.967),
-    "chain-0.8": Setting("chain", 20, 0.8, 34_000, 40, 0.816, least_explained=0.05),
-    "hubs-0.7": Setting("hubs", 20, 0.7, 48_000, 40, 0.917, least_explained=0.3),
-    "tree-0.6": Setting("tree", 50, 0.6, 14_000, 20, 0.479),
-    "hubs-0.8": Setting("hubs", 50, 0.8, 130_000, 20, 0.923, least_explained=0.25),
-    "random": Setting("random", 30, 0.9, 150_000, 40, 0.913, least_explained=0.08),
+    "chain-0.8": Setting("chain", 20, 0.8, 34_000, 40, 0.857, least_explained=0.05),
+    "hubs-0.7": Setting("hubs", 20, 0.7, 48_000, 40, 0.911, least_explained=0.3),
+    "tree-0.6": Setting("tree", 50, 0.6, 14_000, 20, 0.44),
+    "hubs-0.8": Setting("hubs", 50, 0.8, 130_000, 20, 0.909, least_explained=0.25),
+    "random": Setting("random", 30, 0.9, 150_000, 40, 0.923, least_explained=0.08),
     "null": Setting("null", 10, 0, 40_000, 2_000),
-    "scale-free": Setting("scale-free", 40, 0.9, 80_000, 20, 0.798),
-    "cliques": Setting("cliques", 24, 0.9, 40_000, 30, 0.642),
-    "small-world": Setting("small-world", 30, 0.9, 40_000, 30, 0.74),
-    "tree-200": Setting("tree", 200, 0.6, 40_000, 5, 0.884),
-    "hubs-small-n": Setting("hubs", 30, 0.8, 20_000, 100, 0.043),
-    "twin-hubs-small-n": Setting("twin hubs", 20, 0.9, 20_000, 150, 0.459),
-    "chain-0.9": Setting("chain", 12, 0.9, 30_000, 150, 0.334),
+    "scale-free": Setting("scale-free", 40, 0.9, 80_000, 20, 0.835),
+    "cliques": Setting("cliques", 24, 0.9, 40_000, 30, 0.645),
+    "small-world": Setting("small-world", 30, 0.9, 40_000, 30, 0.721),
+    "tree-200": Setting("tree", 200, 0.6, 40_000, 5, 0.894),
+    "hubs-small-n": Setting("hubs", 30, 0.8, 20_000, 100, 0.026),
+    "twin-hubs-small-n": Setting("twin hubs", 20, 0.9, 20_000, 150, 0.449),
+    "chain-0.9": Setting("chain", 12, 0.9, 30_000, 150, 0.315),
     "dense-6": Setting("dense", 6, 0.85, 80_000, 200, 0.8, least_explained=0.1),
     "dense-12": Setting("dense", 12, 0.85, 80_000, 150, 0.6),
     "dense-24": Setting("dense", 24, 0.85, 80_000, 30, 0.5),
@@ -121,10 +121,10 @@ SETTINGS = {
     "two-factors-edges-60k": Setting(
         "factors and edges", 11, 0, 60_000, 300, 0.85, (5, 4), least_explained=0.3
     ),
-    "two-factors-edges-30k": Setting("factors and edges", 11, 0, 30_000, 100, 0.65, (5, 4)),
-    "two-factors-edges-15k": Setting("factors and edges", 11, 0, 15_000, 100, 0.4, (5, 4)),
+    "two-factors-edges-30k": Setting("factors and edges", 11, 0, 30_000, 300, 0.65, (5, 4)),
+    "two-factors-edges-15k": Setting("factors and edges", 11, 0, 15_000, 900, 0.4, (5, 4)),
     "two-weak-factors": Setting("factors", 11, 0, 80_000, 100, 0.9, (5, 4), (0.4, 0.65)),
-    "two-tight-factors": Setting("factors and edges", 11, 0, 60_000, 100, 0.5, (5, 4), (0.8, 0.95)),
+    "two-tight-factors": Setting("factors and edges", 11, 0, 60_000, 300, 0.5, (5, 4), (0.8, 0.95)),
     "four-factors": Setting("factors and edges", 24, 0, 40_000, 50, 0.7, (6, 6, 5, 5)),
     "one-hub": Setting("hubs", 6, 0.7, 30_000, 100, 0.85),
 }
