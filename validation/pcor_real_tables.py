@@ -1,6 +1,6 @@
 """The default test on real tables, with variables added whose direct links are known.
 
-    python -m validation.pcor_real_tables [--seed 59] [--rounds 10] [TABLE ...]
+    python -m validation.pcor_real_tables [--seed 61] [--rounds 10] [TABLE ...]
 
 A planted variable is one or two real ones plus noise, so it is linked to those and to nothing else,
 whatever the real variables do among themselves. The pairs that include a planted variable are
@@ -145,7 +145,7 @@ def measure(name: str, seed: int, rounds: int) -> Iterator[dict]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*")
-    parser.add_argument("--seed", type=int, default=59)
+    parser.add_argument("--seed", type=int, default=61)
     parser.add_argument("--rounds", type=int, default=10)
     arguments, rows = parser.parse_args(), []
     logging.getLogger("unbraid").setLevel(logging.ERROR)

@@ -1,6 +1,6 @@
 """Record the power of release 0.1.0 on the very draws that `validation.pcor` makes.
 
-.peers/release/bin/python -m validation.pcor_release [--seed 59] > validation/pcor_release.tsv
+.peers/release/bin/python -m validation.pcor_release [--seed 61] > validation/pcor_release.tsv
 """
 
 import argparse
@@ -22,7 +22,7 @@ def power(graph, x, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=59)
+    parser.add_argument("--seed", type=int, default=61)
     seed = parser.parse_args().seed
     logging.getLogger("unbraid").setLevel(logging.ERROR)
     warnings.simplefilter("ignore")
