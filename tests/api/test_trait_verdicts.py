@@ -368,3 +368,22 @@ def test_the_traits_of_a_weak_hub_share_a_factor_even_among_clear_hubs():
         covariance={"S": s, "V": np.diag(errors[np.triu_indices(15)] ** 2)}
     )
     assert members(result) == [[*range(5)]] and result.n_edges == 8
+
+
+@pytest.mark.parametrize(
+    ("loadings", "n_weak", "edges"),
+    [
+        ([0.8] * 4, 4, set()),
+        ([0.8] * 4, 3, set()),
+        ([1, 0.7, 0.7, 0.7], 2, {(0, 1)}),
+        ([1, 0.6, 0.6, 0.6], 1, {(0, 1), (0, 2)}),
+    ],
+)
+def test_weak_traits_make_no_factor_out_of_the_edges_of_few_others(loadings, n_weak, edges):
+    s = np.outer(loadings, loadings) + np.diag(1 - np.square(loadings))
+    is_weak = np.arange(4) >= 4 - n_weak
+    errors = np.where(is_weak | is_weak[:, None], 0.12, 0.04) + np.diag(0.23 * is_weak)
+    names, v = [f"t{k:02}" for k in range(4)], np.diag(errors[np.triu_indices(4)] ** 2)
+    result = unbraid.genetic_correlation(covariance={"S": pl.DataFrame(s, names), "V": v})
+    assert result.h2["weak"].sum() == n_weak
+    assert result.factors.is_empty() and numbered(result.edges) == edges

@@ -41,6 +41,10 @@ class Factor:
     p: float
     may_be: tuple[int, ...] = ()
 
+    @property
+    def n_strong(self) -> int:
+        return int(np.count_nonzero(self.members < self.network.n_strong))
+
     @cached_property
     def _ties(self) -> tuple[Floats, Floats]:
         return correlations_with(self.network, self.members, self.fit)

@@ -31,9 +31,9 @@ def find_factors(network: TraitNetwork, tests: PairTests) -> list[Factor]:
     factors = []
     for factor, hub, chance in zip(search.factors, search.hubs, chances, strict=True):
         if chance < _LEAST_HUB_CHANCE:
+            may_be = tuple(hub.traits[hub.traits < network.n_strong]) if chance > 0.5 else ()
             # Only now, or a factor would take members from another that it correlates with.
-            whole = search.claimed(search.grown(factor))
-            factors.append(replace(whole, may_be=tuple(hub.traits)) if chance > 0.5 else whole)
+            factors.append(replace(search.claimed(search.grown(factor)), may_be=may_be))
     return sorted(factors, key=lambda factor: (-len(factor.members), factor.members[0]))
 
 
@@ -72,7 +72,8 @@ class _Search:
         return self._tried.get(key, False)
 
     def _try(self, traits: Integers) -> bool:
-        if not (factor := factor_of(self.network, traits)):
+        factor = factor_of(self.network, traits)
+        if not factor or factor.n_strong < FEWEST_MEMBERS - 1:
             return False
         self._fitted.append(factor.members)
         if hub_among_members(factor).evidence > _SURE_HUB:
