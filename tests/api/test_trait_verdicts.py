@@ -64,9 +64,9 @@ def real(data):
 
 
 def from_matrix(rg, error=0.01):
-    """Analyse a matrix as if each cell had this standard error. The traits are t00, t01, ..."""
+    """Analyse a matrix with one standard error, or a matrix of them. Traits are t00, t01, ..."""
     s = pl.DataFrame(rg, [f"t{k:02}" for k in range(len(rg))])
-    v = error**2 * np.eye(len(rg) * (len(rg) + 1) // 2)
+    v = np.diag(np.broadcast_to(error, s.shape)[np.triu_indices(len(rg))] ** 2)
     return unbraid.genetic_correlation(covariance=s, sampling_covariance=v)
 
 
@@ -309,11 +309,9 @@ def test_four_members_with_an_edge_get_their_true_partial_correlations():
 
 
 def test_a_weak_trait_can_be_the_fourth_member_of_a_factor():
-    s = pl.DataFrame(with_loadings([0.7] * 4, [1]), [f"t{k:02}" for k in range(5)])
     errors = np.full((5, 5), 0.02)
     errors[0], errors[0, 0] = 0.08, 0.3
-    covariance = {"S": s, "V": np.diag(errors[np.triu_indices(5)] ** 2)}
-    result = unbraid.genetic_correlation(covariance=covariance)
+    result = from_matrix(with_loadings([0.7] * 4, [1]), errors)
     assert result.h2["weak"].to_list() == [True] + [False] * 4
     assert members(result) == [[0, 1, 2, 3]] and result.edges.is_empty()
     assert set(result.rg.filter(trait1="t00")["verdict"]) == {"not tested"}
@@ -361,12 +359,9 @@ def test_signs_and_names_change_no_verdict():
 
 
 def test_the_traits_of_a_weak_hub_share_a_factor_even_among_clear_hubs():
-    s = pl.DataFrame(with_loadings(*[HUB] * 3), [f"t{k:02}" for k in range(15)])
     errors = np.full((15, 15), 0.02)
     errors[0], errors[0, 0] = 0.06, 0.3
-    result = unbraid.genetic_correlation(
-        covariance={"S": s, "V": np.diag(errors[np.triu_indices(15)] ** 2)}
-    )
+    result = from_matrix(with_loadings(*[HUB] * 3), errors)
     assert members(result) == [[*range(5)]] and result.n_edges == 8
 
 
@@ -380,10 +375,8 @@ def test_the_traits_of_a_weak_hub_share_a_factor_even_among_clear_hubs():
     ],
 )
 def test_weak_traits_make_no_factor_out_of_the_edges_of_few_others(loadings, n_weak, edges):
-    s = np.outer(loadings, loadings) + np.diag(1 - np.square(loadings))
     is_weak = np.arange(4) >= 4 - n_weak
     errors = np.where(is_weak | is_weak[:, None], 0.12, 0.04) + np.diag(0.23 * is_weak)
-    names, v = [f"t{k:02}" for k in range(4)], np.diag(errors[np.triu_indices(4)] ** 2)
-    result = unbraid.genetic_correlation(covariance={"S": pl.DataFrame(s, names), "V": v})
+    result = from_matrix(with_loadings(loadings), errors)
     assert result.h2["weak"].sum() == n_weak
     assert result.factors.is_empty() and numbered(result.edges) == edges

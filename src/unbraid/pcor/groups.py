@@ -70,9 +70,11 @@ def find_groups(
         group = _whole_group(core, following * is_free, closest, scores.slopes)
         # If most of a source's followers follow others more, its core fitted by luck.
         n_own = int(np.count_nonzero(np.abs(group.loadings) > closest[group.members]))
-        is_group = SMALLEST <= len(group.members) <= 2 * max(n_own, len(core.members))
-        is_free[group.members] = not is_group
-        groups += [group] * is_group
+        if SMALLEST <= len(group.members) <= 2 * max(n_own, len(core.members)):
+            is_free[group.members] = False
+            groups.append(group)
+        else:
+            is_free[group.members] = True
     return groups
 
 

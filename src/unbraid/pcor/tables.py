@@ -52,9 +52,7 @@ def of_verdicts(
     test = listing.test if isinstance(listing, ByNeighbourhood) else None
     groups, factors = (test.groups, test.factors) if test else ([], [])
     # A group's source can be a hidden factor too, but only as a group has it a table.
-    factors = [
-        f for f in factors if all(np.isin(f.members, g.members).mean() < 0.5 for g in groups)
-    ]
+    factors = _unlike_groups(factors, groups, len(names))
     pairs, remaining, df, verdicts = examine_correlations(
         listing, edges, listed, groups + factors, table.df
     )
@@ -83,6 +81,18 @@ def with_variances(variables: pl.DataFrame, estimate: Shrinkage) -> pl.DataFrame
     ours = {"variance": estimate.variances, "partial_variance": estimate.partial_variances}
     theirs = {name: f"{name}_given" for name in ours}
     return variables.rename(theirs, strict=False).with_columns(**ours)
+
+
+def _unlike_groups(factors: list[Group], groups: list[Group], n_variables: int) -> list[Group]:
+    """Return the factors that have under half of their members in any one group."""
+    numbers = np.zeros(n_variables, np.intp)
+    for number, group in enumerate(groups, 1):
+        numbers[group.members] = number
+    return [
+        factor
+        for factor in factors
+        if np.all(2 * np.bincount(numbers[factor.members])[1:] < len(factor.members))
+    ]
 
 
 def _of_groups(names: pl.Series, groups: list[Group]) -> pl.DataFrame:
